@@ -1,0 +1,1 @@
+"""The front doors: webhook, setup page, health and command line."""

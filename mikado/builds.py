@@ -1,0 +1,43 @@
+"""How a project is built, and what came of building it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mikado.diagnostics import Reading
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The commands for one repository, from its configuration or inferred from its files."""
+
+    build: tuple[str, ...]
+    setup: tuple[str, ...] = ()
+    image: str | None = None
+    reports: tuple[str, ...] = ()
+    timeout_minutes: float = 20
+    retry_flaky: bool = False
+    inferred_from: str | None = None  # the project file, such as package.json
+
+
+Outcome = Literal[
+    "green",
+    "red",
+    "limit",  # killed for its time, output, memory or disk; the partial log is still read
+    "setup",  # the setup step failed, so nothing was built
+    "unavailable",  # the worker could not build at all: says nothing about the code
+]
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    outcome: Outcome
+    reason: str = ""  # a plain sentence with the next step, unless green or red
+    command: str = ""  # the first command that failed
+    log: str = ""  # head and tail, without colour codes
+    reading: Reading = field(default_factory=Reading)
+    flaky: tuple[str, ...] = ()  # tests that changed their result on the rerun
+    seconds: float = 0
+
+    @property
+    def green(self) -> bool:
+        return self.outcome == "green"

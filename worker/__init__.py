@@ -1,0 +1,1 @@
+"""Celery tasks and the outside world: GitHub, git, builds, the agent, wording."""

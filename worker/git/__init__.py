@@ -1,0 +1,1 @@
+"""Git: mirrors, the objects in them, and leased pushes."""
