@@ -1,0 +1,141 @@
+"""The operator's choice of agent, and its budgets."""
+
+import os
+import re
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from dotenv import dotenv_values
+from pydantic import Field, HttpUrl, PositiveInt, SecretStr, field_validator, model_validator
+from pydantic_settings import (
+    BaseSettings,
+    DotEnvSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+
+
+class AgentSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="MIKADO_",
+        env_ignore_empty=True,
+        extra="ignore",
+        hide_input_in_errors=True,
+        str_strip_whitespace=True,
+    )
+
+    model: str | None = None  # anthropic:NAME or openai:NAME
+    model_url: HttpUrl | None = None  # another server that speaks that provider's protocol
+    model_key: SecretStr | None = None
+    model_reply_tokens: PositiveInt = 8192  # the longest single answer
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="anthropic_api_key")
+    openai_api_key: SecretStr | None = Field(None, validation_alias="openai_api_key")
+
+    agent_command: str | None = None
+    agent_variables: Annotated[tuple[str, ...], NoDecode] = ()  # names passed to the command
+    agent_environment: dict[str, SecretStr] = {}  # their values: see _ListedVariables
+
+    agent_tries: PositiveInt = 3  # at one node
+    agent_new_nodes: Annotated[int, Field(ge=0)] = 10  # added unasked, at level 3
+    agent_minutes: PositiveInt = 60
+    agent_tokens: PositiveInt = 2_000_000
+    agent_requests: PositiveInt = 50  # to the model, in one try
+
+    @property
+    def has_agent(self) -> bool:
+        return bool(self.model or self.agent_command)
+
+    @property
+    def provider(self) -> str:
+        return (self.model or "").partition(":")[0].strip().lower()
+
+    @property
+    def model_name(self) -> str:
+        return (self.model or "").partition(":")[2].strip()
+
+    @property
+    def key(self) -> SecretStr | None:
+        usual = {"anthropic": self.anthropic_api_key, "openai": self.openai_api_key}
+        return self.model_key or usual.get(self.provider)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        assert isinstance(dotenv_settings, DotEnvSettingsSource)
+        listed = _ListedVariables(settings_cls, dotenv_settings)
+        return init_settings, env_settings, dotenv_settings, file_secret_settings, listed
+
+    @field_validator("agent_variables", mode="before")
+    @classmethod
+    def _split_variables(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
+        names = _names(value)
+        # The offender is not quoted, since NAME=key is the likely mistake.
+        if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in names):
+            raise ValueError(
+                "MIKADO_AGENT_VARIABLES lists names only, such as OPENAI_API_KEY,OPENAI_API_BASE; "
+                "set each variable on its own line."
+            )
+        return names
+
+    @model_validator(mode="after")
+    def _check_agent(self) -> Self:
+        if self.model and self.agent_command:
+            raise ValueError("MIKADO_MODEL and MIKADO_AGENT_COMMAND are both set; unset one.")
+        if self.model:
+            self._check_model()
+        unset = [name for name in self.agent_variables if name not in self.agent_environment]
+        if self.agent_command and unset:
+            raise ValueError(
+                f"MIKADO_AGENT_VARIABLES lists {', '.join(unset)}, which is not set; "
+                "set it in the environment or in .env, or take it off the list."
+            )
+        return self
+
+    def _check_model(self) -> None:
+        if self.provider not in KEY_VARIABLES or not self.model_name:
+            raise ValueError(
+                "MIKADO_MODEL must be anthropic:NAME or openai:NAME; for Ollama or another "
+                "compatible server, use openai:NAME and set MIKADO_MODEL_URL."
+            )
+        if not self.key and not self.model_url:
+            raise ValueError(
+                f"MIKADO_MODEL needs a key; set MIKADO_MODEL_KEY or {KEY_VARIABLES[self.provider]}."
+            )
+        if not (find_spec("pydantic_ai") and find_spec(self.provider)):
+            raise ValueError(
+                "MIKADO_MODEL needs the agent extra; install it with: pip install '.[agent]'"
+            )
+
+
+def _names(listed: str | tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(listed.replace(",", " ").split() if isinstance(listed, str) else listed)
+
+
+class _ListedVariables(PydanticBaseSettingsSource):
+    """Looks up the variables that MIKADO_AGENT_VARIABLES names, wherever settings come from."""
+
+    def __init__(self, settings_cls: type[BaseSettings], dotenv: DotEnvSettingsSource) -> None:
+        super().__init__(settings_cls)
+        self._dotenv = dotenv
+
+    def get_field_value(self, field: Any, field_name: str) -> tuple[Any, str, bool]:
+        return self().get(field_name), field_name, False
+
+    def __call__(self) -> dict[str, Any]:
+        values: dict[str, str | None] = {}
+        if isinstance(file := self._dotenv.env_file, str | Path):
+            values |= dotenv_values(file, encoding=self._dotenv.env_file_encoding)
+        values |= os.environ
+        names = _names(self.current_state.get("agent_variables", ()))
+        found = {name: values[name] for name in names if values.get(name) is not None}
+        return {"agent_environment": found}
