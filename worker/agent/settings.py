@@ -111,6 +111,13 @@ class AgentSettings(BaseSettings):
             raise ValueError(
                 f"MIKADO_MODEL needs a key; set MIKADO_MODEL_KEY or {KEY_VARIABLES[self.provider]}."
             )
+        if self.key and not re.fullmatch(r"[!-~]+", self.key.get_secret_value()):
+            raise ValueError(
+                f"MIKADO_MODEL_KEY or {KEY_VARIABLES[self.provider]} holds a space or a "
+                "character that no key has; copy it again."
+            )
+        if self.model_url and self.model_url.password:  # the HTTP client logs its URLs
+            raise ValueError("MIKADO_MODEL_URL holds a password; put it in MIKADO_MODEL_KEY.")
         if not (find_spec("pydantic_ai") and find_spec(self.provider)):
             raise ValueError(
                 "MIKADO_MODEL needs the agent extra; install it with: pip install '.[agent]'"

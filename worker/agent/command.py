@@ -1,0 +1,32 @@
+"""Any coding agent's command line, run in the sandbox."""
+
+from mikado.agent import Assignment, Delivery
+from mikado.builds import Plan
+from worker.agent import prompting
+from worker.agent.secrecy import scrub
+from worker.agent.settings import AgentSettings
+from worker.builds.builder import Workspace
+
+_PROMPT_FILE = "prompt.md"
+_LAST_WORDS = 1500  # characters of its output
+
+
+def work(
+    settings: AgentSettings, command: str, assignment: Assignment, plan: Plan, workspace: Workspace
+) -> Delivery:
+    prompt = f"{prompting.method()}\n{prompting.for_assignment(assignment, plan, requests=None)}"
+    variables = {name: settings.agent_environment[name] for name in settings.agent_variables}
+    ran = workspace.run(
+        command,
+        seconds=assignment.seconds_left,
+        network=True,
+        env={name: value.get_secret_value() for name, value in variables.items()}
+        | {"MIKADO_PROMPT_FILE": f"{workspace.inbox}/{_PROMPT_FILE}"},
+        files={_PROMPT_FILE: prompt.encode(errors="replace")},
+    )
+    said = scrub(settings, ran.output).strip()[-_LAST_WORDS:]
+    if ran.limit:
+        stopped = f"The agent's command was stopped at its {ran.limit} limit.\n{said}"
+        return Delivery("exhausted", summary=stopped.strip())
+    # The exit status says nothing: agents exit with 0 after giving up, and with 1 after success.
+    return Delivery("finished", summary=said)

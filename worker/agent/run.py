@@ -1,0 +1,51 @@
+"""The agent as the gates see it. The model's libraries load on first use: they take seconds."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from mikado.agent import Advice, Assignment, Consultation, Delivery
+from mikado.builds import Plan
+from worker.agent import command
+from worker.agent.prompting import clip
+from worker.agent.secrecy import leaks, scrub
+from worker.agent.settings import AgentSettings
+from worker.builds.builder import Workspace
+
+__all__ = ["carry_out", "consult", "leaks"]
+
+_LONGEST_SUMMARY = 2000
+
+
+def carry_out(
+    settings: AgentSettings,
+    assignment: Assignment,
+    plan: Plan,
+    workspace: Workspace,
+    cancelled: Callable[[], bool],
+) -> Delivery:
+    """Has the agent change the workspace, which the caller then snapshots. Raises Cancelled."""
+    started = time.monotonic()
+    if assignment.seconds_left <= 0 or assignment.tokens_left <= 0:
+        return Delivery("exhausted", summary="The agent has no time or tokens left.")
+    if settings.agent_command:
+        delivery = command.work(settings, settings.agent_command, assignment, plan, workspace)
+    elif settings.model:
+        from worker.agent import built_in
+
+        delivery = built_in.work(settings, assignment, plan, workspace, cancelled)
+    else:
+        return Delivery("unavailable", summary="Set MIKADO_MODEL or MIKADO_AGENT_COMMAND first.")
+    summary = clip(scrub(settings, delivery.summary), _LONGEST_SUMMARY)
+    return replace(delivery, summary=summary, seconds=time.monotonic() - started)
+
+
+def consult(
+    settings: AgentSettings, consultation: Consultation, cancelled: Callable[[], bool]
+) -> Advice:
+    """Takes about a minute at most, and raises nothing but Cancelled."""
+    if not settings.model:
+        return Advice(failure="No model is set in MIKADO_MODEL.")
+    from worker.agent import advice
+
+    return advice.ask(settings, consultation, cancelled)
