@@ -1,0 +1,6 @@
+- id: mikado-validate
+  name: Validate Mikado graphs
+  description: Checks .mikado.md files by the rules of the mikado/graph check.
+  entry: mikado-bot validate
+  language: python
+  files: \.mikado\.md$

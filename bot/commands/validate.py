@@ -1,0 +1,113 @@
+"""`mikado-bot validate`: the rules of the `mikado/graph` check, on local files."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from mikado.graph import GOAL, MAX_BYTES, Graph, Problem, parse
+
+
+class UsageError(Exception):
+    pass
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a .mikado.md file")
+    history = parser.add_mutually_exclusive_group()
+    history.add_argument("--no-git", action="store_true", help="skip the history rules")
+    history.add_argument(
+        "--base",
+        metavar="REF",
+        help="the branch whose nodes the history rules skip (default: the default branch)",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object per file")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    status = 0
+    for file in arguments.files:
+        try:
+            graph = read_graph(file)
+            if not arguments.no_git:
+                graph = _with_history(graph, Path(file), arguments.base)
+        except UsageError as error:
+            print(f"mikado-bot validate: {error}", file=sys.stderr)
+            status = 2
+            continue
+        say(_as_json(file, graph) if arguments.json else report(file, graph))
+        status = max(status, 0 if graph.valid else 1)
+    return status
+
+
+def read_graph(file: str) -> Graph:
+    try:
+        with Path(file).open("rb") as stream:
+            return parse(stream.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise UsageError(
+            f"cannot read {file}: {error.strerror}. Name a graph file, such as "
+            "docs/mikado/NAME.mikado.md."
+        ) from error
+
+
+def say(text: str) -> None:
+    """Prints, also where the terminal's encoding has no rails."""
+    encoding = sys.stdout.encoding
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def report(file: str, graph: Graph) -> str:
+    lines = [f"{file}:{each.line}: {each.severity}: {each.message}" for each in graph.problems]
+    if not graph.valid:
+        verdict = f"invalid, {_counted(len(graph.errors), 'error')}"
+    elif GOAL in graph.done:
+        verdict = f"valid, {_counted(len(graph.nodes) - 1, 'node')}, finished"
+    else:
+        leaves = graph.true_leaves()
+        names = ", ".join(leaves[:20]) + (", ..." if len(leaves) > 20 else "")
+        verdict = f"valid, {_counted(len(graph.nodes) - 1, 'node')}, true leaves: {names}"
+    return "\n".join([*lines, f"{file}: {verdict}"])
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _as_json(file: str, graph: Graph) -> str:
+    return json.dumps(
+        {
+            "file": file,
+            "valid": graph.valid,
+            "nodes": len(graph.nodes) - 1,
+            "leaves": [id for id in graph.true_leaves() if id != GOAL],
+            "problems": [asdict(problem) for problem in graph.problems],
+        }
+    )
+
+
+def _with_history(graph: Graph, file: Path, base: str | None) -> Graph:
+    if len(graph.nodes) == 1:
+        return graph
+    try:
+        # GitPython takes longer to import than most graphs take to check.
+        from worker.git.checkout import NoHistory, UnknownBase, audit_file
+    except ImportError:  # how GitPython says that it finds no git
+        found = [_unchecked(graph, "git is not installed")]
+    else:
+        try:
+            found = audit_file(file, graph, base)
+        except NoHistory as reason:
+            found = [_unchecked(graph, str(reason))]
+        except UnknownBase as error:
+            raise UsageError(
+                f"--base {base} is not a commit here. Fetch it, or name another branch."
+            ) from error
+    problems = sorted([*graph.problems, *found], key=lambda problem: problem.line)
+    return replace(graph, problems=tuple(problems))
+
+
+def _unchecked(graph: Graph, reason: str) -> Problem:
+    message = f"The history rules were not checked: {reason}. Pass --no-git to skip them."
+    return Problem(graph.nodes[GOAL].line, "warning", message)
