@@ -157,7 +157,10 @@ class Passage:
     def tests(self) -> Iterator[Test]:
         for start, end in zip(self._starts, [*self._starts[1:], None], strict=False):
             name = self._names[start]
-            body = "\n".join(self._lines[start:end]).partition(name)[2]
+            declaration, *rest = self._lines[start:end]
+            body = " ".join(
+                _COMMENT.sub("", line) for line in (declaration.partition(name)[2], *rest)
+            )
             yield Test(name, self._path, frozenset(re.findall(r"\w+", body)), self._changed[start])
 
     def calls(self) -> Iterator[tuple[str, str]]:

@@ -123,6 +123,7 @@ HARMLESS = [
     edit(JS, "adds up", "sums its prices"),
     above(JS, "    expect", "    cart.list({ skip: true }).skip(1);"),
     edit(GO, "TestTotal", "TestSum"),
+    edit(JAVA, "addsUp() {", "sums() {\n    // Prices are whole cents, so this is exact."),
     edit(RS, "#[test]\n    fn", "#[tokio::test]\n    async fn"),
     edit(JAVA, "@Test\n  void addsUp()", "@ParameterizedTest\n  @CsvSource({})\n  void addsUp(a)"),
     {C: PROJECT[C].replace("test_total", "test_sum")},
