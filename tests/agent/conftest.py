@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.agent.model_server import ModelServer
+from tests.agent.project import Project
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +23,8 @@ def provider(request):
 def serve():
     with ExitStack() as servers:
         yield lambda script: servers.enter_context(ModelServer(script))
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)

@@ -32,6 +32,7 @@ def complaint(monkeypatch, **environment):
         ({"MIKADO_MODEL": "openai:m", "MIKADO_MODEL_KEY": f"“{KEY}”"}, "copy it again"),
         ({"MIKADO_MODEL": "openai:m", "MIKADO_MODEL_URL": f"http://a:{KEY}@localhost"}, "password"),
         ({"MIKADO_AGENT_VARIABLES": f"TOKEN={KEY}"}, "names only"),
+        ({"MIKADO_AGENT_VARIABLES": "MIKADO_PRIVATE_KEY"}, "a setting of the bot"),
         ({"MIKADO_AGENT_COMMAND": "mini", "MIKADO_AGENT_VARIABLES": "NO_SUCH"}, "lists NO_SUCH"),
     ],
 )

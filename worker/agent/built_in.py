@@ -7,7 +7,7 @@ from pydantic_ai import ToolOutput
 from mikado.agent import Assignment, Delivery
 from mikado.builds import Plan
 from worker.agent import prompting
-from worker.agent.model import Limits, Setback, converse
+from worker.agent.model import Ending, Limits, Setback, converse
 from worker.agent.settings import AgentSettings
 from worker.agent.tools import Toolbox
 from worker.builds.builder import Workspace
@@ -22,7 +22,7 @@ def work(
 ) -> Delivery:
     limits = Limits(settings.agent_requests, assignment.tokens_left, assignment.seconds_left)
     toolbox = Toolbox(workspace, seconds=limits.seconds, command_seconds=plan.timeout_minutes * 60)
-    ending = converse(
+    ending: Ending[str | Setback] = converse(
         settings,
         prompting.for_assignment(assignment, plan, requests=limits.requests),
         [ToolOutput(_finish, name="finish"), ToolOutput(_give_up, name="give_up")],

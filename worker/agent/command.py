@@ -5,7 +5,7 @@ from mikado.builds import Plan
 from worker.agent import prompting
 from worker.agent.secrecy import scrub
 from worker.agent.settings import AgentSettings
-from worker.builds.builder import Workspace
+from worker.builds.builder import Unbuildable, Workspace
 
 _PROMPT_FILE = "prompt.md"
 _LAST_WORDS = 1500  # characters of its output
@@ -15,15 +15,20 @@ def work(
     settings: AgentSettings, command: str, assignment: Assignment, plan: Plan, workspace: Workspace
 ) -> Delivery:
     prompt = f"{prompting.method()}\n{prompting.for_assignment(assignment, plan, requests=None)}"
-    variables = {name: settings.agent_environment[name] for name in settings.agent_variables}
-    ran = workspace.run(
-        command,
-        seconds=assignment.seconds_left,
-        network=True,
-        env={name: value.get_secret_value() for name, value in variables.items()}
-        | {"MIKADO_PROMPT_FILE": f"{workspace.inbox}/{_PROMPT_FILE}"},
-        files={_PROMPT_FILE: prompt.encode(errors="replace")},
-    )
+    variables = {
+        name: settings.agent_environment[name].get_secret_value()
+        for name in settings.agent_variables
+    }
+    try:
+        ran = workspace.run(
+            command,
+            seconds=assignment.seconds_left,
+            network=True,
+            env=variables | {"MIKADO_PROMPT_FILE": f"{workspace.inbox}/{_PROMPT_FILE}"},
+            files={_PROMPT_FILE: prompt.encode(errors="replace")},
+        )
+    except Unbuildable as fault:
+        return Delivery("unavailable", summary=fault.result.reason)
     said = scrub(settings, ran.output).strip()[-_LAST_WORDS:]
     if ran.limit:
         stopped = f"The agent's command was stopped at its {ran.limit} limit.\n{said}"

@@ -13,9 +13,9 @@ from pydantic_ai.output import OutputSpec
 from worker.agent import prompting
 from worker.agent.secrecy import scrub
 from worker.agent.settings import AgentSettings
-from worker.builds.builder import Cancelled
+from worker.builds.builder import Cancelled, Unbuildable
 
-pydantic_ai.BANNER_ENABLED = False  # it writes to the worker's log, and checks online for updates
+pydantic_ai.BANNER_ENABLED = False  # it writes to the log, and checks online for updates
 
 _POLL_SECONDS = 0.1
 _REQUEST_SECONDS = 600  # with the SDK's retries; past this, silence is an outage
@@ -135,6 +135,6 @@ def _setback(settings: AgentSettings, error: Exception, limits: Limits, usage: R
             | exceptions.ModelRequestTimeout()
         ):
             return Setback("unavailable", f"The model's provider is unavailable: {said}")
-        case OSError():
-            return Setback("unavailable", f"The sandbox is unavailable: {said}")
+        case Unbuildable():
+            return Setback("unavailable", said)
     return Setback("failed", f"The model's answer could not be used: {said}")

@@ -85,6 +85,11 @@ class AgentSettings(BaseSettings):
                 "MIKADO_AGENT_VARIABLES lists names only, such as OPENAI_API_KEY,OPENAI_API_BASE; "
                 "set each variable on its own line."
             )
+        if own := [name for name in names if name.upper().startswith("MIKADO_")]:
+            raise ValueError(
+                f"MIKADO_AGENT_VARIABLES lists {own[0]}, a setting of the bot, which the "
+                "project's code could then read; take it off the list."
+            )
         return names
 
     @model_validator(mode="after")

@@ -6,6 +6,7 @@ nothing of the worker's. They need only a POSIX shell and its usual programs.
 
 import base64
 import time
+from collections.abc import Awaitable, Callable
 
 from pydantic_ai import Tool
 from pydantic_ai.exceptions import ToolFailed
@@ -15,7 +16,6 @@ from worker.builds.builder import Workspace
 
 _MOST_OUTPUT = 16_000  # characters in one result
 _MOST_EDITED = 1_000_000  # bytes in a file
-_CHUNK = 24_000  # bytes whose base64 fits in a command's output, uncut
 _FILE_SECONDS = 60
 
 _FIND = (
@@ -25,13 +25,13 @@ _FIND = (
 _SEARCH = rf"""{_FIND} -type f -exec grep -nHIE -e "$2" {{}} + | awk '
     NR > 100 {{ print "[more matches: narrow the search]"; exit }}
     {{ sub(/^\.\//, ""); print substr($0, 1, 240) }}'"""
-_READ = rf"""if [ -d "$1" ]; then cd "$1" && ls -Ap; else awk -v first="$2" '
+_READ = f"""if [ -d "$1" ]; then cd "$1" && ls -Ap; else awk -v first="$2" '
     NR < first {{ next }}
     size > {_MOST_OUTPUT - 4000} {{ print "[continues at line " NR "]"; exit }}
     {{ line = NR "\t" substr($0, 1, 2000); size += length(line) + 1; print line }}' <"$1"; fi"""
-_FETCH = rf"""[ -f "$1" ] || {{ echo "There is no file $1."; exit 1; }}
+_FETCH = f"""[ -f "$1" ] || {{ echo "There is no file $1."; exit 1; }}
     [ "$(wc -c <"$1")" -le {_MOST_EDITED} ] || {{ echo "Too large to edit; use run."; exit 1; }}
-    tail -c "+$2" "$1" | head -c {_CHUNK} | base64"""
+    base64 <"$1" """
 _WRITE = 'mkdir -p "$(dirname "$1")" && cat >"$1"'
 
 
@@ -48,6 +48,7 @@ class Toolbox:
         self._command_seconds = command_seconds
 
     def tools(self) -> list[Tool[object]]:
+        methods: tuple[Callable[..., Awaitable[str]], ...]
         methods = (self.search, self.read, self.edit, self.write, self.delete, self.run)
         return [Tool(method, takes_ctx=False, sequential=True) for method in methods]
 
@@ -72,7 +73,8 @@ class Toolbox:
             old: The exact text, without line numbers. It must occur exactly once.
             new: What takes its place.
         """
-        content = self._fetch(path)
+        # As base64, because a command's output is text, and bytes that are not must survive.
+        content = base64.b64decode(self._script(_FETCH, path))
         before, after = old.encode(), new.encode()
         if content.count(b"\r\n") * 2 > content.count(b"\n"):
             before, after = _crlf(before), _crlf(after)
@@ -96,21 +98,12 @@ class Toolbox:
     async def run(self, command: str) -> str:
         """Run a shell command at the project's root, without network.
 
-        Nothing but files in the project lasts from one command to the next. Long output is cut
-        in the middle.
+        Each command has a new shell, and its processes end with it. Long output is cut in the
+        middle.
         """
         ran = self._workspace.run(_checked(command), seconds=self._left(self._command_seconds))
         ending = f"Stopped at its {ran.limit} limit." if ran.limit else f"Exit status {ran.status}."
         return f"{clip(ran.output, _MOST_OUTPUT)}\n{ending}".lstrip("\n")
-
-    def _fetch(self, path: str) -> bytes:
-        """A file's exact bytes, which a command's output, being text and bounded, would alter."""
-        chunks: list[bytes] = []
-        while not chunks or len(chunks[-1]) == _CHUNK:
-            chunks.append(
-                base64.b64decode(self._script(_FETCH, path, str(len(chunks) * _CHUNK + 1)))
-            )
-        return b"".join(chunks)
 
     def _script(self, script: str, path: str, *arguments: str, stdin: bytes = b"") -> str:
         if not path.startswith((".", "/")):
