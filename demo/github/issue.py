@@ -1,0 +1,177 @@
+"""What people do on an issue or a pull request. `deliver=False` loses the action's webhooks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from demo.github.branches import catch_up
+from demo.github.check_shapes import head_commit
+from demo.github.clone import Clone
+from demo.github.events import Actor
+from demo.github.records import MAINTAINER, CheckRun, Comment, Pull, Review, Topic, now
+from demo.github.world import World
+
+
+class Issue:
+    def __init__(self, world: World, topic: Topic) -> None:
+        self._world, self._topic = world, topic
+        self.number = topic.number
+
+    @property
+    def title(self) -> str:
+        return self._topic.title
+
+    @property
+    def body(self) -> str | None:
+        return self._topic.body
+
+    @property
+    def state(self) -> str:
+        return self._topic.state
+
+    @property
+    def comments(self) -> list[Comment]:
+        return list(self._topic.comments)
+
+    def comment(self, body: str, *, by: str = MAINTAINER, deliver: bool = True) -> Comment:
+        return self._actor(by, deliver).comment(self._topic, body)
+
+    def edit_comment(
+        self, comment: Comment, body: str, *, by: str = MAINTAINER, deliver: bool = True
+    ) -> None:
+        self._actor(by, deliver).edit_comment(comment, body)
+
+    def delete_comment(
+        self, comment: Comment, *, by: str = MAINTAINER, deliver: bool = True
+    ) -> None:
+        self._actor(by, deliver).delete_comment(comment)
+
+    def close(self, *, by: str = MAINTAINER, deliver: bool = True) -> None:
+        self._actor(by, deliver).close(self._topic)
+
+    def reopen(self, *, by: str = MAINTAINER, deliver: bool = True) -> None:
+        if self._topic.pull:
+            catch_up(self._topic, self._topic.pull)
+        self._topic.closed_at = None
+        self._actor(by, deliver).pull_event("reopened", self._topic)
+
+    def _actor(self, by: str, deliver: bool) -> Actor:
+        return Actor(self._world, self._world.account(by), deliver)
+
+
+class PullRequest(Issue):
+    def __init__(self, world: World, topic: Topic, pull: Pull) -> None:
+        super().__init__(world, topic)
+        self._pull = pull
+        self.branch = pull.head_ref
+
+    @property
+    def head(self) -> str:
+        """The branch's real head, or its last one if the branch is gone."""
+        return self._pull.head_repo.tip(self.branch) or self._pull.head_sha
+
+    @property
+    def draft(self) -> bool:
+        return self._pull.draft
+
+    def checks(self, name: str | None = None, sha: str | None = None) -> list[CheckRun]:
+        """The check runs on the head, or on another commit, oldest first."""
+        with self._world.lock:
+            runs = [run for run in self._topic.repo.runs.values() if name in (None, run.name)]
+        return [run for run in runs if run.head_sha == (sha or self.head)]
+
+    def clone(self, *, by: str = MAINTAINER) -> Clone:
+        """A new working copy, on this pull request's branch."""
+        return Clone(self._actor(by, True), self._pull.head_repo, self.branch)
+
+    def review(
+        self,
+        body: str = "",
+        *,
+        state: Literal["COMMENTED", "APPROVED", "CHANGES_REQUESTED"] = "COMMENTED",
+        by: str = MAINTAINER,
+        deliver: bool = True,
+    ) -> Review:
+        actor = self._actor(by, deliver)
+        with self._world.changing():
+            review = Review(self._world.next_id("review"), actor.account, body, state, self.head)
+            self._pull.reviews.append(review)
+            self._review_event(actor, "submitted", review)
+        return review
+
+    def edit_review(
+        self, review: Review, body: str, *, by: str = MAINTAINER, deliver: bool = True
+    ) -> None:
+        """Nothing in the REST API shows that a review was edited."""
+        with self._world.changing():
+            changes, review.body = {"body": {"from": review.body}}, body
+            self._review_event(self._actor(by, deliver), "edited", review, changes=changes)
+
+    def set_draft(self, draft: bool, *, by: str = MAINTAINER, deliver: bool = True) -> None:
+        self._pull.draft = draft
+        action = "converted_to_draft" if draft else "ready_for_review"
+        self._actor(by, deliver).pull_event(action, self._topic)
+
+    def change_base(self, base: str, *, by: str = MAINTAINER, deliver: bool = True) -> None:
+        pull = self._pull
+        changes = {"base": {"ref": {"from": pull.base_ref}, "sha": {"from": pull.base_sha}}}
+        pull.base_ref = base
+        catch_up(self._topic, pull)
+        self._actor(by, deliver).pull_event("edited", self._topic, changes=changes)
+
+    def merge(self, *, squash: bool = False, by: str = MAINTAINER, deliver: bool = True) -> str:
+        actor = self._actor(by, deliver)
+        clone = self._merged(actor, squash)
+        clone.push(deliver=deliver)
+        self._pull.merge_commit, self._pull.merged_by = clone.head, actor.account
+        actor.close(self._topic)
+        return self._pull.merge_commit
+
+    def enqueue(self, *, by: str = MAINTAINER, deliver: bool = True) -> str:
+        """Puts the pull request in the merge queue, and returns the head of its merge group."""
+        actor, repo, base = self._actor(by, deliver), self._topic.repo, self._pull.base_ref
+        clone = self._merged(actor, squash=False)
+        sha, base_sha = clone.git("rev-parse", "HEAD", "HEAD^").split()
+        ref = f"refs/heads/gh-readonly-queue/{base}/pr-{self.number}-{base_sha}"
+        clone.push_refs(f"+HEAD:{ref}", deliver=deliver)
+        group = {
+            "head_sha": sha,
+            "head_ref": ref,
+            "base_sha": base_sha,
+            "base_ref": f"refs/heads/{base}",
+            "head_commit": head_commit(repo, sha),
+        }
+        actor.emit(repo, "merge_group", {"action": "checks_requested", "merge_group": group})
+        return sha
+
+    @contextmanager
+    def lagging(self) -> Iterator[None]:
+        """Meanwhile head.sha and refs/pull/N/head stay where they are, whatever is pushed."""
+        self._pull.lagging = True
+        try:
+            yield
+        finally:
+            self._pull.lagging = False
+            catch_up(self._topic, self._pull)
+            self._world.announce()
+
+    def _merged(self, actor: Actor, squash: bool) -> Clone:
+        clone = Clone(actor, self._topic.repo, self._pull.base_ref)
+        clone.git("merge", "--squash" if squash else "--no-ff", "--no-commit", self.head)
+        source = f"{self._pull.head_repo.owner.login}/{self.branch}"
+        merge = f"Merge pull request #{self.number} from {source}"
+        clone.commit(f"{self.title} (#{self.number})" if squash else merge)
+        return clone
+
+    def _review_event(self, actor: Actor, action: str, review: Review, **more: object) -> None:
+        shapes, topic = self._world.shapes, self._topic
+        topic.updated_at = now()
+        # Unlike the API, webhooks spell the state in lower case and an empty body as null.
+        differences = {"state": review.state.lower(), "body": review.body or None}
+        payload = {
+            "action": action,
+            "review": shapes.review(topic, review) | differences,
+            "pull_request": shapes.listed_pull(topic, self._pull),
+            **more,
+        }
+        actor.emit(topic.repo, "pull_request_review", payload)

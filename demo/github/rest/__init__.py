@@ -1,0 +1,1 @@
+"""The REST and GraphQL endpoints that the stand-in serves."""
