@@ -1,9 +1,10 @@
 """From a build's log to its errors, and from the errors to the nodes worth proposing."""
 
-from mikado.diagnostics.analysis import analyse
+from mikado.diagnostics.analysis import Analysis, analyse
+from mikado.diagnostics.cause import Cause
 from mikado.diagnostics.paths import is_test_path
 from mikado.diagnostics.reading import read_log, without_tests
-from mikado.diagnostics.values import Analysis, Cause, Diagnostic, Pattern, Project, Reading
+from mikado.diagnostics.values import Diagnostic, Pattern, Project, Reading
 
 __all__ = [
     "Analysis",

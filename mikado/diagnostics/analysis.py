@@ -1,10 +1,77 @@
-"""From errors to causes."""
+"""From a build's errors to the nodes worth proposing."""
 
-from mikado.diagnostics.values import Analysis, Cause, Project, Reading
+import re
+from dataclasses import dataclass
+
+from mikado.diagnostics.advice import pattern, prerequisites
+from mikado.diagnostics.cause import Cause
+from mikado.diagnostics.change import Change
+from mikado.diagnostics.evidence import examine
+from mikado.diagnostics.faults import CALLS, classify
+from mikado.diagnostics.grouping import Group, group
+from mikado.diagnostics.log import plain
+from mikado.diagnostics.phrases import Kind
+from mikado.diagnostics.titles import LONGEST_TITLE, shorten, title
+from mikado.diagnostics.values import Diagnostic, Pattern, Project, Reading
+
+MOST_CAUSES = 30
+_SHOWN = 5
+_LONGEST_ERROR = 300
+_COMPLAINT = re.compile(r"error|fail|fatal|cannot|not found|denied|no such|invalid", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    causes: tuple[Cause, ...]
+    pattern: Pattern | None = None
+    syntax_errors: tuple[Diagnostic, ...] = ()  # the attempt's own, which are no prerequisite
 
 
 def analyse(
     reading: Reading, project: Project, *, diff: str = "", command: str = "", log: str = ""
 ) -> Analysis:
-    causes = tuple(Cause(f"Fix {d.place}", str(d), d.count, (d,)) for d in reading.diagnostics)
-    return Analysis(causes or (Cause(f"Make {command or 'the build'} pass", "the build failed"),))
+    """The causes of a red build: at least one, from `command` and `log` if nothing was read."""
+    if not reading.diagnostics:
+        return Analysis((_unrecognised(command, log),))
+    change = Change(diff)
+    errors = examine(reading.diagnostics, project, change)
+    groups = group(errors, change)
+    rest: list[Group] = []
+    if len(groups) > MOST_CAUSES:
+        groups.sort(key=_count, reverse=True)
+        groups, rest = groups[: MOST_CAUSES - 1], groups[MOST_CAUSES - 1 :]
+    causes = [
+        _cause(each, title(each, change), requires)
+        for each, requires in zip(groups, prerequisites(groups, change), strict=True)
+    ]
+    if rest:
+        remainder = Group([error for each in rest for error in each.errors])
+        causes.append(_cause(remainder, f"Fix the errors with {len(rest)} further causes", ()))
+    # The code parsed before the attempt, and a parser often notices lines after the mistake.
+    syntax_errors = tuple(
+        error.diagnostic
+        for error in errors
+        if error.fault.kind is Kind.SYNTAX and change.touches(error.file)
+    )
+    return Analysis(tuple(causes), pattern(groups, change), syntax_errors[:_SHOWN])
+
+
+def _cause(group: Group, title: str, requires: tuple[int, ...]) -> Cause:
+    first, fault = group.errors[0].diagnostic, group.fault
+    error = shorten(str(first), _LONGEST_ERROR)
+    if fault.kind in CALLS and fault.name and not classify(first.message).name:
+        error += f" (calling {fault.name})"
+    shown = tuple(each.diagnostic for each in group.errors[:_SHOWN])
+    return Cause(title, error, _count(group), shown, requires, fault, tuple(group.files))
+
+
+def _count(group: Group) -> int:
+    return sum(error.diagnostic.count for error in group.errors)
+
+
+def _unrecognised(command: str, log: str) -> Cause:
+    lines = [line for line in plain(log).splitlines() if line.strip()]
+    telling = [line for line in lines if _COMPLAINT.search(line)] or lines
+    error = telling[-1] if telling else f"{command or 'The build'} failed without any output"
+    task = f"Make {shorten(command, LONGEST_TITLE - 20) or 'the build'} pass again"
+    return Cause(task, shorten(error, _LONGEST_ERROR))

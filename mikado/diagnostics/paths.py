@@ -1,13 +1,123 @@
 """Which of the project's files a path in a log means."""
 
+import posixpath
 import re
+from collections import defaultdict
+from functools import cached_property, lru_cache
+from urllib.parse import unquote
+
+from mikado.diagnostics.findings import Frame
+from mikado.diagnostics.values import Project
 
 _TEST_PATH = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|__mocks__|testdata|e2e)/"
     r"|(?:^|/)(?:test_[^/]*|tests?\.\w+|conftest\.py)$"
     r"|(?:[._-](?:tests?|spec)|[a-z0-9](?:Tests?|IT))\.\w+$"
 )
+_FOREIGN = re.compile(
+    r"(?:^|/)(?:node_modules|site-packages|dist-packages|\.?venv|\.tox|\.nox|\.cargo|\.rustup"
+    r"|vendor|pkg/mod|lib/python[\d.]+)/|^(?:node:|internal/.*\.js$|/rustc/|/usr/(?:lib|include))"
+    r"|^library/(?:core|std|alloc)/|^_testmain\.go|[<>]"
+)
+_COMPILED = re.compile(r"(.*?)\b(?:dist|build|out|lib)[\w-]*/(.+)\.([cm]?)jsx?")
 
 
 def is_test_path(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
+
+
+def stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
+
+
+class Places:
+    """Resolves a tool's paths against the tracked files, or by their looks if those are unknown."""
+
+    def __init__(self, project: Project) -> None:
+        self._root = project.root.rstrip("/") + "/"
+        self._files = None if project.files is None else frozenset(project.files)
+        self._resolve = lru_cache(maxsize=20_000)(self._look_up)
+
+    def locate(self, frame: Frame, directory: str) -> Frame | None:
+        """The frame with the project's own path, or None if it is not in the project."""
+        path, compiled = self._resolve(frame.path, directory, frame.package)
+        if path is None:
+            return None
+        if compiled:  # the line is that of the compiler's output
+            return Frame(path, None, frame.column, frame.source)
+        return frame if path == frame.path else Frame(path, *frame[1:])
+
+    def relative(self, text: str) -> str:
+        """The text without the build's directory, which differs from one build to the next."""
+        if self._root == "/" or self._root not in text:
+            return text
+        return re.sub(rf"(?<![\w./-])(?:file://)?{re.escape(self._root)}", "", text)
+
+    def _look_up(self, printed: str, directory: str, package: str) -> tuple[str | None, bool]:
+        if printed.startswith("file://"):
+            printed = unquote(printed.removeprefix("file://")).partition("?")[0]
+        if printed.startswith("node:"):
+            return None, False
+        path = posixpath.normpath(posixpath.join(self._root, directory, printed))
+        path = path.removeprefix(self._root)
+        if self._files is not None and path in self._files and not package:
+            return path, False
+        if _FOREIGN.search(path):
+            return None, False
+        if self._files is None:
+            return (None if path.startswith("/") else path), False
+        if not printed.startswith("/") and (found := self._ending_in(printed, package)):
+            return found, False
+        if path.startswith("/"):
+            return self._in_another_checkout(path, self._files), False
+        return self._source_of(path, self._files), True
+
+    def _ending_in(self, printed: str, package: str) -> str | None:
+        ending = "/" + re.sub(r"^(?:\.\.?/)+", "", printed)
+        found = [p for p in self._by_name[posixpath.basename(ending)] if f"/{p}".endswith(ending)]
+        if package:
+            shared = {path: _shared_folders(path, package) for path in found}
+            if printed.endswith(".go"):  # an import path starts with the module's own name
+                best = max(shared.values(), default=0)
+                found = [path for path in found if shared[path] == best]
+                found = [path for path in found if "/" not in path] or found if not best else found
+            else:
+                whole = package.count("/") + 1
+                found = [p for p in found if shared[p] == whole or "/" not in p]
+        return found[0] if len(found) == 1 else None
+
+    @staticmethod
+    def _in_another_checkout(path: str, files: frozenset[str]) -> str | None:
+        parts = path.split("/")
+        endings = ("/".join(parts[start:]) for start in range(1, len(parts) - 1))
+        return next((ending for ending in endings if ending in files), None)
+
+    @staticmethod
+    def _source_of(path: str, files: frozenset[str]) -> str | None:
+        if not (compiled := _COMPILED.fullmatch(path)):
+            return None
+        package, name, flavour = compiled.groups()
+        sources = (
+            f"{package}{folder}{name}.{suffix}"
+            for folder in ("", "src/")
+            for suffix in (f"{flavour}ts", "tsx", f"{flavour}js", "jsx")
+        )
+        return next((source for source in sources if source in files), None)
+
+    @cached_property
+    def _by_name(self) -> defaultdict[str, list[str]]:
+        index = defaultdict(list)
+        for path in self._files or ():
+            index[posixpath.basename(path)].append(path)
+        return index
+
+
+def _shared_folders(path: str, package: str) -> int:
+    """How many of the file's innermost folders are also the package's."""
+    pairs = zip(reversed(path.split("/")[:-1]), reversed(package.split("/")), strict=False)
+    shared = 0
+    for folder, part in pairs:
+        if folder != part:
+            break
+        shared += 1
+    return shared

@@ -1,24 +1,85 @@
-"""One pass over a log."""
+"""One pass over a log, in which each tool's reader takes the parts that it knows."""
 
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import cache
 
+from mikado.diagnostics.collector import MOST_TESTS, Collector
+from mikado.diagnostics.faults import Kind, classify
+from mikado.diagnostics.log import Log, line
+from mikado.diagnostics.paths import Places
+from mikado.diagnostics.readers import READERS, unknown
+from mikado.diagnostics.reports import read_report
 from mikado.diagnostics.values import Diagnostic, Project, Reading
 
-_ERROR = re.compile(r"([\w./-]+\.\w+)[:(](\d+)(?:[:,]\d+)?\)?: (?:error:? )?(.+)")
+_RULES = [(tool, rule) for tool, rules in READERS.items() for rule in rules]
+_compiled = cache(line)
 
 
 def read_log(lines: Iterable[str], project: Project, reports: Iterable[bytes] = ()) -> Reading:
-    found = (_ERROR.match(line) for line in lines)
-    return Reading(tuple(Diagnostic(m[1], int(m[2]), m[3].strip()) for m in found if m))
+    """Reads a log of any size, and the JUnit XML or SARIF files that the build wrote."""
+    places = Places(project)
+    logged, reported = Collector(places), Collector(places)
+    _scan(Log(lines), logged)
+    for report in reports:
+        for event in read_report(report):
+            reported.add("report", event)
+    diagnostics = _merge(logged.diagnostics(), reported.diagnostics())
+    tests_run = logged.tests_run if reported.tests_run is None else reported.tests_run
+    tests = dict.fromkeys(name for diagnostic in diagnostics for name in diagnostic.tests)
+    return Reading(
+        diagnostics=tuple(diagnostics),
+        tests_run=tests_run,
+        failed_tests=tuple(tests),
+        may_hide_more=bool(diagnostics)
+        and (logged.cut_short or not (tests_run or tests) or any(map(_blocks, diagnostics))),
+    )
 
 
 def without_tests(reading: Reading, names: Collection[str]) -> Reading:
-    return replace(
-        reading,
-        diagnostics=tuple(
-            d for d in reading.diagnostics if not d.tests or set(d.tests) - set(names)
-        ),
-        failed_tests=tuple(name for name in reading.failed_tests if name not in names),
-    )
+    """The reading as if these tests had passed."""
+    passed = frozenset(names)
+    kept = []
+    for diagnostic in reading.diagnostics:
+        tests = tuple(name for name in diagnostic.tests if name not in passed)
+        if tests or len(diagnostic.tests) in (0, MOST_TESTS):
+            count = max(1, diagnostic.count - len(diagnostic.tests) + len(tests))
+            kept.append(replace(diagnostic, tests=tests, count=count))
+    failed = tuple(name for name in reading.failed_tests if name not in passed)
+    return replace(reading, diagnostics=tuple(kept), failed_tests=failed)
+
+
+def _scan(log: Log, collector: Collector) -> None:
+    any_start = _any_start()
+    while not log.exhausted:
+        unclaimed, found = log.advance(any_start)
+        if unclaimed and collector.needs_guesses:
+            for guess in unknown.guesses(unclaimed):
+                collector.add("unknown", guess)
+        if found and found.lastindex:
+            tool, rule = _RULES[found.lastindex - 1]
+            if start := log.take(_compiled(rule.start)):
+                for event in rule.read(start, log):
+                    collector.add(tool, event)
+
+
+@cache
+def _any_start() -> re.Pattern[str]:
+    """All rules as one pattern, with an empty group after each to tell which one matched."""
+    starts = (re.sub(r"\(\?P<\w+>", "(?:", rule.start) for _, rule in _RULES)
+    return line("|".join(f"(?:{start})()" for start in starts))
+
+
+def _merge(logged: list[Diagnostic], reported: list[Diagnostic]) -> list[Diagnostic]:
+    """A report repeats the log in other words, so it only adds the places that the log lacks."""
+    if not reported:
+        return logged
+    precise = [d for d in logged if d.line or (d.file and not d.tests)]
+    known = {(d.file, d.line) for d in precise}
+    return precise + [d for d in reported if (d.file, d.line) not in known]
+
+
+def _blocks(diagnostic: Diagnostic) -> bool:
+    """Whether the error keeps a file from being checked or loaded."""
+    return classify(diagnostic.message).kind in (Kind.SYNTAX, Kind.MODULE)

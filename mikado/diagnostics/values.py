@@ -33,33 +33,13 @@ class Diagnostic:
 
 @dataclass(frozen=True)
 class Reading:
-    diagnostics: tuple[Diagnostic, ...] = ()
-    tests_run: int | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()  # distinct, in the order of the log
+    tests_run: int | None = None  # None if no tool said
     failed_tests: tuple[str, ...] = ()
     may_hide_more: bool = False
-
-
-@dataclass(frozen=True)
-class Cause:
-    title: str
-    error: str  # one line, fit for a node's `parent-error`
-    count: int = 1
-    diagnostics: tuple[Diagnostic, ...] = ()  # the first few
-    requires: tuple[int, ...] = ()  # indexes of the causes to remove first
-
-    def matches(self, title: str, error: str) -> bool:
-        """Whether a node with this title and `parent-error` records this cause."""
-        return title == self.title or error == self.error
 
 
 @dataclass(frozen=True)
 class Pattern:
     name: str
     why: str
-
-
-@dataclass(frozen=True)
-class Analysis:
-    causes: tuple[Cause, ...]
-    pattern: Pattern | None = None
-    syntax_errors: tuple[Diagnostic, ...] = ()  # in the attempt's own lines

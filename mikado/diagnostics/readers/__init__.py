@@ -1,0 +1,48 @@
+"""One reader per tool. Where two rules match a line, the one listed first reads it."""
+
+from mikado.diagnostics.findings import Rule
+from mikado.diagnostics.readers import (
+    cargo,
+    eslint,
+    gcc,
+    go,
+    javac,
+    javascript,
+    jest,
+    jvm,
+    make,
+    maven,
+    mypy,
+    node_test,
+    pyright,
+    pytest,
+    python,
+    ruff,
+    tsc,
+    unittest,
+    unknown,
+    vitest,
+)
+
+READERS: dict[str, tuple[Rule, ...]] = {
+    "tsc": tsc.RULES,
+    "node --test": node_test.RULES,
+    "jest": jest.RULES,
+    "vitest": vitest.RULES,
+    "eslint": eslint.RULES,
+    "pytest": pytest.RULES,
+    "unittest": unittest.RULES,
+    "mypy": mypy.RULES,
+    "pyright": pyright.RULES,
+    "ruff": ruff.RULES,
+    "go": go.RULES,
+    "cargo": cargo.RULES,
+    "javac": javac.RULES,
+    "maven": maven.RULES,
+    "make": make.RULES,
+    "gcc": gcc.RULES,
+    "python": python.RULES,
+    "java": jvm.RULES,
+    "node": javascript.RULES,
+    "unknown": unknown.RULES,
+}

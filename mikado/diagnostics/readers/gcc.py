@@ -1,0 +1,58 @@
+"""GCC and Clang, their linkers, and a failed assert()."""
+
+import re
+from collections.abc import Iterator
+
+from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Weight, number
+from mikado.diagnostics.log import Log
+
+_PLACE = r"(?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+): "
+_EXCERPT = r"(?:\n +\d+ \| (?P<source>.*)(?:\n +(?:\d+ |\+\+\+ )?\|.*){0,10})?"
+_LINKER = r"(?:\S*\bld(?:\.\w+)?: )"
+
+
+def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
+    path, at, column = start["path"], number(start["line"]), number(start["column"])
+    yield Finding(start["message"], (Frame(path, at, column, start["source"] or ""),))
+    if start["fatal"]:
+        yield CutShort()
+
+
+def _linker(start: re.Match[str], log: Log) -> Iterator[Event]:
+    path = start["path"]
+    frames = () if not path or path.endswith(".o") else (Frame(path, number(start["line"])),)
+    yield Finding(start["message"], frames)
+
+
+def _placeless(start: re.Match[str], log: Log) -> Iterator[Event]:
+    yield Finding(start["message"])
+
+
+def _link_failed(start: re.Match[str], log: Log) -> Iterator[Event]:
+    yield Finding(start[0], weight=Weight.SUMMARY)
+
+
+def _assertion(start: re.Match[str], log: Log) -> Iterator[Event]:
+    yield Finding(start["message"], (Frame(start["path"], number(start["line"])),))
+    yield CutShort()
+
+
+RULES = (
+    Rule(rf"{_PLACE}(?P<fatal>fatal )?error: (?P<message>.*){_EXCERPT}", _compiler),
+    Rule(
+        rf"{_LINKER}?(?:[^\s:]++(?<=\.o):)?(?P<path>[^\n:]++):"
+        r"(?:(?P<line>\d+)(?::\([^\n)]*\))?|\([^\n)]*\)): "
+        r"(?P<message>(?:more )?(?:undefined reference|multiple definition).*)",
+        _linker,
+    ),
+    Rule(
+        r"(?:[^\s:]++(?<=ld): (?=cannot )|(?:cc1\w*|gcc|g\+\+|cc|clang): (?:fatal )?error: )"
+        r"(?P<message>(?!linker command).*)",
+        _placeless,
+    ),
+    Rule(r"collect2: error: .*", _link_failed),
+    Rule(
+        r"[^\s:]++: (?P<path>[^\s:]++):(?P<line>\d+): .*?: (?P<message>Assertion .* failed\.)",
+        _assertion,
+    ),
+)

@@ -1,0 +1,135 @@
+"""go build, go vet and go test."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mikado.diagnostics.findings import (
+    CutShort,
+    Event,
+    Finding,
+    Frame,
+    Rule,
+    Tally,
+    Weight,
+    cut_short,
+    number,
+)
+from mikado.diagnostics.log import Log, line
+
+_PACKAGE_RESULT = r"(?:FAIL|ok  )\t(?P<package>\S+)"
+_PACKAGE_END = line(_PACKAGE_RESULT)
+_PANIC = r"(?:panic|fatal error): "
+_RUN_END = line(rf"{_PACKAGE_RESULT}|{_PANIC}")
+_PANIC_START = line(rf"{_PANIC}.*(?:\n\t.*){{0,10}}")
+_PANIC_END = line(rf"{_PACKAGE_RESULT}|exit status \d|make\b")
+_LOGGED = (
+    r"(?P<indent> +)(?P<path>[^\s:]+\.go):(?P<line>\d+):"
+    r"(?P<message>.*(?:\n(?P=indent)(?:    |\t).*){0,40})"
+)
+_LOGGED_LINE = line(_LOGGED)
+_TEST_LINE = line(
+    r" *(?P<event>=== (?:RUN|CONT|NAME)|--- (?:FAIL|PASS|SKIP):) +(?P<name>\S+)"
+    r"(?P<example>.*\ngot:\n(?:(?!FAIL|--- |=== ).*\n){1,20}?want:\n.*)?"
+    rf"|{_LOGGED}"
+)
+_FRAME = line(r"\t(?P<path>[^\n:]+\.go):(?P<line>\d+)")
+_COMPLAINT = re.compile(r"want|got\b|expect|error|fail|should|must|mismatch|[!=]=| = ", re.I)
+_TRACE = re.compile(r"Error Trace:.*?(?=Error:)", re.DOTALL)
+_MOST_PENDING = 5000
+
+
+def failure(text: str) -> Finding:
+    """Reads one test's output."""
+    if logged := _LOGGED_LINE.search(text):
+        return _logged(logged, "")
+    return Finding(text.partition("\ngoroutine ")[0], _stack(text))
+
+
+def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
+    if start["message"] == "too many errors":
+        yield CutShort()
+    else:
+        frame = Frame(start["path"], number(start["line"]), number(start["column"]))
+        yield Finding(start["message"], (frame,))
+
+
+def _tests(start: re.Match[str], log: Log) -> Iterator[Event]:
+    """One package's tests. Their files have bare names, and the package is named last."""
+    run = _Run()
+    run.read(start[0])
+    for piece in log.pieces(_RUN_END):
+        run.read(piece)
+        if len(run.logged) > _MOST_PENDING:
+            yield from run.failures("")
+    if panic := log.take(_PANIC_START):
+        yield from _panic(panic, log, run.current)
+    result = log.take(_PACKAGE_END)
+    failed = len(run.failed)
+    yield from run.failures(result["package"] if result else "")
+    if run.started:  # without -v, Go does not say how many tests passed
+        yield Tally(run.started, failed)
+
+
+class _Run:
+    def __init__(self) -> None:
+        self.logged: defaultdict[str, list[Finding]] = defaultdict(list)
+        self.failed: dict[str, None] = {}
+        self.current = ""
+        self.started = 0
+
+    def read(self, text: str) -> None:
+        for found in _TEST_LINE.finditer(text):
+            event = found["event"]
+            if not event:
+                self.logged[self.current].append(_logged(found, self.current))
+                del self.logged[self.current][20:-20]
+                continue
+            self.current = found["name"]
+            self.started += event == "=== RUN"
+            if event == "--- FAIL:":
+                self.failed[self.current] = None
+                if example := found["example"]:
+                    self.logged[self.current].append(Finding(example.partition("\n")[2]))
+            elif event.startswith("---"):
+                self.logged.pop(self.current, None)
+
+    def failures(self, package: str) -> Iterator[Finding]:
+        for name in self.failed:
+            logged = self.logged.pop(name, [])
+            # t.Log and t.Error print alike, so only the wording tells them apart.
+            for each in [f for f in logged if _COMPLAINT.search(f.message)] or logged:
+                frames = [frame._replace(package=package) for frame in each.frames]
+                yield Finding(each.message, frames, name)
+            if not logged:
+                yield Finding(f"{name} failed", test=name, weight=Weight.SUMMARY)
+        self.failed.clear()
+
+
+def _logged(found: re.Match[str], test: str) -> Finding:
+    frame = Frame(found["path"], number(found["line"]))
+    return Finding(_TRACE.sub("", found["message"], count=1), (frame,), test)
+
+
+def _panic(start: re.Match[str], log: Log, test: str = "") -> Iterator[Event]:
+    message = re.sub(r" \[recovered.*", "", start[0], flags=re.DOTALL)
+    yield Finding(message, _stack(log.block(_PANIC_END)), test)
+    yield CutShort()
+
+
+def _stack(text: str) -> list[Frame]:
+    return [Frame(path, number(at)) for path, at in _FRAME.findall(text)]
+
+
+RULES = (
+    Rule(
+        r"(?:vet: )?(?P<path>[^\s:]++)(?<=\.go):(?P<line>\d+)(?::(?P<column>\d+))?: "
+        r"(?P<message>.*(?:\n\t.*){0,10})",
+        _compiler,
+    ),
+    Rule(r"=== RUN .*|--- FAIL: .*(?:\ngot:(?:\n(?!FAIL|--- |=== ).*){1,40})?", _tests),
+    Rule(
+        rf"{_PANIC}.*(?:\n\t.*){{0,10}}(?=(?:\n.*){{1,6}}?\n(?:goroutine \d|runtime stack))", _panic
+    ),
+    Rule(r"FAIL\t\S+ \[(?:build|setup) failed\]", cut_short),
+)

@@ -1,0 +1,47 @@
+"""The TypeScript compiler, plain and with --pretty."""
+
+import re
+from collections.abc import Iterator
+
+from mikado.diagnostics.findings import Event, Finding, Frame, Rule, number
+from mikado.diagnostics.log import Log, line
+
+_DETAIL = r"(?P<message>TS\d+: .*(?:\n  +\S.*){0,20})"
+_PRETTY = rf" *(?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+) - error {_DETAIL}"
+_EXCERPT = line(r"\n *(?P<gutter>\d+ )(?P<source>.*)\n *~+")
+_RELATED = line(r"(?:\n  +\S.*){1,60}")
+_EMBEDDED = line(rf"{_PRETTY}(?:\n\n *\d+ (?P<source>.*))?")
+
+
+def embedded(text: str) -> list[Finding]:
+    """The compiler's errors inside another tool's report, as ts-jest prints them."""
+    return [_finding(error, error["source"] or "") for error in _EMBEDDED.finditer(text)]
+
+
+def _plain(start: re.Match[str], log: Log) -> Iterator[Event]:
+    path, _, position = start["place"].rpartition("(")
+    at, _, column = position[:-1].partition(",")
+    if at.isdecimal() and column.isdecimal():
+        yield Finding(start["message"], (Frame(path, number(at), number(column)),))
+
+
+def _pretty(start: re.Match[str], log: Log) -> Iterator[Event]:
+    excerpt = log.take(_EXCERPT)
+    log.take(_RELATED)
+    yield _finding(start, excerpt["source"] if excerpt else "")
+
+
+def _placeless(start: re.Match[str], log: Log) -> Iterator[Event]:
+    yield Finding(start["message"])
+
+
+def _finding(error: re.Match[str], source: str) -> Finding:
+    frame = Frame(error["path"], number(error["line"]), number(error["column"]), source)
+    return Finding(error["message"], (frame,))
+
+
+RULES = (
+    Rule(rf"(?P<place>[^\n:]++)(?<=\d\)): error {_DETAIL}", _plain),
+    Rule(_PRETTY, _pretty),
+    Rule(rf"error {_DETAIL}", _placeless),
+)

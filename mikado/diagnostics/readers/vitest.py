@@ -1,0 +1,49 @@
+"""Vitest."""
+
+import re
+from collections.abc import Iterator
+
+from mikado.diagnostics.findings import CutShort, Event, Frame, Rule, Tally, counts
+from mikado.diagnostics.log import Log, line
+from mikado.diagnostics.readers import javascript
+
+_NEXT = line(r" FAIL |⎯{3}| Test Files ")
+_HEADING = line(r" FAIL +(?:\|[^|\n]*\| +|\S+  )?(?P<name>(?P<path>\S+).*)")
+_DIVIDER = line(r"⎯+\[\d+/\d+\]⎯*$")
+
+
+def _failures(start: re.Match[str], log: Log) -> Iterator[Event]:
+    whole_files = start["what"] == "Suites"
+    if whole_files:
+        yield CutShort()
+    log.block(_NEXT)
+    headings: list[re.Match[str]] = []
+    while True:
+        following = []  # tests that fail alike are listed above one error
+        while heading := log.take(_HEADING):
+            following.append(heading)
+        headings = following or headings  # and one test may have several errors
+        if (text := log.block(_NEXT)).strip():
+            error = javascript.failure(text)
+            for heading in headings:
+                frames = [*error.frames, Frame(heading["path"])]
+                yield error._replace(frames=frames, test="" if whole_files else heading["name"])
+        if not (log.take(_DIVIDER) or following or text):
+            return
+
+
+def _unhandled(start: re.Match[str], log: Log) -> Iterator[Event]:
+    yield javascript.failure(log.block(_NEXT))
+
+
+def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
+    figures = counts(start[0])
+    failed = figures.get("failed", 0)
+    yield Tally(figures.get("passed", 0) + failed, failed)
+
+
+RULES = (
+    Rule(r"⎯+ Failed (?P<what>Tests|Suites) \d+ ⎯", _failures),
+    Rule(r"⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯", _unhandled),
+    Rule(r"      Tests  (?:\d+ \w+|no tests).*", _tally),
+)
