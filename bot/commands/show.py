@@ -51,7 +51,8 @@ def _draw(graph: Graph) -> None:
     leaves = graph.true_leaves()
     ready = set(leaves)
     with console.capture() as captured:
-        console.print(_tree(graph, ready, console.width), soft_wrap=False)
+        tree = _tree(graph, ready, console.width)
+        console.print(tree, soft_wrap=isinstance(tree, Text))
         console.print(f"\n{len(graph.done - {GOAL})} of {len(graph.nodes) - 1} nodes done.")
         if GOAL in graph.done:
             console.print("The goal is reached.", style="green")

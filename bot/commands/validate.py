@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     status = 0
+    said: set[str] = set()
     for file in arguments.files:
         try:
             graph = read_graph(file)
@@ -36,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"mikado-bot validate: {error}", file=sys.stderr)
             status = 2
             continue
-        say(_as_json(file, graph) if arguments.json else report(file, graph))
+        say(_as_json(file, graph) if arguments.json else report(file, _only_news(graph, said)))
         status = max(status, 0 if graph.valid else 1)
     return status
 
@@ -71,6 +73,18 @@ def report(file: str, graph: Graph) -> str:
     return "\n".join([*lines, f"{file}: {verdict}"])
 
 
+def _only_news(graph: Graph, said: set[str]) -> Graph:
+    """A warning on the goal's line is about the clone, so once is enough for all files."""
+    of_clone = {
+        problem.message
+        for problem in graph.problems
+        if problem.severity == "warning" and problem.line == graph.nodes[GOAL].line
+    }
+    repeated = of_clone & said
+    said |= of_clone
+    return replace(graph, problems=tuple(p for p in graph.problems if p.message not in repeated))
+
+
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
@@ -90,6 +104,9 @@ def _as_json(file: str, graph: Graph) -> str:
 def _with_history(graph: Graph, file: Path, base: str | None) -> Graph:
     if len(graph.nodes) == 1:
         return graph
+    # Hooks run with these set for the top of the work tree, and they mislead git anywhere else.
+    for variable in ("GIT_DIR", "GIT_WORK_TREE"):
+        os.environ.pop(variable, None)
     try:
         # GitPython takes longer to import than most graphs take to check.
         from worker.git.checkout import NoHistory, UnknownBase, audit_file

@@ -11,9 +11,10 @@ MAX_CHARACTERS = 50_000
 MAX_EDGES = 500
 
 _LONGEST_LABEL = 160
-# Labels are read as Mermaid, as Markdown and as HTML, so only what none of them acts on stays.
+# Labels are read as Mermaid, as Markdown and as HTML, so most punctuation becomes an entity.
 # Mermaid also finds "direction LR" anywhere on a line, and Markdown makes a link of "www.".
-_ACTIVE = re.compile(r"[^A-Za-z0-9 ,./()'\-\xa0-\U0010ffff]|(?<=direction) |(?<=www)\.")
+# "°" and "¶" are in the placeholders that Mermaid uses for entities.
+_ACTIVE = re.compile(r"[!\"#$%&*+:;<=>?@\[\\\]^_`{|}~°¶]|(?<=direction) |(?<=www)\.")
 # Fill and text are both set, so that they hold in light and dark themes.
 _CLASSES = {
     "done": "fill:#1a7f37,stroke:#1a7f37,color:#ffffff",

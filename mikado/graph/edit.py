@@ -83,7 +83,7 @@ def link(graph: Graph, id: str, required: str) -> Graph:
     draft = _draft(graph)
     id, required = _existing(graph, id), _existing(graph, required)
     if required in graph.nodes[id].requires or (id == GOAL and required != GOAL):
-        raise EditRefused(f"{named(id)} already requires {named(required)}. Nothing is to do.")
+        raise EditRefused(f"{named(id)} already requires {named(required)}. Name another node.")
     _refuse_unless_it_can_need(graph, id, required)
     entry = draft.entries[id]
     # The skill's validator overlooks a list on the node's own line.
@@ -211,7 +211,7 @@ def _remove_edge(draft: Draft, id: str, required: str) -> None:
         if kept:
             draft.replace(clause.span, _clause(draft.graph, kept))
         else:
-            draft.cut(clause.span)
+            draft.cut(clause.with_remark)
 
 
 def _clause(graph: Graph, ids: Iterable[str]) -> str:

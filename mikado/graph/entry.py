@@ -15,11 +15,15 @@ _INLINE = re.compile(
     r"\[(?:discovered-by|parent-error)\s?:|[\[(]?\brequires\s?:\s*+(?:\{|N[0-9]+\b)", re.IGNORECASE
 )
 _AFTER_ERROR = re.compile(r"\]\s*+(?=\[discovered-by:|\[?requires:\s*+\{)", re.IGNORECASE)
-_SHA_VALUE = re.compile(r"`?([^\s\])`]*+)`?\s*+[\])]?")
-# A list of ids runs up to a bracket or a remark.
-_ID_LIST = re.compile(r"(?:[\s,;&]*+(?!-+\s|//)[^\s,;&\[\]()#<←—–]++)*+,?")
+_SHA_VALUE = re.compile(r"`?([0-9a-f]{6,}+\b|[^\])`]*+)`?\s*+[\])]?", re.IGNORECASE)
+_ASIDE = re.compile(r"\s*+\([^()]*+\)")
+# A list of ids runs up to a bracket or a remark, unless it goes on after a remark in parentheses.
+_ID_LIST = re.compile(
+    rf"(?:[\s,;&]*+(?!-++\s|//)[^\s,;&\[\]()#<←—–]++(?:{_ASIDE.pattern}(?=[\s,;]*+\{{))?)*+,?"
+)
 _ID_SEPARATORS = re.compile(r"[\s,;&{}`]+")
 _ONLY_IDS = re.compile(r"(?:\{[\w-]++\}[\s,]*+)++")
+_BRACED = re.compile(r"\{([\w-]++)\}")
 _FILLERS = {"", "and", "none", "-"}
 
 
@@ -39,6 +43,7 @@ class Clause(NamedTuple):
 
     ids: tuple[str, ...]
     span: Span
+    with_remark: Span
     wrapped: bool = False
 
 
@@ -51,7 +56,7 @@ class Entry:
     title: list[Value] = field(default_factory=list)
     clauses: list[Clause] = field(default_factory=list)
     shas: list[Value] = field(default_factory=list)
-    errors: list[Value] = field(default_factory=list)
+    errors: list[Value] = field(default_factory=list)  # like the title, one value per line
     error_is_open: bool = False
 
     @property
@@ -84,15 +89,14 @@ class Entry:
     def read_wrapped(self, number: int, line: str, start: int) -> bool:
         """Reads the rest of an annotation that the line above left unfinished."""
         if self.error_is_open:
-            text, span = self.errors[-1]
             self.error_is_open = not line.endswith("]")
             rest = line[start:].removesuffix("]")
-            self.errors[-1] = Value(f"{text} {rest}".strip(), span)
+            self.errors.append(Value(rest, Span(number, start, start + len(rest))))
             return True
         follows_clause = self.clauses and self.clauses[-1].span.line == number - 1
         if follows_clause and _ONLY_IDS.fullmatch(line, start):
             span = Span(number, start, len(line))
-            self.clauses.append(Clause(_ids(line[start:]), span, wrapped=True))
+            self.clauses.append(Clause(_ids(line[start:]), span, span, wrapped=True))
             return True
         return False
 
@@ -100,7 +104,10 @@ class Entry:
         ids = _ID_LIST.match(line, key.end())
         assert ids  # the pattern also matches nothing
         end = ids.end() + bool(key["open"] and line.startswith(("]", ")"), ids.end()))
-        self.clauses.append(Clause(_ids(ids[0]), Span(number, key.start(), end)))
+        span = Span(number, key.start(), end)
+        following = _INLINE.search(line, end)
+        remark = line[end : following.start() if following else None].rstrip()
+        self.clauses.append(Clause(_ids(ids[0]), span, span._replace(end=end + len(remark))))
         return end
 
     def _read_sha(self, number: int, line: str, key: re.Match[str]) -> int:
@@ -125,5 +132,8 @@ class Entry:
 
 
 def _ids(text: str) -> tuple[str, ...]:
-    words = (word.rstrip(".") for word in _ID_SEPARATORS.split(text))
-    return tuple(word for word in words if word.lower() not in _FILLERS or f"{{{word}}}" in text)
+    words = (
+        word.rstrip(".") for word in _ID_SEPARATORS.split(_ASIDE.sub(" ", " ".join(text.split())))
+    )
+    braced = set(_BRACED.findall(text))
+    return tuple(word for word in words if word in braced or word.lower() not in _FILLERS)

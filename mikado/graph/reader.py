@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from mikado.graph import rules
-from mikado.graph.entry import SHA, Entry
+from mikado.graph.entry import SHA, Entry, Value
 from mikado.graph.layout import Layout
 from mikado.graph.model import GOAL, Graph, Node, Problem
 from mikado.graph.scanner import GOAL_FORM, Unreadable, scan
@@ -117,14 +117,18 @@ def _node(id: str, entry: Entry, parent: str | None, children: tuple[str, ...]) 
     sha = entry.shas[-1].text if entry.shas else ""
     return Node(
         id=id,
-        title=" ".join(" ".join(part.text for part in entry.title).split()),
+        title=_joined(entry.title),
         done=entry.mark.text in ("x", "X"),
         parent=parent,
         children=children,
         discovered_by=sha.lower() if SHA.fullmatch(sha) else None,
-        error="; ".join(" ".join(error.text.split()) for error in entry.errors) or None,
+        error=_joined(entry.errors) or None,
         line=entry.line,
     )
+
+
+def _joined(parts: list[Value]) -> str:
+    return " ".join(" ".join(part.text for part in parts).split())
 
 
 def _resolve(graph: Graph, id: str, entry: Entry, problems: list[Problem]) -> dict[str, int]:

@@ -39,10 +39,10 @@ def check_entry(id: str, entry: Entry) -> Iterator[Problem]:
             "with the error or the debt that makes it necessary.",
         )
     elif entry.error_is_open:
-        yield error(entry.errors[-1].span.line, "has an unclosed parent-error. End it with `]`.")
-    elif not entry.errors[-1].text:
+        yield error(entry.errors[0].span.line, "has an unclosed parent-error. End it with `]`.")
+    elif not any(part.text for part in entry.errors):
         yield error(
-            entry.errors[-1].span.line,
+            entry.errors[0].span.line,
             "has an empty parent-error. Write the error or the debt that makes it necessary.",
         )
     if len(entry.shas) > 1:

@@ -8,19 +8,22 @@ from mikado.graph.model import GOAL, Problem
 from mikado.graph.wording import named, one_line
 
 MAX_NODES = 10_000
+MAX_LINES = 20 * MAX_NODES  # of the graph itself, without the prose
 LINE_END = re.compile(r"(\r\n|\n|\r)")
 GOAL_FORM = "`[ ] Goal: <outcome>`"
 NODE_FORM = "`│ [ ] {N1} <title>`"
 
 _BULLET = re.compile(r"(?:[-*+•]|[0-9]{1,9}[.)])\s++")
+_GOAL = re.compile(r"\**+(?:goal|root)\**+\s*+:(?:\*\*)?", re.IGNORECASE)
 _MARKED = re.compile(
     r"\[(?P<mark>[^\[\]]{0,12})\]\s*+"
-    r"(?:\{(?P<id>[^{}]*+)\}:?|(?P<goal>\**+(?:goal|root)\**+\s*+:(?:\*\*)?))?\s*+",
+    rf"(?:\{{(?P<id>[^{{}}]*+)\}}:?|(?P<goal>{_GOAL.pattern}))\s*+",
     re.IGNORECASE,
 )
 _CHECKBOX = re.compile(r"\[\s*+[^\[\]]?\s*+\](?![(:\[])")
 # An id where a node has it, after a broken checkbox or none: "(x) {N1}", "[ {N1}", "{N1} [ ]".
-_STRAY_ID = re.compile(r"[^\w{]{0,8}+(?:[xX][^\w{]{1,4}+)?\{[\w-]++\}")
+_STRAY_ID = re.compile(r"[^\w{]*+(?:[xX][^\w{]{1,4}+)?\{[\w-]++\}")
+_RUINED_RAILS = re.compile(r"(?:(\?++|\ufffd++|³|[â‚]\S{1,7}+)\s++)++\[.\]\s*+\{")
 _UNKNOWN_EDGE = re.compile(r"\[?[A-Za-z][A-Za-z -]{0,20}:\s*+\{[\w-]++\}")
 _FENCE = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _TABLE_RULE = re.compile(r"\s*+\|(?:\s*+:?-++:?\s*+\|)++")
@@ -39,7 +42,9 @@ def scan(text: str) -> tuple[list[Entry], list[Problem]]:
     scanner = _Scanner()
     for number, line in enumerate(LINE_END.split(text)[::2], start=1):
         scanner.read(number, line.rstrip())
-    if scanner.checklist and not any(entry.id == GOAL for entry in scanner.entries):
+    ids = {entry.id for entry in scanner.entries if entry.id}
+    # A checklist beside a graph is prose. One that stands in for the graph, or its nodes, is not.
+    if scanner.checklist and (GOAL not in ids or (ids == {GOAL} and scanner.has_list_nodes)):
         raise Unreadable(
             scanner.checklist,
             "This is a Markdown checklist (`- [ ]`), which is another tool's format. Write the "
@@ -47,6 +52,18 @@ def scan(text: str) -> tuple[list[Entry], list[Problem]]:
             "bullets, or give the file a name that does not end in .mikado.md.",
         )
     return scanner.entries, scanner.problems
+
+
+def _refuse_if_garbled(number: int, line: str) -> None:
+    """Such lines would pass for prose, and the graph for one without nodes."""
+    if ruined := _RUINED_RAILS.match(line):
+        raise Unreadable(
+            number,
+            f"The rails have turned into `{one_line(ruined[1], 8)}`, as happens when an editor "
+            "uses the wrong encoding. Replace each with `│`, and save the file as UTF-8.",
+        )
+    if "\x1b[" in line and _MARKED.search(one_line(line, 200)):
+        raise Unreadable(number, "This line holds a terminal's colour codes. Remove them.")
 
 
 class _Scanner:
@@ -60,6 +77,8 @@ class _Scanner:
         self.entries: list[Entry] = []
         self.problems: list[Problem] = []
         self.checklist = 0  # the line of the first checklist item
+        self.has_list_nodes = False
+        self.graph_lines = 0
         self.fence = ""
         self.in_block = False
         self.in_prose = True
@@ -71,6 +90,11 @@ class _Scanner:
             self.in_block = self.in_block and bool(self.fence)
             self.in_table = False
             return
+        self.graph_lines += self.in_block or self.in_conflict
+        if self.graph_lines > MAX_LINES:
+            raise Unreadable(
+                number, f"The graph has more than {MAX_LINES:,} lines. Move notes out of its fence."
+            )
         prefix = PREFIX.match(line)
         assert prefix  # the pattern also matches nothing
         start = prefix.end()
@@ -78,14 +102,16 @@ class _Scanner:
             return
         bullet = _BULLET.match(line, start)
         content = bullet.end() if bullet else start
-        if bullet and not self.checklist and _CHECKBOX.match(line, content):
-            self.checklist = number
+        if bullet and _CHECKBOX.match(line, content):
+            self.checklist = self.checklist or number
+            self.has_list_nodes |= self.in_block or bool(_MARKED.match(line, content))
         if not bullet and self._read_node(number, line, start):
             return
         railed = "│" in prefix[0]
         inside = self.in_block or (start > 0 and not self.in_prose and not bullet)
         if self.entries and (inside or railed) and self._read_annotation(number, line, content):
             return
+        _refuse_if_garbled(number, line)
         if (inside or railed) and self._read_lookalike(number, line, start, content):
             return
         if self.in_block and (start or self.fence):
@@ -114,12 +140,18 @@ class _Scanner:
 
     def _read_node(self, number: int, line: str, start: int) -> bool:
         match = _MARKED.match(line, start)
-        if not match or (match["id"] is None and not match["goal"]):
+        if not match:
             return False
         is_box = _CHECKBOX.match(line, start)
         if not (is_box or self.in_block or "│" in line[:start]):
             return False  # a log line, such as "[INFO] {main} started"
-        id = GOAL if match["goal"] else self._checked_id(number, match["id"].strip())
+        if match["goal"]:
+            id: str | None = GOAL
+        elif not self.entries and not count_rails(line[:start]) and _GOAL.match(line, match.end()):
+            self._error(number, f"The goal takes no id. Write {GOAL_FORM}.")
+            id = GOAL
+        else:
+            id = self._checked_id(number, match["id"].strip())
         mark = Value(match["mark"].strip(), Span(number, *match.span("mark")))
         self._open(Entry(id, line[:start], mark, [number])).read_title(number, line, match.end())
         return True

@@ -75,10 +75,13 @@ def _unmerged(graph: Graph, merged: dict[str, Node]) -> list[tuple[Node, str]]:
     return [
         (node, sha)
         for id, node in graph.nodes.items()
-        if id != GOAL
-        and (sha := node.discovered_by)
-        and not (id in merged and merged[id].discovered_by == sha)
+        if id != GOAL and (sha := node.discovered_by) and not _cites(merged.get(id), sha)
     ]
+
+
+def _cites(node: Node | None, sha: str) -> bool:
+    cited = node.discovered_by if node else None
+    return cited is not None and (cited.startswith(sha) or sha.startswith(cited))
 
 
 def _check_discoveries(
@@ -89,7 +92,7 @@ def _check_discoveries(
     commits = {sha: _cited_commit(git, sha) for sha in {sha for _, sha in nodes}}
     tip = git.rev_parse("--verify", f"{head}^{{commit}}")
     ancestry = _Ancestry(git, {tip, *(commit.sha for commit in commits.values() if commit)})
-    excused = {full[:length] for full in known for length in {len(sha) for sha in commits}}
+    excused = {full[:length] for length in set(map(len, commits)) for full in known}
     sound: dict[str | None, _Commit] = {}
     for node, sha in nodes:  # in file order, so parents come first
         commit = commits[sha]

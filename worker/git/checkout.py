@@ -29,8 +29,6 @@ class UnknownBase(Exception):
 def audit_file(file: Path, graph: Graph, base: str | None) -> list[Problem]:
     file = file.resolve()
     git = Git(file.parent)
-    # Hooks run with these set for the top of the work tree, and they mislead git anywhere else.
-    git.update_environment(GIT_DIR=None, GIT_WORK_TREE=None)
     status, found, complaint = git.rev_parse(
         "--absolute-git-dir", "--show-prefix", with_extended_output=True, with_exceptions=False
     )
