@@ -17,6 +17,7 @@ from demo.github.world import World
 
 GIT_PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)")
 _FLUSH = b"0000"
+_SIDE_BAND = b"side-band-64k"
 
 
 def serve(world: World, request: Request, name: str, service: str) -> Answer:
@@ -62,12 +63,14 @@ def _receive(actor: Actor, token: Token | None, repo: Repo, request: Request) ->
     updates = [RefUpdate(*command.decode(errors="replace").split(" ", 2)) for command in commands]
     atomic = b"atomic" in capabilities
 
-    def pass_on(accepted: list[bytes]) -> list[bytes]:
-        """git's report on these commands, asked for without the side band so it can be read."""
-        plain = b" ".join(word for word in capabilities if not word.startswith(b"side-band"))
-        packets = map(_packet, [*shallow, accepted[0] + b"\0" + plain, *accepted[1:]])
+    def pass_on(accepted: list[bytes]) -> tuple[list[bytes], bytes]:
+        """git's report on these commands, and its remarks."""
+        first = accepted[0] + b"\0" + b" ".join([*capabilities, _SIDE_BAND])
+        packets = map(_packet, [*shallow, first, *accepted[1:]])
         answer = _backend(repo, request, "git-receive-pack", b"".join([*packets, _FLUSH, pack]))
-        return _read_packets(io.BytesIO(answer.body))
+        bands = _read_packets(io.BytesIO(answer.body))
+        report, remarks = (b"".join(each[1:] for each in bands if each[0] == n) for n in (1, 2))
+        return _read_packets(io.BytesIO(report)), remarks
 
     def act() -> Answer:
         with repo.git_lock:
@@ -77,16 +80,15 @@ def _receive(actor: Actor, token: Token | None, repo: Repo, request: Request) ->
                 verdicts = {update.ref: innocent for update in updates} | verdicts
             pairs = zip(commands, updates, strict=True)
             accepted = [command for command, update in pairs if update.ref not in verdicts]
-            report = pass_on(accepted) if accepted else [b"unpack ok\n"]
+            report, remarks = pass_on(accepted) if accepted else ([b"unpack ok\n"], b"")
             report += [f"ng {ref} {each.reason}\n".encode() for ref, each in verdicts.items()]
             failures = (line.decode(errors="replace") for line in report if line[:3] == b"ng ")
             refused = dict(line[3:].rstrip("\n").split(" ", 1) for line in failures)
             record_push(actor, repo, refused, atomic=atomic)
         body = b"".join(map(_packet, report)) + _FLUSH
-        if b"side-band-64k" in capabilities:
-            body = _side_band(2, "".join(each.remarks for each in verdicts.values()).encode()) + (
-                _side_band(1, body) + _FLUSH
-            )
+        if _SIDE_BAND in capabilities:
+            remarks += "".join(each.remarks for each in verdicts.values()).encode()
+            body = _side_band(2, remarks) + _side_band(1, body) + _FLUSH
         return Answer(200, body, {"Content-Type": "application/x-git-receive-pack-result"})
 
     if token is None:
