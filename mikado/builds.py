@@ -31,7 +31,9 @@ Outcome = Literal[
 @dataclass(frozen=True)
 class BuildResult:
     outcome: Outcome
-    reason: str = ""  # a plain sentence with the next step, unless green or red
+    # A plain sentence with the next step. A green build has none, and a red one only if its
+    # checkout lacks submodules or Git LFS files.
+    reason: str = ""
     command: str = ""  # the first command that failed
     log: str = ""  # head and tail, without colour codes
     reading: Reading = field(default_factory=Reading)

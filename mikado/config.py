@@ -1,0 +1,215 @@
+"""A repository's `.github/mikado.yml`."""
+
+import difflib
+import re
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationError,
+)
+
+CONFIG_PATH = ".github/mikado.yml"
+MAX_BYTES = 64 * 1024
+MAX_DEPTH = 8
+MAX_ITEMS = 50
+
+
+class ConfigError(ValueError):
+    """The file cannot be used. The message names the key and the fix."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _command(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("holds an empty or unreadable command")
+    return text.strip()
+
+
+def _inside_the_tree(path: str) -> str:
+    if "\\" in path or not path.isprintable():
+        raise ValueError("holds a backslash or a control character")
+    parts = [part for part in path.strip().split("/") if part not in ("", ".")]
+    if not parts or ".." in parts or re.match(r"\s*(/|~|[A-Za-z]:)", path):
+        raise ValueError("must name a place inside the repository")
+    if ".git" in map(str.lower, parts):
+        raise ValueError("must not lead into .git")
+    return "/".join(parts)
+
+
+def _folded(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+_OneOrMany = BeforeValidator(_listed, json_schema_input_type=str | list[str])
+_Path = Annotated[str, Field(max_length=255), AfterValidator(_inside_the_tree)]
+_Commands = Annotated[
+    tuple[Annotated[str, AfterValidator(_command)], ...], Field(max_length=MAX_ITEMS), _OneOrMany
+]
+
+
+class Config(BaseModel):
+    """How mikado-bot builds this repository, and who may direct it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, title=CONFIG_PATH)
+
+    setup: _Commands | None = Field(
+        None,
+        description="Installs dependencies. The only step with network.",
+        examples=["npm ci"],
+    )
+    build: _Commands | None = Field(
+        None,
+        description="A command, or a list of commands. Every one runs.",
+        examples=["npm test"],
+    )
+    image: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/@-]{0,254}$")] | None = Field(
+        None, description="The toolchain, for the container sandbox.", examples=["node:22"]
+    )
+    reports: Annotated[tuple[_Path, ...], Field(max_length=MAX_ITEMS), _OneOrMany] = Field(
+        (),
+        description="JUnit XML or SARIF files that the build writes. `*` matches any text.",
+        examples=["junit.xml"],
+    )
+    timeout_minutes: float = Field(
+        20,
+        gt=0,
+        le=1440,
+        strict=True,
+        description="How long setup may take, and then the build.",
+        examples=[20],
+    )
+    retry_flaky: StrictBool = Field(
+        False, description="Rerun failing tests once before proposing nodes.", examples=[True]
+    )
+    approvers: Annotated[Literal["write", "maintain", "admin"], BeforeValidator(_folded)] = Field(
+        "write", description="The permission needed to give commands.", examples=["write"]
+    )
+    graph_dir: _Path = Field(
+        "docs/mikado", description="The folder of the graph files.", examples=["docs/mikado"]
+    )
+
+
+_EXPECTED = {
+    "setup": f"a command or a list of at most {MAX_ITEMS}; quote one that YAML reads as a value",
+    "build": f"a command or a list of at most {MAX_ITEMS}; quote one that YAML reads as a value",
+    "image": "the name of a container image",
+    "reports": f"a path or a list of at most {MAX_ITEMS}, each of at most 255 characters",
+    "timeout_minutes": "a number above 0 and at most 1440",
+    "retry_flaky": "true or false",
+    "approvers": "write, maintain or admin",
+    "graph_dir": "a folder's path of at most 255 characters",
+}
+
+
+def schema() -> dict[str, Any]:
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **Config.model_json_schema()}
+
+
+def parse_config(source: bytes | None) -> Config:
+    """Read the file's bytes. No file, or an empty one, gives the defaults."""
+    if source is None:
+        return Config()
+    if len(source) > MAX_BYTES:
+        raise ConfigError(f"{CONFIG_PATH} is over 64 KB. Move long commands into a script.")
+    try:
+        _refuse_bombs(source)
+        document = yaml.compose(source, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise ConfigError(
+            f"{CONFIG_PATH} is not valid YAML: {error.problem}. Indent with spaces, not tabs, "
+            "and quote values that hold `: ` or start with a symbol.",
+            line,
+        ) from None
+    except yaml.YAMLError:
+        raise ConfigError(f"{CONFIG_PATH} is not plain text. Save it as UTF-8.") from None
+    values, lines = _entries(document)
+    try:
+        config = Config.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = str(fault["loc"][0])
+        reason = fault.get("ctx", {}).get("error") or f"must be {_EXPECTED[key]}"
+        raise _wrong(key, str(reason), lines[key]) from None
+    if config.build == ():
+        raise _wrong("build", "needs at least one command", lines["build"])
+    return config
+
+
+def _wrong(key: str, reason: str, line: int) -> ConfigError:
+    example = str((Config.model_fields[key].examples or [""])[0]).lower()
+    return ConfigError(f"`{key}` in {CONFIG_PATH} {reason}. For example: `{key}: {example}`.", line)
+
+
+def _refuse_bombs(source: bytes) -> None:
+    """Aliases and nesting are how a small file grows huge, and no key needs either."""
+    depth = 0
+    key = ""
+    for event in yaml.parse(source, yaml.SafeLoader):
+        mark = event.start_mark
+        if isinstance(event, yaml.ScalarEvent) and depth == 1 and mark and mark.column == 0:
+            key = f" at `{_shown(event.value)}`"
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent) or depth > MAX_DEPTH:
+            fault = "is nested too deeply" if depth > MAX_DEPTH else "uses a YAML alias"
+            raise ConfigError(
+                f"{CONFIG_PATH} {fault}{key}. Write the value out as text or a flat list, "
+                "in quotes if it starts with `*`.",
+                mark.line + 1 if mark else None,
+            )
+
+
+def _entries(document: yaml.Node | None) -> tuple[dict[str, object], dict[str, int]]:
+    if document is None or document.tag.endswith(":null"):
+        return {}, {}
+    if not isinstance(document, yaml.MappingNode):
+        raise ConfigError(
+            f"{CONFIG_PATH} must hold `key: value` lines, such as `build: npm test`.",
+            document.start_mark.line + 1,
+        )
+    values: dict[str, object] = {}
+    lines: dict[str, int] = {}
+    for key_node, value_node in document.value:
+        key = key_node.value if isinstance(key_node, yaml.ScalarNode) else "?"
+        line = key_node.start_mark.line + 1
+        if key not in Config.model_fields:
+            raise ConfigError(f"`{_shown(key)}` is not a key of {CONFIG_PATH}. {_hint(key)}", line)
+        if key in lines:
+            raise ConfigError(
+                f"`{key}` is in {CONFIG_PATH} twice, first on line {lines[key]}. Keep one.", line
+            )
+        lines[key] = line
+        try:
+            value = yaml.constructor.SafeConstructor().construct_document(value_node)
+        except (yaml.YAMLError, ValueError, LookupError, AttributeError):
+            # PyYAML lets Python's own errors through for `!!int x` or a 13th month.
+            raise _wrong(key, f"must be {_EXPECTED[key]}", line) from None
+        if value is not None:
+            values[key] = value
+    return values, lines
+
+
+def _hint(key: str) -> str:
+    if close := difflib.get_close_matches(key[:40].lower(), Config.model_fields, n=1):
+        return f"Did you mean `{close[0]}`?"
+    return f"The keys are {', '.join(Config.model_fields)}."
+
+
+def _shown(key: str) -> str:
+    return re.sub(r"[^\w .-]", "?", key[:40])

@@ -1,0 +1,1 @@
+"""Building a commit in a sandbox. `builder.Builder` is the way in."""

@@ -1,0 +1,172 @@
+"""The bubblewrap sandbox: new namespaces around the worker's own toolchains, read-only."""
+
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from worker.builds import host_tools, processes
+from worker.builds.errors import Checkpoint, unavailable
+from worker.builds.sandbox import SCRIPT, Job, Limit, Places, account_files
+from worker.builds.settings import MEGABYTE, BuildSettings
+from worker.builds.slot import HOME, INBOX, TMP, TREE
+
+UID = 1000  # inside the sandbox
+ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--disable-userns", "--uid", str(UID), "--gid", str(UID), "--hostname", "sandbox"),
+    *("--cap-drop", "ALL", "--die-with-parent", "--new-session", "--clearenv"),
+)
+# The rest of /etc can hold credentials, as pip.conf and Maven's settings.xml do.
+ETC = (
+    *("alternatives", "ld.so.cache", "os-release", "protocols", "services", "mime.types"),
+    *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust"),
+    *("ca-certificates", "crypto-policies", "fonts", "java*", "maven/m2.conf", "maven/logging"),
+)
+STAGE = "/sys"  # any folder that exists and that the inner bubblewrap does not need
+
+Mount = tuple[str, Path, str]  # bubblewrap's option, the source, the place inside
+
+
+class Bubblewrap:
+    name = "bubblewrap"
+
+    def __init__(self, settings: BuildSettings) -> None:
+        self._settings = settings
+        self.owner = settings.sandbox_uid if os.geteuid() == 0 else None
+        self._tools = host_tools.find(settings)
+
+    def toolchain(self, image: str | None) -> str:
+        return host_tools.identity(self._tools.path)
+
+    def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
+        hosts = "127.0.0.1 localhost sandbox\n::1 localhost\n"
+        for name, text in {**account_files(UID), "hosts": hosts}.items():
+            (root.parent / name).write_text(text)
+            (root.parent / name).chmod(0o644)
+        return self.toolchain(image)
+
+    def places(self, root: Path) -> Places:
+        return Places()
+
+    def start(self, job: Job, output: int) -> "_Namespace":
+        bwrap = shutil.which("bwrap")
+        if bwrap is None:
+            raise unavailable("bubblewrap is not installed. Install version 0.8 or newer.")
+        mounts = self._mounts(job)
+        if self.owner is None:
+            arguments = self._confined(job, mounts)
+        else:
+            # Started by root, the sandbox's user would be root in all but name. Yet no other user
+            # can reach the slot, or toolchains in root's home. So an outer bubblewrap only moves
+            # those within reach, and the real one starts there without privileges.
+            arguments = ["--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"]
+            arguments += ["--tmpfs", STAGE, "--ro-bind", bwrap, f"{STAGE}/bwrap"]
+            # The inner one may mount a /proc only where there is one with nothing laid over it.
+            arguments += ["--bind", "/proc", f"{STAGE}/proc"]
+            for number, (option, source, place) in enumerate(mounts):
+                arguments += [option, str(source), f"{STAGE}/{number}"]
+                mounts[number] = option, Path(STAGE, str(number)), place
+            arguments += ["--die-with-parent", "--cap-drop", "ALL"]
+            arguments += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "setpriv"]
+            arguments += [f"--reuid={self.owner}", f"--regid={self.owner}", "--clear-groups"]
+            arguments += ["--inh-caps=-all", f"{STAGE}/bwrap", *self._confined(job, mounts)]
+        return _Namespace(bwrap, arguments, output, self._settings)
+
+    def reap(self) -> None:
+        """These sandboxes die with their worker."""
+
+    def _mounts(self, job: Job) -> list[Mount]:
+        mounts: list[Mount] = [
+            ("--bind", job.root / TREE, Places.tree),
+            ("--bind", job.root / HOME, Places.home),
+            ("--bind", job.root / TMP, Places.tmp),
+            ("--ro-bind", job.root / INBOX, Places.inbox),
+            ("--ro-bind", job.root.parent / "passwd", "/etc/passwd"),
+            ("--ro-bind", job.root.parent / "group", "/etc/group"),
+            (
+                "--ro-bind",
+                (Path("/etc") if job.network else job.root.parent) / "hosts",
+                "/etc/hosts",
+            ),
+        ]
+        return mounts + [("--ro-bind", place, str(place)) for place in self._tools.visible]
+
+    def _confined(self, job: Job, mounts: list[Mount]) -> list[str]:
+        arguments = [*ISOLATION, *([] if job.network else ["--unshare-net"])]
+        for folder in host_tools.SYSTEM:
+            if folder.is_symlink():
+                arguments += ["--symlink", str(folder.readlink()), str(folder)]
+            else:
+                arguments += ["--ro-bind-try", str(folder), str(folder)]
+        for pattern in (*ETC, *(["resolv.conf"] if job.network else [])):
+            for file in Path("/etc").glob(pattern):
+                arguments += ["--ro-bind-try", str(file), str(file)]
+        for option, source, place in mounts:
+            arguments += [option, str(source), place]
+        for secret in self._tools.hidden:
+            cover = ["--tmpfs", str(secret), "--remount-ro"]
+            arguments += [*(cover if secret.is_dir() else ["--ro-bind", os.devnull]), str(secret)]
+        arguments += ["--proc", "/proc", "--dev", "/dev"]
+        arguments += ["--size", str(64 * MEGABYTE), "--tmpfs", "/dev/shm"]
+        for place in ("/proc", "/dev", "/"):
+            arguments += ["--remount-ro", place]
+        for name, value in {"PATH": self._tools.path, **self._tools.variables}.items():
+            arguments += ["--setenv", name, value]
+        return [*arguments, *processes.prlimit(self._settings), "sh", f"{Places.inbox}/{SCRIPT}"]
+
+
+class _Namespace:
+    """A running sandbox, held by its first process, whose death is the death of all the rest."""
+
+    def __init__(
+        self, bwrap: str, arguments: list[str], output: int, settings: BuildSettings
+    ) -> None:
+        self._settings = settings
+        self._pid = self._init = None
+        reader, writer = os.pipe()
+        with os.fdopen(reader, "rb") as info:
+            try:
+                self._bwrap = subprocess.Popen(
+                    [bwrap, "--info-fd", str(writer), *arguments],
+                    # Not the worker's: /proc/1/environ shows it inside, despite --clearenv.
+                    env={"PATH": "/usr/bin:/bin"},
+                    cwd="/",
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    pass_fds=[writer],
+                    start_new_session=True,
+                    umask=0o022,
+                )
+            finally:
+                os.close(writer)
+            with suppress(ValueError, ProcessLookupError):  # it failed to start, or is done
+                self._pid = json.load(info)["child-pid"]
+                self._init = os.pidfd_open(self._pid)
+
+    def status(self) -> int | None:
+        status = self._bwrap.poll()
+        if status is not None and status < 0:  # nothing inside can signal bubblewrap itself
+            raise unavailable("The sandbox was killed from outside. Retry.")
+        return status
+
+    def excess(self) -> Limit | None:
+        if self._pid is None or self._bwrap.poll() is not None:
+            return None
+        return processes.excess(processes.descendants(self._pid), self._settings)
+
+    def stop(self) -> None:
+        if self._init is not None:
+            with suppress(ProcessLookupError):
+                signal.pidfd_send_signal(self._init, signal.SIGKILL)
+            ended = select.poll()
+            ended.register(self._init, select.POLLIN)
+            ended.poll()
+            os.close(self._init)
+        self._bwrap.kill()
+        self._bwrap.wait()

@@ -1,0 +1,167 @@
+"""A commit's files, and the few git commands that touch a work tree.
+
+git is only ever given paths, never asked to walk the tree. So it never meets a repository that a
+build planted there, whose filters it would run outside the sandbox.
+"""
+
+import hashlib
+import os
+import subprocess
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import psutil
+
+from mikado.builds import BuildResult
+from worker.builds.disk import RESERVE, free_bytes
+from worker.builds.errors import Checkpoint, Unbuildable, full_disk, unavailable
+
+GRAPH_SUFFIX = ".mikado.md"
+SYMLINK, SUBMODULE = "120000", "160000"
+GIT_BYTES = 2 * 1024**3
+GIT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Source:
+    repository_id: int
+    git_dir: Path
+    commit: str
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def parents(paths: Iterable[str]) -> set[str]:
+    """Every folder that leads to one of the paths."""
+    found: set[str] = set()
+    for folder in {parent(path) for path in paths}:
+        while folder and folder not in found:
+            found.add(folder)
+            folder = parent(folder)
+    return found
+
+
+class Checkout:
+    """`files` maps each path that a build sees to its mode and blob."""
+
+    def __init__(self, source: Source, tree: Path, index: Path, checkpoint: Checkpoint) -> None:
+        self._source, self._tree, self._index = source, tree, index
+        self._checkpoint = checkpoint
+        self.files: dict[str, str] = {}
+        self.submodules: list[str] = []
+        self._read_tree()
+        for line in _split(self._git("ls-files", "--stage", "-z")):
+            entry, _, path = line.partition(" 0\t")
+            if entry.startswith(SUBMODULE):
+                self.submodules.append(path)
+            elif not path.endswith(GRAPH_SUFFIX):
+                self.files[path] = entry
+        self.folders = parents([*self.files, *self.submodules]) | set(self.submodules)
+
+    @cached_property
+    def attributes(self) -> str:
+        """Changes when the same blob might be written differently, as with `eol=crlf`."""
+        found = [item for item in self.files.items() if item[0].endswith(".gitattributes")]
+        return hashlib.sha256(ascii(found).encode()).hexdigest()[:12] if found else ""
+
+    def size(self, paths: Iterable[str]) -> int:
+        blobs = "".join(self.files[path].partition(" ")[2] + "\n" for path in paths)
+        sizes = self._git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=blobs)
+        return sum(int(size) for size in sizes.split() if size.isdigit())
+
+    def write(self, paths: Collection[str]) -> None:
+        self._git("checkout-index", "--force", "-z", "--stdin", stdin=_joined(paths))
+
+    def in_lfs(self) -> list[str]:
+        if not self.attributes:
+            return []
+        return _split(self._git("ls-files", "-z", ":(attr:filter=lfs)"))
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        # The prefix keeps a name such as ":(glob)x" from being read as a pathspec.
+        asked = _joined(f"./{path}" for path in paths)
+        found = self._git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allowed=1)
+        return {path.removeprefix("./") for path in _split(found)}
+
+    def tree_with(self, *, changed: Collection[str], removed: Collection[str]) -> str:
+        """Store the commit's tree with these paths as they now are on disk."""
+        self._read_tree()
+        self._git("update-index", "--force-remove", "-z", "--stdin", stdin=_joined(removed))
+        self._git("update-index", "--add", "--replace", "-z", "--stdin", stdin=_joined(changed))
+        return self._git("write-tree").strip()
+
+    def _read_tree(self) -> None:
+        self._index.with_suffix(".lock").unlink(missing_ok=True)
+        self._index.unlink(missing_ok=True)
+        self._git("read-tree", "--end-of-options", self._source.commit)
+
+    def _git(self, *arguments: str, stdin: str = "", allowed: int = 0) -> str:
+        environment = {
+            "PATH": os.environ.get("PATH", os.defpath),
+            "LC_ALL": "C",
+            "GIT_DIR": str(self._source.git_dir.absolute()),
+            "GIT_WORK_TREE": str(self._tree),
+            "GIT_INDEX_FILE": str(self._index),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_ATTR_NOSYSTEM": "1",
+            "GIT_NO_REPLACE_OBJECTS": "1",
+        }
+        safety = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
+        request = self._index.with_name("paths")
+        request.write_bytes(os.fsencode(stdin))
+        deadline = time.monotonic() + GIT_SECONDS
+        with (
+            request.open("rb") as paths,
+            subprocess.Popen(
+                ["git", *safety, *arguments],
+                cwd=self._tree,
+                env=environment,
+                stdin=paths,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                umask=0o022,
+            ) as git,
+        ):
+            try:
+                while True:
+                    try:
+                        output, errors = git.communicate(timeout=0.1)
+                        break
+                    except subprocess.TimeoutExpired:
+                        self._checkpoint()
+                        _refuse_runaway(git.pid, deadline)
+            finally:
+                git.kill()
+        if git.returncode not in (0, allowed):
+            raise self._failure(errors.decode(errors="replace"))
+        return os.fsdecode(output)
+
+    def _failure(self, errors: str) -> Unbuildable:
+        if "No space left" in errors or free_bytes(self._tree) < RESERVE:
+            return full_disk()
+        said = errors.strip().partition("\n")[0][:200]
+        if "invalid path" in errors or "File name too long" in errors:
+            reason = f"git refuses to check out this commit ({said}). Rename or remove that path."
+            return Unbuildable(BuildResult("setup", reason))
+        return unavailable(f"git failed on the worker's copy of the repository ({said}). Retry.")
+
+
+def _refuse_runaway(pid: int, deadline: float) -> None:
+    """A few nested trees can describe billions of files."""
+    if time.monotonic() > deadline or psutil.Process(pid).memory_info().rss > GIT_BYTES:
+        reason = "This commit is too large to check out. Remove what made it grow."
+        raise Unbuildable(BuildResult("limit", reason))
+
+
+def _joined(paths: Iterable[str]) -> str:
+    return "".join(f"{path}\0" for path in paths)
+
+
+def _split(output: str) -> list[str]:
+    return output.split("\0")[:-1]

@@ -1,0 +1,162 @@
+"""The container sandbox: each command runs in a sibling container, through the Docker API."""
+
+import hashlib
+import os
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from docker.errors import APIError, DockerException, NotFound
+from docker.models.containers import Container
+from docker.types import LogConfig, Mount, Ulimit
+
+from worker.builds.disk import EXCLUSIVE_OR_FAIL, locked
+from worker.builds.engine import Engine, engine_faults
+from worker.builds.errors import Checkpoint, unavailable
+from worker.builds.sandbox import SCRIPT, SELF_TEST, Job, Limit, Places, account_files
+from worker.builds.settings import MEGABYTE, BuildSettings
+from worker.builds.slot import HOME, INBOX, TMP, TREE
+
+DATA_LABEL, SLOT_LABEL = "mikado.data", "mikado.slot"
+GRACE_SECONDS = 60
+# The timer ends the container even if its worker is killed and never comes back. The script gets
+# a shell of its own, since a container's first process ignores most signals.
+TIMED = '(sleep "$1"; kill -s KILL -- -1) >/dev/null 2>&1 & sh "$0"; exit $?'
+
+
+class Containers:
+    name = "container"
+
+    def __init__(self, settings: BuildSettings) -> None:
+        self._settings = settings
+        self._engine = Engine(settings)
+        self.owner = settings.sandbox_uid if os.geteuid() == 0 else None
+        self._uid, self._gid = self.owner or os.geteuid(), self.owner or os.getegid()
+        self._label = hashlib.sha256(os.fsencode(self._engine.data_dir)).hexdigest()[:16]
+
+    def toolchain(self, image: str | None) -> str:
+        return image or self._settings.default_image
+
+    def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
+        for name, text in account_files(self._uid).items():
+            (root.parent / name).write_text(text)
+            (root.parent / name).chmod(0o644)
+        with engine_faults():
+            # A killed worker's container would still be writing to this slot.
+            for orphan in self._containers(f"{SLOT_LABEL}={self._slot(root)}"):
+                _remove(orphan)
+            return self._engine.image_id(self._image(root, image), checkpoint)
+
+    def places(self, root: Path) -> Places:
+        return Places()
+
+    def start(self, job: Job, output: int) -> "_Running":
+        settings = self._settings
+        memory, disk = settings.build_memory_mb * MEGABYTE, settings.build_disk_mb * MEGABYTE
+        with engine_faults():
+            container = self._engine.client.containers.create(
+                self._image(job.root, job.image),
+                entrypoint=["sh", "-c", TIMED],
+                command=[f"{Places.inbox}/{SCRIPT}", str(int(job.seconds) + GRACE_SECONDS)],
+                labels={DATA_LABEL: self._label, SLOT_LABEL: self._slot(job.root)},
+                user=f"{self._uid}:{self._gid}",
+                working_dir="/",
+                mounts=self._mounts(job.root),
+                network_mode=settings.container_network if job.network else "none",
+                read_only=True,
+                cap_drop=["ALL"],
+                security_opt=["no-new-privileges"],
+                mem_limit=memory,
+                memswap_limit=memory,
+                nano_cpus=int(min(settings.build_cpus, self._engine.cpus) * 1e9),
+                pids_limit=settings.build_processes,
+                ulimits=[
+                    Ulimit(name="fsize", soft=disk, hard=disk),
+                    Ulimit(name="core", soft=0, hard=0),
+                ],
+                log_config=LogConfig(type="none"),  # or endless output would fill the host's disk
+                healthcheck={"test": ["NONE"]},
+                use_config_proxy=False,  # proxy addresses can hold passwords
+            )
+            return _Running(container, output)
+
+    def reap(self) -> None:
+        with engine_faults():
+            for container in self._containers():
+                slot = self._settings.data_dir / container.attrs["Labels"][SLOT_LABEL]
+                slot.mkdir(parents=True, exist_ok=True)
+                with suppress(BlockingIOError), locked(slot, EXCLUSIVE_OR_FAIL):
+                    _remove(container)
+
+    def _image(self, root: Path, image: str | None) -> str:
+        if image is not None:
+            return self._engine.allowed(image)
+        # The worker's own image is sure to be there, so its self-test downloads nothing.
+        probing = SELF_TEST in Path(self._slot(root)).parts
+        return (probing and self._engine.own_image) or self._settings.default_image
+
+    def _slot(self, root: Path) -> str:
+        return str(root.parent.relative_to(self._settings.data_dir))
+
+    def _containers(self, *labels: str) -> list[Container]:
+        wanted = [f"{DATA_LABEL}={self._label}", *labels]
+        return self._engine.client.containers.list(all=True, sparse=True, filters={"label": wanted})
+
+    def _mounts(self, root: Path) -> list[Mount]:
+        slot = self._engine.data_dir / self._slot(root)
+        writable = {Places.tree: TREE, Places.home: HOME, Places.tmp: TMP}
+        readable = {Places.inbox: f"root/{INBOX}", "/etc/passwd": "passwd", "/etc/group": "group"}
+        return [
+            *(Mount(at, str(slot / "root" / name), "bind") for at, name in writable.items()),
+            *(Mount(at, str(slot / name), "bind", read_only=True) for at, name in readable.items()),
+        ]
+
+
+class _Running:
+    def __init__(self, container: Container, output: int) -> None:
+        self._container = container
+        self._status: int | None = None
+        try:
+            self._stream = container.attach(stream=True)
+            container.start()
+        except BaseException:
+            _remove(container)
+            raise
+        self._relay = threading.Thread(target=self._follow, args=[os.dup(output)], daemon=True)
+        self._relay.start()
+
+    def _follow(self, output: int) -> None:
+        # Whatever goes wrong here leaves the status unset, which `status` reports.
+        with suppress(OSError, DockerException), os.fdopen(output, "wb") as pipe:
+            for chunk in self._stream:
+                pipe.write(chunk)
+                pipe.flush()
+            self._status = self._container.wait()["StatusCode"]
+
+    def status(self) -> int | None:
+        if self._relay.is_alive():
+            return None
+        if self._status is None:
+            raise unavailable("The container engine stopped answering during the build. Retry.")
+        return self._status
+
+    def excess(self) -> Limit | None:
+        if not self._status:
+            return None
+        with engine_faults():
+            self._container.reload()
+        return "memory" if self._container.attrs["State"].get("OOMKilled") else None
+
+    def stop(self) -> None:
+        with engine_faults():
+            _remove(self._container)
+        self._relay.join(5)
+        with suppress(OSError, DockerException):
+            self._stream.close()
+
+
+def _remove(container: Container) -> None:
+    with suppress(APIError):  # it has already ended; podman's forced removal would wait 10 s
+        container.kill()
+    with suppress(NotFound):
+        container.remove(force=True, v=True)

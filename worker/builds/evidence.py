@@ -1,0 +1,87 @@
+"""Reading what a build left behind: its log, its reports, its files. All of it may be hostile."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from worker.builds.errors import Checkpoint
+from worker.builds.settings import MEGABYTE
+
+LOG_BYTES = 24_000
+LINE_CHARACTERS = 64 * 1024
+REPORT_BYTES = 32 * MEGABYTE  # for all reports together
+REPORT_DEPTH = 16
+SOURCE_BYTES = 2 * MEGABYTE
+_CONTROL = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]"
+)
+
+
+def excerpt(log: Path, size: int = LOG_BYTES) -> str:
+    """The log's head and tail, without colour codes, in at most `size` bytes."""
+    total = log.stat().st_size
+    with log.open("rb") as file:
+        if total <= size and len((whole := _plain(file.read())).encode()) <= size:
+            return whole
+        file.seek(0)
+        head = _plain(file.read(size // 3)).encode()[: size // 3]
+        rest = size - size // 3 - 60
+        file.seek(max(0, total - rest))
+        tail = _plain(file.read()).encode()[-rest:]
+    gap = f"\n[… cut from a log of {total:,} bytes …]\n".encode()
+    return (head + gap + tail).decode(errors="ignore")
+
+
+def _plain(output: bytes) -> str:
+    return _CONTROL.sub("", re.sub(r"\r\n?", "\n", output.decode(errors="replace")))
+
+
+def lines(log: Path, checkpoint: Checkpoint) -> Iterator[str]:
+    with log.open(encoding="utf-8", errors="replace") as file:
+        while line := file.readline(LINE_CHARACTERS):
+            checkpoint()
+            yield line
+
+
+def regular_file(tree: Path, path: str, size: int) -> bytes | None:
+    """A file's bytes, unless it is too large, not a plain file, or leads out of the tree."""
+    try:
+        file = (tree / path).resolve()
+        if file.is_relative_to(tree) and file.is_file() and file.stat().st_size <= size:
+            return file.read_bytes()
+    except (OSError, RuntimeError, ValueError):  # unreadable, a loop of links, a NUL
+        pass
+    return None
+
+
+def source_text(tree: Path, path: str) -> str | None:
+    source = regular_file(tree, path, SOURCE_BYTES)
+    return None if source is None else source.decode("utf-8-sig", errors="replace")
+
+
+def reports(tree: Path, patterns: Sequence[str], since_ns: int) -> Iterator[bytes]:
+    """The reports written since `since_ns`. One that was checked in is not this build's."""
+    room = REPORT_BYTES
+    for path in sorted({path for pattern in patterns for path in _matches(tree, pattern)}):
+        report = regular_file(tree, path, room)
+        if report is not None and (tree / path).stat().st_ctime_ns >= since_ns:
+            room -= len(report)
+            yield report
+
+
+def _matches(tree: Path, pattern: str) -> Iterator[str]:
+    fixed, star, _ = pattern.partition("*")
+    if not star:
+        yield pattern
+        return
+    top = tree / fixed.rpartition("/")[0]
+    if not Path(os.path.realpath(top)).is_relative_to(tree):
+        return
+    for folder, folders, names in os.walk(top):
+        place = Path(folder).relative_to(tree)
+        if len(place.parts) >= REPORT_DEPTH:
+            folders.clear()
+        paths = (str(place / name) for name in names)
+        yield from (path for path in paths if fnmatchcase(path, pattern.replace("**/", "*")))

@@ -1,0 +1,68 @@
+"""What every sandbox provides."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from worker.builds.errors import Checkpoint
+
+Limit = Literal["time", "output", "memory", "processes", "disk"]
+
+SELF_TEST = "self-test"  # stands for a repository in the data directory
+SCRIPT = ".run"  # in the inbox: sets the environment and runs the command
+
+
+@dataclass(frozen=True)
+class Places:
+    """A slot's folders, as a command sees them."""
+
+    tree: str = "/workspace"
+    home: str = "/home/sandbox"
+    tmp: str = "/tmp"
+    inbox: str = "/inbox"
+
+
+@dataclass(frozen=True)
+class Job:
+    root: Path  # of the slot
+    image: str | None
+    network: bool
+    seconds: float
+
+
+class Running(Protocol):
+    def status(self) -> int | None:
+        """The exit status, once the command has ended and its output is written."""
+
+    def excess(self) -> Limit | None:
+        """The limit on memory or processes that has been reached, if any."""
+
+    def stop(self) -> None:
+        """End every process of the job, and wait until they are gone."""
+
+
+class Sandbox(Protocol):
+    name: str
+    owner: int | None  # who must own a slot's files, if not the worker
+
+    def toolchain(self, image: str | None) -> str:
+        """Changes when the tools do. Cheap."""
+
+    def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
+        """Get ready to run in a slot. Returns all that setup's result depends on here."""
+
+    def places(self, root: Path) -> Places: ...
+
+    def start(self, job: Job, output: int) -> Running:
+        """Run the inbox's script with `sh`. The caller closes the descriptor `output`."""
+
+    def reap(self) -> None:
+        """End whatever killed workers left running."""
+
+
+def account_files(uid: int) -> dict[str, str]:
+    """Java and ssh take the home folder from /etc/passwd, and many tools want a user name."""
+    return {
+        "passwd": f"root:x:0:0::/:/bin/false\nsandbox:x:{uid}:{uid}::{Places.home}:/bin/sh\n",
+        "group": f"root:x:0:\nsandbox:x:{uid}:\n",
+    }

@@ -1,0 +1,85 @@
+"""The script that a sandbox runs: one fixed environment, whatever the sandbox, then the command."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from worker.builds.sandbox import Places
+
+STARTED = "mikado: started"  # its first output: without it, the sandbox failed, not the command
+STDIN = ".stdin"
+CA_VARIABLES = (
+    *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"),
+    *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
+)
+# Some bundles hold a private key too.
+_CERTIFICATE = re.compile(rb"-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----")
+# A build sees no history, as its result is reused for every commit with the same files.
+VERSION = "9999.0.0"
+
+
+def environment(places: Places) -> dict[str, str]:
+    return {
+        "HOME": places.home,
+        "TMPDIR": places.tmp,
+        "USER": "sandbox",
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "TERM": "dumb",
+        "CI": "true",
+        "NO_COLOR": "1",
+        "PYTHONUNBUFFERED": "1",  # a killed build keeps its log
+        "PYTHONDONTWRITEBYTECODE": "1",  # bytecode misses an edit made within the same second
+        "PYTHONHASHSEED": "0",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "PIP_NO_CACHE_DIR": "1",
+        # Lets Debian's pip install into the home, where the system is read-only anyway.
+        "PIP_BREAK_SYSTEM_PACKAGES": "1" if places == Places() else "0",
+        "POETRY_VIRTUALENVS_IN_PROJECT": "true",
+        "SETUPTOOLS_SCM_PRETEND_VERSION": VERSION,
+        "PDM_BUILD_SCM_VERSION": VERSION,
+        "POETRY_DYNAMIC_VERSIONING_BYPASS": VERSION,
+        "npm_config_update_notifier": "false",
+        "npm_config_audit": "false",
+        "npm_config_fund": "false",
+        "npm_config_prefix": f"{places.home}/.local",
+        "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+        "COREPACK_ENABLE_AUTO_PIN": "0",
+        # Images point these at folders that are read-only here.
+        "CARGO_HOME": f"{places.home}/.cargo",
+        "GOPATH": f"{places.home}/go",
+        "GRADLE_USER_HOME": f"{places.home}/.gradle",
+        "MAVEN_CONFIG": "",
+        "MAVEN_OPTS": f"-Duser.home={places.home}",
+    }
+
+
+def certificates(places: Places) -> tuple[dict[str, str], dict[str, bytes]]:
+    """The worker's own CA bundles, as variables and the inbox files that they name."""
+    variables, files = {}, {}
+    for name in CA_VARIABLES:
+        bundle = Path(os.environ.get(name, ""))
+        if bundle.is_file():
+            variables[name] = f"{places.inbox}/.{name}.pem"
+            files[f".{name}.pem"] = b"\n".join(_CERTIFICATE.findall(bundle.read_bytes())) + b"\n"
+    return variables, files
+
+
+def script(command: str | Sequence[str], places: Places, variables: Mapping[str, str]) -> bytes:
+    """Variables travel in a file because `ps` and `docker inspect` show arguments to others."""
+    arguments = ["sh", "-c", command] if isinstance(command, str) else list(command)
+    tools = [f"{places.tree}/.venv/bin", f"{places.tree}/node_modules/.bin"]
+    tools += [f"{places.home}/{folder}/bin" for folder in (".local", ".cargo", "go")]
+    exported = {**environment(places), **variables}
+    lines = [
+        f"cd {shlex.quote(places.tree)} || exit",
+        "umask 022",
+        "unset OLDPWD",
+        f'export PATH={shlex.quote(":".join(tools))}:"$PATH"',
+        *(f"export {shlex.quote(f'{name}={value}')}" for name, value in exported.items()),
+        f"echo {STARTED}",
+        f"exec {shlex.join(arguments)} <{shlex.quote(f'{places.inbox}/{STDIN}')} 2>&1",
+    ]
+    return "\n".join(lines).encode(errors="replace") + b"\n"

@@ -1,0 +1,56 @@
+"""The operator's settings for builds."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+MEGABYTE = 1024 * 1024
+
+
+def _split(value: object) -> object:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("list the names of variables, without values, separated by commas")
+    if name.upper().startswith("MIKADO_"):
+        raise ValueError(f"{name} is a setting of the bot, which no build may read")
+    return name
+
+
+_Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+_Commas = BeforeValidator(_split)
+
+
+class BuildSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MIKADO_", env_ignore_empty=True, extra="ignore")
+
+    data_dir: _Place = Path("~/.local/share/mikado-bot")
+    private_key_file: Path | None = None  # known here so that no sandbox shows it
+    disk_budget_mb: PositiveInt = 20_480
+
+    sandbox: Literal["auto", "bubblewrap", "container", "none"] = "auto"
+    sandbox_uid: PositiveInt = 65534
+    sandbox_paths: Annotated[tuple[_Place, ...], NoDecode, _Commas] = ()
+    setup_network: bool = True
+    setup_variables: Annotated[
+        tuple[Annotated[str, AfterValidator(_variable)], ...], NoDecode, _Commas
+    ] = ()
+
+    build_minutes: PositiveFloat = 60
+    build_memory_mb: int = Field(4096, ge=32)
+    build_processes: int = Field(1024, ge=16)
+    build_output_mb: PositiveFloat = 64
+    build_disk_mb: PositiveInt = 10_240
+    build_cpus: PositiveFloat = 2
+
+    default_image: str = "buildpack-deps:bookworm"
+    allowed_images: Annotated[tuple[str, ...], NoDecode, _Commas] = ("*",)
+    container_network: str = "bridge"
+    host_data_dir: Path | None = None

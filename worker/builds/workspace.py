@@ -1,0 +1,160 @@
+"""A commit, checked out with its setup done, in which commands can be run."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from mikado.builds import BuildResult, Plan
+from worker.builds import evidence
+from worker.builds.checkout import GRAPH_SUFFIX, Checkout, Source, parents
+from worker.builds.disk import builds_folder
+from worker.builds.errors import Unbuildable, worker_faults
+from worker.builds.inputs import Watch
+from worker.builds.layers import Layer, Layers
+from worker.builds.runner import Access, Runner
+from worker.builds.script import environment
+from worker.builds.settings import MEGABYTE
+from worker.builds.slot import HOME, TMP, TREE, Slot
+from worker.builds.supervision import explanation
+from worker.builds.verdict import Judge
+
+OUTPUT_BYTES = 4 * MEGABYTE
+SNAPSHOT_BYTES = 100 * MEGABYTE
+_IN_TREE = f"{TREE}/"
+_NEVER_SAVED = {".git", "__pycache__", ".pytest_cache", "node_modules"}
+
+
+@dataclass(frozen=True)
+class Ran:
+    status: int | None  # None if it was killed at a limit
+    output: str
+    limit: str | None  # time, output, memory, processes or disk
+
+
+def _in_tree(paths: Iterable[str]) -> list[str]:
+    return [path.removeprefix(_IN_TREE) for path in paths if path.startswith(_IN_TREE)]
+
+
+class Workspace:
+    def __init__(self, source: Source, plan: Plan, slot: Slot, runner: Runner) -> None:
+        """Check out and set up. Raises Unbuildable."""
+        self._plan, self._slot, self._runner = plan, slot, runner
+        self._settings = settings = runner.settings
+        places = runner.sandbox.places(slot.root)
+        self.inbox = places.inbox
+        tools = runner.sandbox.prepare(slot.root, plan.image, runner.checkpoint)
+        self._checkout = Checkout(source, slot.tree, slot.path / "index", runner.checkpoint)
+        self.judge = Judge(plan, self._checkout, runner)
+        names = [name for name in settings.setup_variables if name in os.environ]
+        access = Access(settings.setup_network, variables={n: os.environ[n] for n in names})
+        recipe = ascii((plan.setup, runner.sandbox.name, tools, access, environment(places)))
+        self._layers = Layers(
+            builds_folder(settings, source.repository_id),
+            hashlib.sha256(recipe.encode()).hexdigest()[:24],
+            runner.checkpoint,
+        )
+        with self._layers.matching(self._checkout) as layer:
+            self._restore(layer or Layer())
+        if plan.setup and layer is None:
+            self._set_up(access)
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        seconds: float,
+        stdin: bytes = b"",
+        network: bool = False,
+        env: Mapping[str, str] | None = None,
+        files: Mapping[str, bytes] | None = None,
+    ) -> Ran:
+        """Run a shell line or a list of arguments. `files` appear in `inbox`, for this run only."""
+        access = Access(network, stdin, env or {}, files or {})
+        with worker_faults():
+            with self._runner.log.open("wb") as log:
+                status, limit = self._runner.run(command, seconds, access, log)
+            if self._runner.log.stat().st_size > OUTPUT_BYTES:
+                return Ran(status, evidence.excerpt(self._runner.log, OUTPUT_BYTES), limit)
+            return Ran(status, self._runner.log.read_bytes().decode(errors="replace"), limit)
+
+    def snapshot(self) -> str:
+        """Write the work tree into the mirror, and return the tree's id."""
+        with worker_faults():
+            tracked = self._checkout.files
+            touched, strays = self._slot.changes(self._files)
+            walked = self._slot.walk(path for path in strays if path.startswith(_IN_TREE))
+            sizes = {
+                path.removeprefix(_IN_TREE): status.st_size
+                for path, status in walked
+                if not stat.S_ISDIR(status.st_mode)
+            }
+            foreign = {*_in_tree([*self._layer.files, *self._layer.folders])}
+            foreign.update(self._checkout.submodules)
+            new = {path for path in sizes if path not in tracked and self._is_work(path, foreign)}
+            changed = (new - self._checkout.ignored(new)) | (sizes.keys() & tracked.keys())
+            if sum(sizes[path] for path in changed) > SNAPSHOT_BYTES:
+                reason = "The changed files hold more than 100 MB. Ignore what the build writes."
+                raise Unbuildable(BuildResult("limit", reason))
+            removed = [path for path in _in_tree(touched) if path in tracked and path not in sizes]
+            return self._checkout.tree_with(changed=changed, removed=removed)
+
+    def _is_work(self, path: str, foreign: set[str]) -> bool:
+        return (
+            not path.endswith(GRAPH_SUFFIX)
+            and _NEVER_SAVED.isdisjoint(path.lower().split("/"))
+            and foreign.isdisjoint({path, *parents([path])})
+            and not any(fnmatchcase(path, report) for report in self._plan.reports)
+        )
+
+    def _restore(self, layer: Layer) -> None:
+        """Make the slot hold exactly the checkout, with the layer on top."""
+        checkout = self._checkout
+        files = {_IN_TREE + path: e + checkout.attributes for path, e in checkout.files.items()}
+        folders = {TREE, HOME, TMP, *(_IN_TREE + folder for folder in checkout.folders)}
+        for path in layer.removed:
+            files.pop(path, None)
+            folders.discard(path)
+        files.update(dict.fromkeys(layer.files, layer.name))
+        folders.update(layer.folders)
+        missing = {path: files[path] for path in self._slot.clear(files, folders)}
+        if tracked := _in_tree(path for path, origin in missing.items() if origin != layer.name):
+            self._refuse_oversize(checkout.size(tracked), "The checkout")
+            checkout.write(tracked)
+        made = [path for path, origin in missing.items() if origin == layer.name]
+        self._layers.copy_out(layer, made, self._slot.root)
+        self._slot.adopt(missing)
+        self._layer, self._files, self._folders = layer, files, folders
+
+    def _set_up(self, access: Access) -> None:
+        with Watch(self._slot.tree, self._checkout) as watch:
+
+            def checkpoint() -> None:
+                watch.drain()
+                self._runner.checkpoint()
+
+            runner = replace(self._runner, checkpoint=checkpoint)
+            step = runner.step(self._plan.setup, self.judge.seconds, access, keep_going=False)
+        if step.failed:
+            raise Unbuildable(self.judge.failed_setup(step))
+        touched, strays = self._slot.changes(self._files)
+        kept = [path for path in strays if path.startswith((_IN_TREE, f"{HOME}/"))]
+        made = dict(self._slot.walk(kept))
+        self._refuse_oversize(sum(status.st_size for status in made.values()), "Setup")
+        folders = {path for path, status in made.items() if stat.S_ISDIR(status.st_mode)}
+        files = made.keys() - folders
+        removed = [*touched, *(files & self._folders)]
+        removed += [f for f in self._folders if not files.isdisjoint(parents([f]))]
+        layer = Layer(self._layers.new_name(), files, folders, removed)
+        intact = self._checkout.files.keys() - _in_tree(touched)
+        inputs = watch.inputs(self._plan.setup, _in_tree([*touched, *kept]), intact)
+        self._layers.store(layer, inputs, self._checkout, self._slot.root)
+        self._slot.adopt(dict.fromkeys(files, layer.name))
+        self._restore(layer)  # the first build starts as every later one will
+
+    def _refuse_oversize(self, size: int, what: str) -> None:
+        if size > self._settings.build_disk_mb * MEGABYTE:
+            reason = f"{what} {explanation('disk', self._settings, 0)}"
+            raise Unbuildable(BuildResult("limit", reason))
