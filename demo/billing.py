@@ -1,0 +1,177 @@
+"""The bundled refactoring. Only the person's part is written here: the bot's is its own."""
+
+from pathlib import Path
+
+from demo.conversation import Conversation
+from demo.github import GitHub, Repository
+from demo.markers import marker_of
+from mikado.graph import Graph
+from mikado.graph.drawing import outline
+
+SAMPLE = Path(__file__).parent / "samples" / "billing"
+BRANCH = "notify-any-way"
+GOAL = "Customers hear about their invoices without billing knowing how they are reached"
+_CLEAN_UP = "Remove the mail client from billing"
+_PATIENCE_SECONDS = 120
+
+
+class OffScript(Exception):
+    """The bot did something that the person's script has no answer to."""
+
+
+def create_repository(github: GitHub) -> Repository:
+    project = SAMPLE / "project"
+    files = {
+        path.relative_to(project).as_posix(): path.read_bytes()
+        for path in project.rglob("*")
+        if path.is_file() and path.suffix != ".pyc"  # pip compiles whatever it installs
+    }
+    return github.create_repository("demo/billing", files)
+
+
+class Person:
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation, self._screen = conversation, conversation.screen
+        self._clone = conversation.pull.clone()
+        self._heard = 0  # the id of the last comment that was waited for
+
+    def refactor(self, level: int) -> None:
+        self._screen.chapter(
+            "The goal",
+            "Invoices and reminders are sent straight through a mail client. "
+            "You open a pull request and say what should be true instead.",
+        )
+        self._say(f"/mikado start {GOAL}", "goal")
+        self._say("/mikado approve")
+        leaves, clean_up = self._explore()
+        if level == 1:
+            self._implement(leaves)
+        else:
+            self._delegate(level, leaves)
+        self._finish(clean_up, level)
+
+    def _explore(self) -> tuple[dict[str, str], str]:
+        """Returns the explored nodes in their order of execution, by change, and the clean-up."""
+        self._screen.chapter(
+            "A naive attempt",
+            "You write the code as if the goal were already possible. "
+            "What the build says is missing becomes the graph, and the code is reverted.",
+        )
+        self._push("goal", "Tell customers through a notifier", show=True)
+        self._expect("nodes")
+        self._say("/mikado approve")
+        service, reminders = self._node("'BillingService'"), self._node("'Reminders'")
+
+        self._screen.chapter("Exploration", "Each new node is attempted in the same way.")
+        self._push("service", f"{service}: give BillingService a notifier")
+        self._expect("nodes")
+        self._say("/mikado approve")
+        notifier = self._node("billing.notifier")
+        self._push("reminders", f"{reminders}: give Reminders a notifier")
+        self._expect("nodes")
+        self._say("/mikado approve")
+        self._push("notifier", f"{notifier}: add a notifier that sends mail")
+        self._expect("green")
+        self._say("/mikado approve", "level")
+
+        self._screen.chapter(
+            "What no build can find",
+            "Once both callers have a notifier, their mail client is dead weight. "
+            "No error will ever say so: you add the clean-up, and make it come last.",
+        )
+        self._say(f"/mikado add {_CLEAN_UP}")
+        clean_up = self._node(_CLEAN_UP)
+        links = (f"/mikado link {clean_up} requires {node}" for node in (service, reminders))
+        self._say("\n".join(links))
+        self._screen.graph(outline(self._graph()))
+        return {"notifier": notifier, "service": service, "reminders": reminders}, clean_up
+
+    def _implement(self, leaves: dict[str, str]) -> None:
+        self._screen.chapter(
+            "Level 1: you implement",
+            "Leaves first, one green commit each. The bot builds each commit, then ticks its node.",
+        )
+        self._say("/mikado level 1")
+        for change, node in leaves.items():
+            self._land(change, node)
+
+    def _delegate(self, level: int, leaves: dict[str, str]) -> None:
+        pace = "one leaf at a time" if level == 2 else "without stopping"
+        self._screen.chapter(
+            f"Level {level}: the bot implements, {pace}",
+            "No model is configured, so the bot replays your saved attempts, "
+            "each of which builds green once its prerequisites are done.",
+        )
+        self._post(f"/mikado level {level}")
+        for _ in leaves if level == 2 else ():
+            self._expect("leaf")
+            self._post("/mikado approve")
+        self._expect("problem")  # nobody attempted the clean-up, so it is handed over
+
+    def _finish(self, clean_up: str, level: int) -> None:
+        self._screen.chapter("The last leaf, and the goal")
+        self._land("clean-up", clean_up)
+        if level > 1:
+            self._expect("problem")  # the attempt at the goal has nothing left to change
+        self._say("/mikado done goal", "finished")
+        self._screen.chapter("Tidying", "The attempts and their reverts have done their job.")
+        self._say("/mikado tidy")
+
+    def _land(self, change: str, node: str) -> None:
+        self._push(change, f"{node}: {self._graph().nodes[node].title}")
+        pull, seen = self._conversation.pull, {self._clone.head}
+
+        def ticked() -> bool:
+            head = pull.head
+            if head not in seen and node in self._graph().done:
+                return True
+            seen.add(head)
+            return False
+
+        self._conversation.wait(ticked, _PATIENCE_SECONDS)
+
+    def _push(self, change: str, message: str, *, show: bool = False) -> None:
+        patch = SAMPLE / "changes" / f"{change}.patch"
+        self._clone.pull()
+        self._clone.git("apply", str(patch))
+        self._clone.commit(message)
+        if show:
+            self._screen.diff(patch.read_text())
+        self._clone.push()
+
+    def _post(self, body: str) -> int:
+        self._conversation.show_news()
+        self._screen.said(body)
+        self._heard = self._conversation.say(body).id
+        return self._heard
+
+    def _say(self, body: str, kind: str | None = None) -> None:
+        """Gives a command, and waits for a comment of that kind, or else for any answer."""
+        self._expect(kind, answering=str(self._post(body)))
+
+    def _expect(self, kind: str | None, answering: str = "") -> None:
+        def arrived() -> tuple[int, str] | None:
+            for comment in self._conversation.pull.comments:
+                marker = marker_of(comment)
+                if marker and comment.id > self._heard:
+                    is_answer = kind is None and marker.command == answering
+                    if is_answer or marker.kind in (kind, "problem"):
+                        return comment.id, marker.kind
+            return None
+
+        self._heard, heard = self._conversation.wait(arrived, _PATIENCE_SECONDS)
+        if heard == "problem" != kind:
+            raise OffScript("The bot reported a problem, shown above, that the script cannot fix.")
+
+    def _graph(self) -> Graph:
+        graph = self._conversation.graph()
+        if graph is None:
+            raise OffScript("The bot has committed no graph.")
+        return graph
+
+    def _node(self, clue: str) -> str:
+        """The id that the bot gave to the node whose title or error holds these words."""
+        for node in self._graph().nodes.values():
+            if clue in node.title or clue in (node.error or ""):
+                return node.id
+        raise OffScript(f"The bot's graph has no node about {clue}.")

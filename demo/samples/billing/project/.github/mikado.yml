@@ -1,0 +1,1 @@
+build: python3 -m unittest
