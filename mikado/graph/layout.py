@@ -39,7 +39,8 @@ class Layout:
         A file with no `│ ` rails keeps its own style. The skill's validator skips its nodes, and
         would pin all their annotations on the one node that it could see.
         """
-        if not self._prefixes or (self.by_rails and any(RAIL in p for p in self._prefixes)):
+        standard = (prefix and not prefix.replace(RAIL, "") for prefix in self._prefixes)
+        if not self._prefixes or (self.by_rails and any(standard)):
             return RAIL
         return self._prefixes[0].removeprefix(self.margin)
 

@@ -46,6 +46,10 @@ def test_edits_keep_the_habit(habit, name):
     assert EDITS[name](parse(HABITS[habit](PLAIN))).text == HABITS[habit](EDITS[name](GRAPH).text)
 
 
+def test_unusual_rails_are_not_mixed_with_standard_ones():
+    assert "\n│   │   [ ] {N5}" in add(parse(HABITS["wide rails"](PLAIN)), parent="N2").text
+
+
 def test_what_the_bot_writes():
     graph = add(add(edit.new("pay", "Pay anyone"), "A", "Do A"), "B", "Do B")
     graph = edit.link(add(graph, "C", "Do C", parent="A"), "B", "C")
