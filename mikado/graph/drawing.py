@@ -13,8 +13,7 @@ MAX_EDGES = 500
 _LONGEST_LABEL = 160
 # Labels are read as Mermaid, as Markdown and as HTML, so most punctuation becomes an entity.
 # Mermaid also finds "direction LR" anywhere on a line, and Markdown makes a link of "www.".
-# "°" and "¶" are in the placeholders that Mermaid uses for entities.
-_ACTIVE = re.compile(r"[!\"#$%&*+:;<=>?@\[\\\]^_`{|}~°¶]|(?<=direction) |(?<=www)\.")
+_ACTIVE = re.compile(r"[!\"#$%&*+:;<=>?@\[\\\]^_`{|}~]|(?<=direction) |(?<=www)\.")
 # Fill and text are both set, so that they hold in light and dark themes.
 _CLASSES = {
     "done": "fill:#1a7f37,stroke:#1a7f37,color:#ffffff",
