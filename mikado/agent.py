@@ -43,6 +43,7 @@ class Delivery:
     ]
     commit: str | None = None  # its work tree, as a child of `base`; None if unchanged
     summary: str = ""  # its own account, or why it failed
+    ignored: tuple[str, ...] = ()  # paths that it changed and may not
     tokens: int = 0
     seconds: float = 0
 

@@ -1,0 +1,38 @@
+"""`mikado-bot serve`"""
+
+import argparse
+import threading
+
+import structlog
+from waitress.server import create_server
+
+from bot import process
+from bot.web import create_app
+from bot.webhook import MAX_PAYLOAD
+from worker.crew import Crew
+
+log = structlog.get_logger()
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    services = process.start()
+    try:
+        server = create_server(
+            create_app(services),
+            host=arguments.host,
+            port=arguments.port,
+            threads=8,
+            max_request_body_size=MAX_PAYLOAD + 1,
+            ident="mikado-bot",
+        )
+    except (OSError, ValueError, OverflowError) as error:
+        process.fail(f"cannot listen on --host {arguments.host} --port {arguments.port}: {error}")
+    threading.Thread(target=server.run, name="web", daemon=True).start()
+    embedded = services.settings.redis_url is None
+    log.info("listening", host=arguments.host, port=arguments.port, embedded_worker=embedded)
+    process.run_until_signalled(services, Crew(services) if embedded else None)

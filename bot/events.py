@@ -1,0 +1,100 @@
+"""From a webhook's payload to a hint. Most events are not for us, and end here."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from mikado.commands import commands_in
+from worker.hints import Hint, MergeGroup, Repository, Target
+from worker.looks.checks import BUILD, GRAPH
+
+ACTIONS = {
+    "issue_comment": {"created", "deleted"},
+    "pull_request": {"opened", "reopened", "synchronize", "edited", "closed"},
+    "pull_request_review": {"submitted", "edited"},
+    "check_run": {"rerequested"},
+    "check_suite": {"rerequested"},
+    "merge_group": {"checks_requested"},
+}
+_QUEUE_BRANCH = "gh-readonly-queue/"
+
+Payload = Mapping[str, Any]
+
+
+def hints_in(event: str, payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
+    """Raises LookupError, TypeError or ValueError if the payload is not of GitHub's shape."""
+    action = payload["action"]
+    if action not in ACTIONS[event]:
+        return []
+    match event:
+        case "issue_comment":
+            return _comment(payload, delivery)
+        case "pull_request":
+            if action == "edited" and "base" not in payload.get("changes", {}):
+                return []
+            pushed = payload.get("after") if payload["sender"]["type"] == "Bot" else None
+            return [Hint(_target(payload, payload["pull_request"]), delivery, pushed=pushed)]
+        case "pull_request_review":
+            return _review(payload, delivery)
+        case "merge_group":
+            group = payload["merge_group"]
+            return [_group(payload, group["head_ref"], group["head_sha"], group["base_sha"])]
+    return _rerun(payload, delivery)
+
+
+def _repository(payload: Payload) -> Repository:
+    found = payload["repository"]
+    return Repository(int(payload["installation"]["id"]), int(found["id"]), str(found["full_name"]))
+
+
+def _target(payload: Payload, thread: Payload, *, is_issue: bool = False) -> Target:
+    return Target(_repository(payload), int(thread["number"]), is_issue)
+
+
+def _group(payload: Payload, ref: str, head: str, base: str, rerun: str = "") -> MergeGroup:
+    return MergeGroup(
+        _repository(payload), payload["repository"]["clone_url"], ref, head, base, rerun
+    )
+
+
+def _comment(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
+    comment, issue = payload["comment"], payload["issue"]
+    body, user = comment["body"] or "", comment["user"] or {}
+    if payload["action"] == "deleted":  # the status comment is made again
+        commenter = None
+        if user.get("type") != "Bot" or "<!-- mikado " not in body:
+            return []
+    elif commands_in(body):
+        commenter = user["login"]
+    else:
+        return []
+    target = _target(payload, issue, is_issue="pull_request" not in issue)
+    return [Hint(target, delivery, time.time(), commenter)]
+
+
+def _review(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
+    review = payload["review"]
+    if not commands_in(review["body"] or ""):
+        return []
+    target = _target(payload, payload["pull_request"])
+    if payload["action"] == "submitted":
+        return [Hint(target, delivery, time.time(), review["user"]["login"])]
+    # GitHub also sends "edited", with no changes, when a review is first submitted.
+    changed = "body" in payload.get("changes", {})
+    return [Hint(target, delivery, edited_review=int(review["id"]))] if changed else []
+
+
+def _rerun(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
+    run = payload.get("check_run")
+    suite = run["check_suite"] if run else payload["check_suite"]
+    names = (run["name"],) if run else (GRAPH, BUILD)
+    if not {GRAPH, BUILD}.issuperset(names):
+        return []
+    branch = suite.get("head_branch") or ""
+    if branch.startswith(_QUEUE_BRANCH):
+        head = (run or suite)["head_sha"]
+        return [_group(payload, f"refs/heads/{branch}", head, "", delivery)]
+    # A fork's pull request is listed nowhere in the payload, so the run carries its number.
+    own = [{"number": run["external_id"].partition(":")[0]}] if run else suite["pull_requests"]
+    sender = payload["sender"]["login"]
+    return [Hint(_target(payload, pull), delivery, rerun=names, rerun_by=sender) for pull in own]

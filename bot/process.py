@@ -1,0 +1,41 @@
+"""Starting and ending the two long-running commands."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from worker import logs
+from worker.crew import Crew
+from worker.services import Services
+from worker.settings import SettingsError, load_settings
+
+
+def fail(reason: str) -> NoReturn:
+    print(f"mikado-bot: {reason}", file=sys.stderr)
+    sys.exit(2)
+
+
+def start() -> Services:
+    try:
+        settings = load_settings()
+        settings.data_dir.mkdir(parents=True, exist_ok=True)
+        services = Services(settings)
+    except SettingsError as error:
+        fail(str(error))
+    except OSError as error:
+        fail(f"MIKADO_DATA_DIR cannot be used: {error}")
+    logs.configure(settings.log_level)
+    return services
+
+
+def run_until_signalled(services: Services, crew: Crew | None) -> NoReturn:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: services.stopping.set())
+    if crew:
+        crew.start()
+    services.stopping.wait()
+    if crew:
+        crew.stop()
+    sys.stdout.flush()
+    os._exit(0)  # Celery's own exit handlers would wait for its consumers, which never end

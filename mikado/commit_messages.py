@@ -1,0 +1,58 @@
+"""The commit messages that the bot writes, and what it reads in other people's."""
+
+import re
+from collections.abc import Sequence
+
+from mikado.graph import Graph
+from mikado.history import Commit
+
+GRAPH_PREFIX = "mikado-graph:"
+
+_TRAILER = re.compile(r"^Mikado-Node:[ \t]*\{?([\w-]+)\}?[ \t\r]*$", re.IGNORECASE | re.MULTILINE)
+_PREFIX = re.compile(r"\{?([\w-]+)\}?:")
+_TICK = re.compile(rf"{GRAPH_PREFIX} [\w-]+ done")
+
+# GitHub acts on these in a commit message: it notifies people, closes issues and skips CI.
+_LIVE = re.compile(
+    r"@(?=\w)|#(?=\d)|\bGH-(?=\d)|/(?:issues|pull)/(?=\d)"
+    r"|\[(?=(?:skip|no|ci|actions) )|\bskip-(?=checks)",
+    re.IGNORECASE,
+)
+
+
+def compose(subject: str, *paragraphs: str | Sequence[str], node: str | None = None) -> str:
+    """A message in which users' text stays text. A sequence of strings becomes a list."""
+    blocks = [
+        inert(block) if isinstance(block, str) else "\n".join(f"- {inert(row)}" for row in block)
+        for block in (subject, *paragraphs)
+        if block
+    ]
+    if node:
+        blocks.append(f"Mikado-Node: {node}")
+    return "\n\n".join(blocks) + "\n"
+
+
+def inert(text: str) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return _LIVE.sub("\\g<0>\u200b", " ".join(printable.split()))
+
+
+def trailer(commit: Commit) -> str | None:
+    found: list[str] = _TRAILER.findall(commit.message)
+    return found[-1] if found else None
+
+
+def named_node(commit: Commit, graph: Graph) -> str | None:
+    """The node that a commit says it is for, by its trailer or else its subject's prefix."""
+    if reference := trailer(commit):
+        return graph.find(reference)
+    prefix = _PREFIX.match(commit.subject)
+    return graph.find(prefix[1]) if prefix else None
+
+
+def is_graph_commit(commit: Commit) -> bool:
+    return commit.subject.startswith(GRAPH_PREFIX)
+
+
+def is_tick_commit(commit: Commit) -> bool:
+    return _TICK.fullmatch(commit.subject) is not None

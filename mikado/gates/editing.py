@@ -1,0 +1,141 @@
+"""Commands that change the graph, or the pending proposal."""
+
+import difflib
+import re
+
+from mikado.commands import Command
+from mikado.gates import baseline, drafts, graph_commits, judging, opening, proposals, reverts
+from mikado.gates.snapshot import Order
+from mikado.gates.turn import Refusal, Turn
+from mikado.graph import GOAL, Graph, edit
+from mikado.state import Attempt, Edit
+
+_LOOKS_LIKE_AN_ID = re.compile(r"[A-Za-z]{0,2}\d+")
+
+
+def _find(graph: Graph, reference: str) -> str | None:
+    numbered = reference.isdecimal() and len(reference) < 7
+    return (numbered and graph.find(drafts.draft_id(int(reference)))) or graph.find(reference)
+
+
+def any_node(graph: Graph, reference: str) -> str:
+    if node := _find(graph, reference):
+        return node
+    close = difflib.get_close_matches(reference.upper(), graph.nodes, n=1)
+    raise Refusal("no_such_node", reference=reference, graph=graph, close=close)
+
+
+def open_node(graph: Graph, reference: str) -> str:
+    node = any_node(graph, reference)
+    if node in graph.done:
+        raise Refusal("done_already", node=node)
+    return node
+
+
+def _proposal(turn: Turn, command: Command) -> Attempt | None:
+    attempt = turn.state.attempt
+    if attempt is None or attempt.verdict not in ("red", "green"):
+        return None
+    if not attempt.before and attempt.code != turn.code:
+        raise Refusal("proposal_outdated", verb=command.verb)
+    judging.settle(turn)
+    return turn.state.attempt
+
+
+def change(turn: Turn, command: Command, order: Order) -> None:
+    """`add`, `rename`, `move`, `drop`, `link` and `unlink`."""
+    attempt = _proposal(turn, command)
+    if attempt:
+        draft = drafts.apply(proposals.graph_to_edit(turn, attempt), attempt.edits)
+        new = _edit(draft, command, order, drafts.next_id(attempt.edits), attempt.node or GOAL)
+        if new.verb == "drop" and new.node == attempt.node:
+            raise Refusal("drop_attempted", node=attempt.node)
+        attempt.edits.append(new)
+        proposals.show(turn, attempt)
+        return
+    graph = turn.graph
+    _commit(turn, graph, _edit(graph, command, order, next(graph.fresh_ids()), GOAL), order)
+
+
+def _edit(graph: Graph, command: Command, order: Order, fresh_id: str, parent: str) -> Edit:
+    if command.verb != "add":
+        node, *other = (any_node(graph, reference) for reference in command.nodes)
+        fields = {"node": node, "other": next(iter(other), None), "title": command.text}
+        return Edit.model_validate({"verb": command.verb, **fields})
+    title = command.text
+    for reference in command.nodes:
+        if _find(graph, reference) or _LOOKS_LIKE_AN_ID.fullmatch(reference):
+            parent = any_node(graph, reference)
+        else:
+            title += f" under {reference}"  # "Keep retries under control"
+    error = f"anticipated by {order.author}"
+    return Edit(verb="add", node=fresh_id, other=parent, title=title, error=error)
+
+
+def _commit(turn: Turn, graph: Graph, change: Edit, order: Order) -> None:
+    state, new = turn.state, drafts.apply(graph, [change])
+    difference = drafts.difference(graph, new)
+    joint = "under" if change.verb in ("add", "move") else "requires"
+    subject = f"{change.verb} {change.node}" + (f" {joint} {change.other}" if change.other else "")
+    if difference:
+        asked = f"Asked for by {order.author}."
+        graph_commits.commit_graph(turn, new, subject, change.title, asked, node=change.node)
+    if change.verb == "drop":  # its id may be used again
+        state.tried = [node for node in state.tried if node != change.node]
+        state.saved.pop(change.node, None)
+        if state.trying and state.trying.node == change.node:
+            state.trying = None
+    state.goal = new.nodes[GOAL].title
+    turn.say("edited", change=difference)
+
+
+def reword_goal(turn: Turn, command: Command, order: Order) -> None:
+    state = turn.state
+    if state.phase != "goal":
+        _commit(turn, turn.graph, Edit(verb="rename", node=GOAL, title=command.text), order)
+        return
+    state.goal = command.text
+    if state.question and state.question.code == turn.code:
+        opening.ask_about_goal(turn)
+    else:
+        turn.say("goal_noted", goal=command.text)
+
+
+def done(turn: Turn, command: Command, order: Order) -> None:
+    state = turn.state
+    open_node(turn.graph, command.nodes[0])
+    judging.settle(turn)
+    graph, attempt = turn.graph, state.attempt
+    node = any_node(graph, command.nodes[0])
+    if waiting := graph.open_prerequisites(node):
+        raise Refusal("open_prerequisites", node=node, waiting=waiting, graph=graph)
+    if attempt and not attempt.before:
+        if not attempt.green:
+            raise Refusal("head_is_red", node=node)
+        work = filter(turn.is_work, turn.commits_since(turn.baseline.commit))
+        state.last_push = [commit.stamp for commit in work]
+        baseline.move(turn, turn.head, turn.build(turn.head))
+        state.attempt = state.question = None
+    if node not in graph.done:  # unless its own commit has landed meanwhile
+        state.credits |= dict.fromkeys(state.last_push, node)
+        graph_commits.tick(turn, node, f"The build is green. Ticked by {order.author}.")
+    state.last_push = []
+    turn.say("ticked", node=graph.nodes[node])
+
+
+def reopen(turn: Turn, command: Command, order: Order) -> None:
+    state, graph = turn.state, turn.any_graph
+    node = any_node(graph, command.nodes[0])
+    if node not in graph.done:
+        raise Refusal("open_already", node=node)
+    if resting := sorted(graph.done - reverts.unticked(graph, [node]).done - {node}):
+        order_of_reopening = [other for other in reversed(graph.order()) if other in resting]
+        raise Refusal("others_rest_on_it", node=node, resting=order_of_reopening)
+    new = turn.checked(edit.mark(graph, [node], done=False))
+    graph_commits.commit_graph(
+        turn, new, f"reopen {node}", f"Asked for by {order.author}.", node=node
+    )
+    state.saved.pop(node, None)  # it has landed, so replaying it would change nothing
+    if state.phase == "finished":
+        state.phase, state.level = "executing", state.level or 1
+    turn.say("reopened", node=new.nodes[node])

@@ -1,0 +1,168 @@
+"""Beginning and pausing: `start`, gate 1, `stop` and `resume`."""
+
+import itertools
+import re
+
+from mikado.agent import Advice, Consultation
+from mikado.commands import Command
+from mikado.gates import baseline, briefings, graph_commits, reverts
+from mikado.gates.snapshot import Order
+from mikado.gates.turn import Refusal, Turn
+from mikado.goals import reads_as_technique
+from mikado.graph import GOAL, SUFFIX, edit
+from mikado.state import Attempt, Refactoring, Spent
+
+
+def slug(text: str) -> str:
+    """A branch name or a goal, as part of a file name or a ref."""
+    whole = re.sub(r"\W+", "-", text).strip("-")
+    return whole.encode()[:80].decode(errors="ignore").rstrip("-") or "refactoring"
+
+
+def start(turn: Turn, command: Command, order: Order) -> None:
+    old, thread = turn.refactoring, turn.snapshot.thread
+    if old and old.running and (old.phase == "goal" or turn.graph_at(turn.head)):
+        raise Refusal("already_started", goal=old.goal)
+    _ = turn.plan
+    words = " ".join(command.text.lower().split()[:6])
+    name = _free_name(turn, slug(f"{thread.number} {words}" if thread.is_issue else thread.branch))
+    turn.refactoring = Refactoring(
+        name=name,
+        path=_path(turn, name),
+        goal=command.text,
+        opened_by=order.key,
+        head=turn.head,
+        owed=order.key,
+    )
+
+
+def _path(turn: Turn, name: str) -> str:
+    return f"{turn.snapshot.config.graph_dir}/{name}{SUFFIX}".removeprefix("./")
+
+
+def _free_name(turn: Turn, wanted: str) -> str:
+    """The name itself, or a numbered one if a finished graph has it."""
+    names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
+    while not turn.history.is_free(turn.head, path := _path(turn, name := next(names))):
+        graph = turn.graph_at(turn.head, path)
+        if graph is None:
+            raise Refusal("path_taken", path=path)
+        if GOAL not in graph.done:
+            raise Refusal("graph_exists", path=path, name=name)
+    return name
+
+
+def open_gate_one(turn: Turn) -> None:
+    state = turn.state
+    if state.question and state.question.code == turn.code:
+        return
+    state.baseline = None
+    baseline.establish(turn)
+    ask_about_goal(turn)
+
+
+def ask_about_goal(turn: Turn) -> None:
+    state = turn.state
+    technique = reads_as_technique(state.goal)
+    consultation = Consultation("goal", briefings.briefing(turn))
+    turn.ask(
+        "goal",
+        "gate_one",
+        goal=state.goal,
+        path=state.path,
+        plan=turn.plan,
+        technique=technique,
+        advice=briefings.consult(turn, consultation) if technique else Advice(),
+        baseline=turn.baseline.commit,
+        first_attempt=list(filter(turn.is_work, turn.commits_since(turn.baseline.commit))),
+    )
+
+
+def approve_goal(turn: Turn, order: Order) -> None:
+    state = turn.state
+    if not turn.history.is_free(turn.head, state.path):
+        raise Refusal("path_taken", path=state.path)
+    baseline.establish(turn)
+    approved = f"Approved by {order.author}."
+    pending = turn.commits_since(turn.baseline.commit)
+    if turn.code != turn.baseline.code and any(map(turn.is_work, pending)):
+        attempt = state.attempt = Attempt(head=turn.head, code=turn.code, node=GOAL, basis="first")
+        why = f"The first attempt is red; its errors will become nodes. {approved}"
+        attempt.before = reverts.revert(turn, attempt, why)
+    graph_commits.commit_graph(
+        turn,
+        edit.new(state.name, state.goal),
+        f"initial graph for {state.name} (root only)",
+        f"Goal: {state.goal}",
+        approved,
+        node=GOAL,
+    )
+    state.phase, state.question = "exploring", None
+    if not turn.snapshot.thread.is_issue:
+        saved = state.attempt.head if state.attempt else None
+        turn.say("goal_approved", path=state.path, saved=saved)
+
+
+def stop(turn: Turn, command: Command, order: Order) -> None:
+    state = turn.state
+    if not state.running:
+        raise Refusal("stopped" if state.stopped else "finished_already")
+    state.stopped, state.owed = True, None
+    turn.say("stopped_now")
+
+
+def renew(turn: Turn) -> None:
+    """A person wants the bot to go on: end any pause, and renew the agent's budget."""
+    delegation = turn.state.delegation
+    delegation.paused_at, delegation.spent, delegation.tries = None, Spent(), 0
+    turn.state.told = None
+
+
+def resume(turn: Turn, command: Command, order: Order) -> None:
+    state = turn.refactoring
+    wanted = command.text.strip("`").removesuffix(SUFFIX)
+    if state and state.phase != "finished" and wanted in ("", state.name):
+        state.stopped = False
+        renew(turn)
+        turn.say("resumed")
+    elif state and state.running:
+        raise Refusal("already_started", goal=state.goal)
+    else:
+        _adopt(turn, _graph_to_adopt(turn, wanted), order)
+
+
+def _name_of(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(SUFFIX)
+
+
+def _graph_to_adopt(turn: Turn, wanted: str) -> str:
+    paths = turn.history.graph_paths(turn.head)
+    if wanted:
+        paths = [path for path in paths if wanted in (_name_of(path), path.removesuffix(SUFFIX))]
+    unfinished = [
+        path
+        for path in paths
+        if path.isprintable() and (graph := turn.graph_at(turn.head, path))
+        if GOAL not in graph.done
+    ]
+    own = _path(turn, slug(turn.snapshot.thread.branch))
+    if own in unfinished:
+        return own
+    if len(unfinished) != 1:
+        names = [_name_of(path) for path in unfinished]
+        raise Refusal("which_graph", wanted=wanted, names=names, finished=bool(paths))
+    return unfinished[0]
+
+
+def _adopt(turn: Turn, path: str, order: Order) -> None:
+    if turn.snapshot.thread.is_issue:
+        raise Refusal("needs_pull_request")
+    _ = turn.plan
+    state = turn.refactoring = Refactoring(
+        name=_name_of(path), path=path, goal="", opened_by=order.key, head=turn.head
+    )
+    graph = turn.graph
+    state.goal = graph.nodes[GOAL].title
+    state.phase, state.level = ("executing", 1) if graph.done else ("exploring", None)
+    graph_commits.remember(turn)
+    turn.say("adopted", path=path, graph=graph)

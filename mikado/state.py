@@ -1,0 +1,143 @@
+"""What the bot remembers of one refactoring. Stored as JSON: see docs/state.md."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+
+from mikado.graph import SUFFIX
+
+ObjectId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
+NodeId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
+
+Basis = Literal["trailer", "prefix", "tick", "try", "only leaf", "first", "agent", "replay"]
+Gate = Literal["goal", "nodes", "green", "level", "leaf", "attempt"]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Baseline(Stored):
+    """The newest commit that is green and needs no decision."""
+
+    commit: ObjectId
+    code: ObjectId
+    stamp: str  # to know it again after a rebase
+    tests: int | None = None
+    sure: bool = True  # if not, this is only where the search for the baseline begins
+
+
+class Edit(Stored):
+    """One change that a proposal makes to the graph."""
+
+    verb: Literal["add", "rename", "move", "drop", "link", "unlink"]
+    node: NodeId
+    other: NodeId | None = None  # the parent, or the required node
+    title: str = ""
+    error: str = ""
+
+
+class Attempt(Stored):
+    head: ObjectId
+    code: ObjectId
+    before: ObjectId | None = None  # only if it is off the branch: the commit that it changes
+    node: NodeId | None = None
+    basis: Basis | None = None
+    verdict: Literal["unbuilt", "red", "green", "held"] = "unbuilt"  # held: nothing to approve
+    green: bool = False
+    errors: list[str] = []
+    edits: list[Edit] = []
+    pattern: str = ""
+    pattern_why: str = ""
+
+
+class SavedAttempt(Stored):
+    before: ObjectId
+    after: ObjectId
+    errors: list[str] = []
+
+
+class Question(Stored):
+    """The gate that waits for a person, and the code that it was asked about."""
+
+    gate: Gate
+    key: str
+    head: ObjectId
+    code: ObjectId
+    declined: bool = False
+
+
+class Trying(Stored):
+    node: NodeId
+    overrules: list[ObjectId] = []  # commits whose own naming it corrects
+
+
+class Leaf(Stored):
+    """The leaf that the bot has landed at level 2."""
+
+    node: NodeId
+    commit: ObjectId
+
+
+class Spent(Stored):
+    tokens: int = 0
+    seconds: float = 0
+    nodes: int = 0
+
+
+class Delegation(Stored):
+    explores: bool = False
+    paused_at: ObjectId | None = None  # the tree that needs a person; any change ends the pause
+    leaf: Leaf | None = None
+    round: int = 0
+    tries: int = 0
+    feedback: str = ""
+    directions: list[str] = []
+    spent: Spent = Field(default_factory=Spent)  # since a person last renewed the budget
+    tokens: int = 0  # in all
+
+
+class Decision(Stored):
+    by: str
+    command: str
+    head: ObjectId
+
+
+class Refactoring(Stored):
+    name: str
+    path: str
+    goal: str
+    opened_by: str  # the command that began it, which makes its comments' keys unique
+    head: ObjectId  # the branch when this was decided
+    phase: Literal["goal", "exploring", "executing", "finished"] = "goal"
+    level: Literal[1, 2, 3] | None = None
+    stopped: bool = False
+    baseline: Baseline | None = None
+    attempt: Attempt | None = None
+    question: Question | None = None
+    trying: Trying | None = None
+    tried: list[NodeId] = []
+    saved: dict[NodeId, SavedAttempt] = {}
+    delegation: Delegation = Field(default_factory=Delegation)
+    graph_commits: dict[ObjectId, str] = {}  # their stamps, to follow them through a rebase
+    credits: dict[str, NodeId] = {}  # whose work a commit is, by its stamp, for `tidy`
+    last_push: list[str] = []  # stamps of the newest green commits that named no node
+    decisions: list[Decision] = []
+    serial: int = 0  # counts comments and questions
+    owed: str | None = None  # the command whose answer waits for a build
+    told: str | None = None  # the standing fault that has been reported
+    retried_by: str = ""  # builds from before this `retry` do not count
+    review_asked: bool = False
+    moved_to: int | None = None  # on an issue: the pull request that goes on with it
+
+    @field_validator("path")
+    @classmethod
+    def _is_a_graph_in_the_tree(cls, path: str) -> str:
+        parts = path.lower().split("/")
+        if not path.endswith(SUFFIX) or "\0" in path or {"", ".", "..", ".git"} & set(parts):
+            raise ValueError("not the path of a graph file")
+        return path
+
+    @property
+    def running(self) -> bool:
+        return not self.stopped and self.phase != "finished" and self.moved_to is None

@@ -1,0 +1,29 @@
+"""The ways in which the outside world fails, by what can be done about it."""
+
+import re
+
+_TOKEN = re.compile(r"gh[supor]_[A-Za-z0-9._-]+|(?i:authorization: *)\S+ +\S+|(?<=://)[^/\s]*@")
+
+
+def redact(text: str) -> str:
+    return _TOKEN.sub("[redacted]", text)
+
+
+class TryLater(Exception):
+    """GitHub is unwell or asks us to wait. Whether the request took effect is unknown."""
+
+    def __init__(self, reason: str, seconds: float | None = None) -> None:
+        super().__init__(redact(reason))
+        self.seconds = seconds
+
+
+class Unauthorised(TryLater):
+    """The token was not accepted. A new one often is not, for a few seconds."""
+
+
+class Denied(Exception):
+    """GitHub understood and said no. Asking again will not help."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(redact(reason))
+        self.status = status

@@ -1,0 +1,213 @@
+"""One bare mirror per repository, and the fetches and leased pushes that reach GitHub."""
+
+import base64
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+
+from mikado.history import Sha
+from worker.faults import TryLater, Unauthorised, redact
+from worker.git import refs
+from worker.git.objects import git_in
+from worker.github.client import Installation
+
+FETCH_SECONDS = 900
+PUSH_SECONDS = 120
+
+_UNAUTHORISED = re.compile(
+    r"Authentication failed|could not read Username|Invalid username|Repository not found"
+    r"|repository '.*' not found|returned error: 40[13]"
+)
+_NETWORK = re.compile(r"unable to access|RPC failed|hung up|early EOF|disconnect|Timeout: ")
+_DAMAGED = re.compile(r"corrupt|is empty|bad object|not a git repository|did not send all necess")
+_LOST_LEASE = re.compile(r"stale info|cannot lock ref|failed to (?:update|lock) ref|incorrect old")
+
+Cause = Literal["workflow", "signatures", "rules", "other"]
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a thread's code is."""
+
+    url: str
+    number: int
+    head: str | None  # a full ref
+    base_branch: str
+    default_branch: str
+
+
+@dataclass(frozen=True)
+class Fetched:
+    head: Sha | None  # None if the branch is gone
+    base: Sha
+    default: Sha
+    state: Sha | None
+    saved: frozenset[Sha]
+
+
+@dataclass(frozen=True)
+class Update:
+    ref: str
+    new: Sha
+    lease: Sha | None  # None: it must not exist
+
+
+class Moved(Exception):
+    """A ref was not where the bot had seen it. Nothing was pushed."""
+
+
+class PushRefused(Exception):
+    def __init__(self, cause: Cause, said: str) -> None:
+        super().__init__(said)
+        self.cause = cause
+
+
+class _NoSuchRef(TryLater):
+    pass
+
+
+def mirror_path(data_dir: Path, repository: int) -> Path:
+    return data_dir / "mirrors" / f"{repository}.git"
+
+
+class Mirror:
+    def __init__(self, git_dir: Path, installation: Installation) -> None:
+        self.git_dir, self._installation = git_dir, installation
+
+    def _create(self) -> None:
+        if not (self.git_dir / "config").exists():
+            self.git_dir.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.git_dir / "creating.flock"):
+                git_in(self.git_dir).init("--bare", "--quiet", "--template=")
+
+    def _talk(self, url: str, command: Sequence[str], seconds: int) -> tuple[int, str, str]:
+        """Run git against GitHub. The token is in no argument, URL or file."""
+
+        def run(token: str) -> tuple[int, str, str]:
+            basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+            config = {
+                f"http.{url}.extraHeader": f"Authorization: Basic {basic}",
+                "maintenance.auto": "false",
+                "protocol.allow": "never",
+                "protocol.http.allow": "always",
+                "protocol.https.allow": "always",
+                "protocol.file.allow": "always",
+                "http.lowSpeedLimit": "100",
+                "http.lowSpeedTime": "60",
+            }
+            env = {"GIT_CONFIG_COUNT": str(len(config))}
+            for at, (key, value) in enumerate(config.items()):
+                env |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
+            status, output, errors = git_in(self.git_dir).execute(
+                ["git", *command],
+                env=env,
+                with_extended_output=True,
+                with_exceptions=False,
+                kill_after_timeout=seconds,
+            )
+            errors = redact(errors.replace(token, "[redacted]").replace(basic, "[redacted]"))
+            if status and _UNAUTHORISED.search(errors):
+                raise Unauthorised(f"git {command[0]}: {errors}")
+            return status, redact(output.replace(token, "[redacted]")), errors
+
+        self._create()
+        return self._installation.with_token(run)
+
+    def _fetch(self, url: str, space: str, wanted: Mapping[str, str]) -> dict[str, Sha]:
+        """Fetch refs under names of their own, so that no two threads contend for one."""
+        self._create()
+        prefix = f"refs/fetched/{space}/"
+        refspecs = [f"+{source}:{prefix}{name}" for name, source in wanted.items()]
+        options = [
+            "--quiet",
+            "--prune",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--recurse-submodules=no",
+        ]
+        with FileLock(self.git_dir / f"fetching-{space}.flock"):
+            for stale in (self.git_dir / prefix).rglob("*.lock"):  # left by a killed git
+                stale.unlink()
+            status, _, errors = self._talk(
+                url, ["fetch", *options, "--", url, *refspecs], FETCH_SECONDS
+            )
+            if "couldn't find remote ref" in errors:
+                raise _NoSuchRef(errors)
+            if status and _DAMAGED.search(errors) and not _NETWORK.search(errors):
+                shutil.rmtree(self.git_dir, ignore_errors=True)
+            if status:
+                is_local = "No space left" in errors or not _NETWORK.search(errors)
+                raise (OSError if is_local else TryLater)(f"git fetch: {errors}")
+            listed = git_in(self.git_dir).for_each_ref("--format=%(refname) %(objectname)", prefix)
+        found = (line.removeprefix(prefix).split(" ") for line in listed.splitlines())
+        return {name: sha for name, sha in found if name in wanted or "/" in name}
+
+    def fetch(self, location: Location) -> Fetched:
+        """The branch itself, not the API's idea of it, which lags."""
+        wanted = {
+            "base": f"refs/heads/{location.base_branch}",
+            "default": f"refs/heads/{location.default_branch}",
+            "mikado/*": f"{refs.namespace(location.number)}/*",
+        }
+        head = {"head": location.head} if location.head else {}
+        try:
+            found = self._fetch(location.url, str(location.number), wanted | head)
+        except _NoSuchRef as missing:
+            if f"ref {wanted['base']}" in str(missing):  # a closed pull request's may be gone
+                wanted["base"] = wanted["default"]
+            found = self._fetch(location.url, str(location.number), wanted)
+        return Fetched(
+            head=found.get("head"),
+            base=found["base"],
+            default=found["default"],
+            state=found.get("mikado/state"),
+            saved=frozenset(sha for name, sha in found.items() if name.startswith("mikado/saved/")),
+        )
+
+    def fetch_ref(self, url: str, ref: str) -> Sha | None:
+        try:
+            return self._fetch(url, "other", {"head": ref})["head"]
+        except _NoSuchRef:
+            return None
+
+    def list_refs(self, url: str, pattern: str) -> list[str]:
+        status, output, errors = self._talk(url, ["ls-remote", "--", url, pattern], PUSH_SECONDS)
+        if status:
+            raise TryLater(f"git ls-remote: {errors}")
+        return [line.partition("\t")[2] for line in output.splitlines()]
+
+    def push(self, url: str, updates: Sequence[Update]) -> None:
+        """All of the updates or none. A `+` in a refspec would override its lease."""
+        leases = [f"--force-with-lease={update.ref}:{update.lease or ''}" for update in updates]
+        refspecs = [f"{update.new}:{update.ref}" for update in updates]
+        command = ["push", "--porcelain", "--atomic", *leases, "--", url, *refspecs]
+        status, output, errors = self._talk(url, command, PUSH_SECONDS)
+        if status:
+            raise _push_failure(output, errors)
+
+    def collect_garbage(self) -> None:
+        if (self.git_dir / "config").exists():
+            git_in(self.git_dir)(c="gc.autoDetach=false").gc("--auto", "--quiet")
+
+
+def _push_failure(output: str, errors: str) -> Exception:
+    verdicts = [line.split("\t")[-1] for line in output.splitlines() if line.startswith("!")]
+    remote = [line[7:].strip() for line in errors.splitlines() if line.startswith("remote:")]
+    blamed = [line for line in verdicts if "(atomic " not in line]
+    said = "\n".join(line for line in (*remote, *blamed) if line)
+    if _LOST_LEASE.search(said):
+        return Moved(said)
+    if not said or "remote rejected" not in output or "due to timeout" in said:
+        return TryLater(f"git push: {said or errors}")
+    if "workflow" in said and "permission" in said:
+        return PushRefused("workflow", said)
+    if "verified signatures" in said:
+        return PushRefused("signatures", said)
+    if re.search(r"Internal Server Error|unpacker error|\((?:failure|failed)\)", said):
+        return TryLater(f"git push: {said}")
+    return PushRefused("rules" if re.search(r"GH0(?:06|13)", said) else "other", said)

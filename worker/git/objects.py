@@ -1,0 +1,291 @@
+"""`mikado.history.History` on a bare repository. Nothing here needs a work tree or an index."""
+
+import io
+import re
+import tempfile
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from git import Git
+from gitdb import IStream, LooseObjectDB
+
+from mikado.graph import SUFFIX
+from mikado.history import Author, Commit, Conflict, Sha
+
+MAX_FILE = 6_000_000  # bytes read of one file: more than the largest graph that is accepted
+MAX_DIFF = 2_000_000
+SECONDS = 120
+
+ENVIRONMENT = {
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": "/dev/null",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+}
+
+_TREE = b"40000"
+_ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
+_AUTHOR = re.compile(r"^author (.*?) ?<(.*?)> (.*)$", re.MULTILINE)
+
+Entry = tuple[bytes, bytes]  # mode and binary id
+Fact = TypeVar("Fact")
+
+
+class _Facts:
+    """What git has said about objects. It holds for good, so looks and threads share it."""
+
+    def __init__(self, size: int) -> None:
+        self._known: OrderedDict[tuple[str, ...], Any] = OrderedDict()
+        self._size, self._lock = size, threading.Lock()
+
+    def get(self, key: tuple[str, ...], ask: Callable[[], Fact]) -> Fact:
+        with self._lock:
+            if key in self._known:
+                self._known.move_to_end(key)
+                known: Fact = self._known[key]
+                return known
+        fact = ask()
+        with self._lock:
+            self._known[key] = fact
+            if len(self._known) > self._size:
+                self._known.popitem(last=False)
+        return fact
+
+
+_facts = _Facts(10_000)
+
+
+def git_in(git_dir: Path) -> Git:
+    git = Git(git_dir)
+    git.update_environment(GIT_DIR=str(git_dir), **ENVIRONMENT)
+    return git
+
+
+class Objects:
+    """For one task at a time. Close it, or `git cat-file` stays behind."""
+
+    def __init__(
+        self,
+        git_dir: Path,
+        bot: Author,
+        signing_key: Path | None = None,
+        committer_email: str | None = None,
+    ) -> None:
+        self.git_dir = git_dir
+        self._git = git_in(git_dir)
+        self._loose = LooseObjectDB(str(git_dir / "objects"))
+        self._bot, self._signing_key, self._committer_email = bot, signing_key, committer_email
+        self._commits: dict[Sha, Commit] = {}
+        self._codes: dict[Sha, Sha] = {}
+        self._entries = cache(self._read_tree)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._git.clear_cache()
+
+    def _run(self, *arguments: str, **options: Any) -> bytes:
+        output: bytes = self._git.execute(
+            ["git", *arguments], stdout_as_string=False, kill_after_timeout=SECONDS, **options
+        )
+        return output
+
+    def _status(self, *arguments: str) -> tuple[int, bytes]:
+        """Run a command for which 1 means no."""
+        command = ["git", *arguments]
+        status, output, errors = self._git.execute(
+            command, with_extended_output=True, with_exceptions=False, stdout_as_string=False
+        )
+        if status not in (0, 1):
+            raise OSError(f"git {arguments[0]} failed: {errors}")
+        return status, output
+
+    def _paths(self, *arguments: str) -> list[str]:
+        return self._run(*arguments).decode(errors="surrogateescape").split("\0")[:-1]
+
+    def _store(self, kind: bytes, content: bytes) -> bytes:
+        binary: bytes = self._loose.store(IStream(kind, len(content), io.BytesIO(content))).binsha
+        return binary
+
+    # Commits
+
+    def commit(self, sha: Sha) -> Commit:
+        if sha not in self._commits:
+            raw = self._git.get_object_data(sha)[3].decode(errors="replace")
+            headers, _, message = raw.partition("\n\n")
+            written = _AUTHOR.search(headers)
+            author = Author(*written.groups()) if written else Author("", "")
+            parents = tuple(re.findall(r"^parent (\w+)$", headers, re.MULTILINE))
+            by_bot = author.email == self._bot.email
+            self._commits[sha] = Commit(sha, headers[5:45], parents, author, message, by_bot)
+        return self._commits[sha]
+
+    def resolve(self, abbreviation: str) -> Sha | None:
+        if abbreviation in self._commits:
+            return abbreviation
+        if not re.fullmatch(r"[0-9a-f]{4,40}", abbreviation):
+            return None
+        try:
+            sha, kind, _, _ = self._git.get_object_data(f"{abbreviation}^{{commit}}")
+        except ValueError:
+            return None
+        return _text(sha) if _text(kind) == "commit" else None
+
+    def between(self, head: Sha, *excluded: Sha) -> Sequence[Commit]:
+        if head in excluded:
+            return []
+        others = [f"^{sha}" for sha in excluded]
+        listed = _facts.get(
+            ("between", head, *excluded),
+            lambda: self._run("rev-list", "--topo-order", "--reverse", head, *others).split(),
+        )
+        return [self.commit(sha.decode()) for sha in listed]
+
+    def is_ancestor(self, earlier: Sha, later: Sha) -> bool:
+        if earlier == later or earlier in self.commit(later).parents:
+            return True
+        return self.resolve(earlier) is not None and self.merge_base(earlier, later) == earlier
+
+    def merge_base(self, one: Sha, other: Sha) -> Sha | None:
+        found = _facts.get(("base", one, other), lambda: self._status("merge-base", one, other)[1])
+        return found.decode() or None
+
+    def new_commit(
+        self, tree: Sha, parents: Sequence[Sha], message: str, author: Author | None = None
+    ) -> Sha:
+        author = author or self._bot
+        people = {
+            "GIT_AUTHOR_NAME": author.name or "unknown",
+            "GIT_AUTHOR_EMAIL": author.email,
+            "GIT_COMMITTER_NAME": self._bot.name,
+            "GIT_COMMITTER_EMAIL": self._committer_email or self._bot.email,
+        } | ({"GIT_AUTHOR_DATE": f"@{author.date}"} if author.date else {})
+        signing = ["-c", "gpg.format=ssh", "commit-tree", f"-S{self._signing_key}"]
+        command = [*(signing if self._signing_key else ["commit-tree"]), self._tree(tree)]
+        command += [word for parent in parents for word in ("-p", parent)]
+        with tempfile.TemporaryFile() as text:
+            text.write(message.replace("\0", "").encode(errors="replace"))
+            text.seek(0)
+            return self._run(*command, istream=text, env=people).decode()
+
+    # Trees
+
+    def _tree(self, sha: Sha) -> Sha:
+        return self._commits[sha].tree if sha in self._commits else self._entries(sha)[0]
+
+    def _read_tree(self, sha: Sha) -> tuple[Sha, Mapping[bytes, Entry]]:
+        tree, _, _, raw = self._git.get_object_data(f"{sha}^{{tree}}")
+        return _text(tree), {name: (mode, binary) for mode, name, binary in _ENTRY.findall(raw)}
+
+    def _entry(self, tree: Sha, path: str) -> Entry | None:
+        entry: Entry | None = (_TREE, bytes.fromhex(self._tree(tree)))
+        for name in _names(path):
+            is_folder = entry is not None and entry[0] == _TREE
+            entry = self._entries(entry[1].hex())[1].get(name) if entry and is_folder else None
+        return entry
+
+    def _replace(self, tree: Sha | None, changes: Mapping[tuple[bytes, ...], Entry | None]) -> Sha:
+        entries = dict(self._entries(tree)[1]) if tree else {}
+        nested: dict[bytes, dict[tuple[bytes, ...], Entry | None]] = {}
+        for (name, *rest), entry in changes.items():
+            if rest:
+                nested.setdefault(name, {})[tuple(rest)] = entry
+            elif entry:
+                entries[name] = entry
+            else:
+                entries.pop(name, None)
+        for name, inner in nested.items():
+            folder = entries[name][1].hex() if entries.get(name, (b"",))[0] == _TREE else None
+            if folder or any(inner.values()):
+                entries[name] = (_TREE, bytes.fromhex(self._replace(folder, inner)))
+                if not self._entries(entries[name][1].hex())[1]:
+                    del entries[name]
+        order = sorted(entries, key=lambda name: name + b"/" * (entries[name][0] == _TREE))
+        raw = b"".join(b"%s %s\0%s" % (entries[name][0], name, entries[name][1]) for name in order)
+        return self._store(b"tree", raw).hex()
+
+    def files(self, tree: Sha) -> Collection[str]:
+        return frozenset(self._paths("ls-tree", "-rz", "--name-only", tree))
+
+    def graph_paths(self, tree: Sha) -> Sequence[str]:
+        return _facts.get(
+            ("graphs", self._tree(tree)),
+            lambda: sorted(path for path in self.files(tree) if path.endswith(SUFFIX)),
+        )
+
+    def read(self, tree: Sha, path: str) -> bytes | None:
+        entry = self._entry(tree, path)
+        if entry is None or not entry[0].startswith(b"100"):
+            return None
+        stream = self._git.stream_object_data(entry[1].hex())[3]
+        content: bytes = stream.read(MAX_FILE)
+        while stream.read(MAX_FILE):  # `git cat-file` answers nothing else until this is drained
+            pass
+        return content
+
+    def is_free(self, tree: Sha, path: str) -> bool:
+        folders = (self._entry(tree, path[:at]) for at, mark in enumerate(path) if mark == "/")
+        in_folders = all(folder is None or folder[0] == _TREE for folder in folders)
+        return in_folders and self._entry(tree, path) is None
+
+    def changed(self, old: Sha, new: Sha) -> Sequence[str]:
+        if self._tree(old) == self._tree(new):
+            return []
+        return self._paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+
+    def diff(self, old: Sha, new: Sha) -> str:
+        command = ["-c", "core.quotePath=false", "diff-tree", "-p", "-M", "--no-ext-diff", old, new]
+        return self._run(*command, strip_newline_in_stdout=False)[:MAX_DIFF].decode(
+            errors="replace"
+        )
+
+    def code(self, tree: Sha) -> Sha:
+        tree = self._tree(tree)
+        if tree not in self._codes:
+            graphs = dict.fromkeys(map(_names, self.graph_paths(tree)))
+            self._codes[tree] = self._replace(tree, graphs) if graphs else tree
+        return self._codes[tree]
+
+    def write(self, tree: Sha | None, path: str, content: bytes) -> Sha:
+        old = self._entry(tree, path) if tree else None
+        mode = b"100755" if old and old[0] == b"100755" else b"100644"
+        return self._replace(tree, {_names(path): (mode, self._store(b"blob", content))})
+
+    def graft(self, tree: Sha, source: Sha, paths: Iterable[str]) -> Sha:
+        changes = {_names(path): self._entry(source, path) for path in paths}
+        return self._replace(tree, changes) if changes else self._tree(tree)
+
+    def merge(self, base: Sha, ours: Sha, theirs: Sha) -> Sha:
+        base, ours, theirs = map(self._tree, (base, ours, theirs))
+        if base == ours or theirs in (base, ours):
+            return theirs if base == ours else ours
+        # Before git 2.40, merge-tree finds the base only through commits.
+        root = self._bare_commit(base)
+        sides = self._bare_commit(ours, root), self._bare_commit(theirs, root)
+        status, output = self._status(
+            "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides
+        )
+        tree, *files = output.decode(errors="replace").strip("\0").split("\0")
+        if status:
+            raise Conflict(files)
+        return tree
+
+    def _bare_commit(self, tree: Sha, *parents: Sha) -> Sha:
+        lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
+        lines += ["author - <-> 0 +0000", "committer - <-> 0 +0000", "", ""]
+        return self._store(b"commit", "\n".join(lines).encode()).hex()
+
+
+def _names(path: str) -> tuple[bytes, ...]:
+    return tuple(path.encode(errors="surrogateescape").split(b"/"))
+
+
+def _text(word: str | bytes) -> str:
+    """GitPython declares text here and gives bytes."""
+    return word.decode() if isinstance(word, bytes) else word

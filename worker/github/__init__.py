@@ -1,0 +1,1 @@
+"""GitHub: the App's tokens, the REST calls that the bot makes, and its limits."""

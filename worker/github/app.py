@@ -1,0 +1,120 @@
+"""The App's identity, and tokens that open one repository each. They stay in this process."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+from urllib.parse import quote, urlsplit
+
+import jwt
+
+from mikado.history import Author
+from worker.faults import Denied, Unauthorised
+from worker.github.transport import Answer, Transport
+from worker.hints import Repository
+from worker.settings import Credentials, Settings
+
+PERMISSIONS = {
+    "checks": "write",
+    "contents": "write",
+    "issues": "write",  # to answer `start` on an issue
+    "merge_queues": "read",
+    "metadata": "read",
+    "pull_requests": "write",
+}
+EVENTS = (
+    "check_run",
+    "check_suite",
+    "issue_comment",
+    "merge_group",
+    "pull_request",
+    "pull_request_review",
+)
+_SPARE_SECONDS = 600  # a token is never used with less left than a long fetch takes
+_SETTLING_SECONDS = 5
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class _Token:
+    secret: str = field(repr=False)
+    minted: float
+    expires: float
+
+
+@dataclass(frozen=True)
+class Identity:
+    login: str
+    author: Author
+
+
+class App:
+    def __init__(self, settings: Settings, credentials: Credentials) -> None:
+        self.id = credentials.app_id
+        self.transport = Transport(settings.github_api_url)
+        self._host = urlsplit(settings.github_url).hostname
+        self._key = credentials.key()
+        self._tokens: dict[tuple[int, int | None], _Token] = {}
+        self._minting: defaultdict[tuple[int, int | None], threading.Lock]
+        self._minting = defaultdict(threading.Lock)
+        self._identity: Identity | None = None
+
+    def request(self, verb: str, url: str, **options: Any) -> Answer:
+        """A request as the App itself."""
+        now = int(time.time())
+        claims = {"iat": now - 60, "exp": now + 480, "iss": str(self.id)}
+        return self.transport.request(jwt.encode(claims, self._key, "RS256"), verb, url, **options)
+
+    def identity(self, repository: Repository) -> Identity:
+        if self._identity is None:
+            login = f"{self.request('GET', '/app').data['slug']}[bot]"
+            user = self.with_token(
+                repository.installation,
+                repository.id,
+                lambda token: self.transport.request(token, "GET", f"/users/{quote(login)}").data,
+            )
+            email = f"{user['id']}+{login}@users.noreply.{self._host}"
+            self._identity = Identity(login, Author(login, email))
+        return self._identity
+
+    def with_token(
+        self, installation: int, repository: int | None, use: Callable[[str], Result]
+    ) -> Result:
+        """Call `use` with a token. Without a repository, the token can only list repositories."""
+        scope = installation, repository
+        token = self._token(scope)
+        for pause in (0.2, 0.8):
+            try:
+                return use(token.secret)
+            except (Unauthorised, Denied) as refusal:
+                is_new = time.time() - token.minted < _SETTLING_SECONDS
+                if isinstance(refusal, Denied) and (refusal.status != 403 or not is_new):
+                    raise
+                if not is_new:
+                    break
+                time.sleep(pause)  # GitHub may not know a new token yet
+        return use(self._token(scope, rejected=token).secret)
+
+    def _token(self, scope: tuple[int, int | None], rejected: _Token | None = None) -> _Token:
+        installation, repository = scope
+        with self._minting[scope]:
+            token = self._tokens.get(scope)
+            if token is None or token is rejected or token.expires - time.time() < _SPARE_SECONDS:
+                narrow = {"repository_ids": [repository]}
+                body = narrow if repository else {"permissions": {"metadata": "read"}}
+                url = f"/app/installations/{installation}/access_tokens"
+                minted = self.request("POST", url, body=body).data
+                expires = datetime.fromisoformat(minted["expires_at"]).timestamp()
+                token = self._tokens[scope] = _Token(minted["token"], time.time(), expires)
+            return token
+
+    def installations(self) -> Iterator[dict[str, Any]]:
+        url: str | None = "/app/installations?per_page=100"
+        while url:
+            answer = self.request("GET", url)
+            yield from answer.data
+            url = answer.next_page

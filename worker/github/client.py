@@ -1,0 +1,166 @@
+"""Everything that the bot asks of GitHub's API about one repository."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from worker.faults import Denied
+from worker.github.app import App
+from worker.github.pacing import Pacing
+from worker.github.transport import Answer, RateLimited
+from worker.hints import Repository
+from worker.metrics import Metrics
+from worker.store import DAY, Store
+
+Json = dict[str, Any]
+Result = TypeVar("Result")
+
+_READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"  # noqa: E501
+_RANKS = {"write": 1, "maintain": 2, "admin": 3}
+
+
+@dataclass(frozen=True)
+class Installation:
+    """Requests with an installation's token, which count against its limits."""
+
+    app: App
+    pacing: Pacing
+    metrics: Metrics
+    store: Store
+    id: int
+    repository: int | None = None
+
+    def with_token(self, use: Callable[[str], Result]) -> Result:
+        self.pacing.before_request(self.id)
+        try:
+            return self.app.with_token(self.id, self.repository, use)
+        except RateLimited as limited:
+            self.pacing.hold(self.id, limited.seconds or 60)
+            raise
+
+    def request(self, verb: str, url: str, **options: Any) -> Answer:
+        send = self.app.transport.request
+        answer = self.with_token(lambda token: send(token, verb, url, **options))
+        if remaining := answer.headers.get("x-ratelimit-remaining"):
+            self.metrics.quota(self.id, int(remaining))
+        return answer
+
+    def pages(self, first: str, within: str | None = None) -> list[Json]:
+        found: list[Json] = []
+        url: str | None = first
+        while url:
+            answer = self.request("GET", url)
+            found += answer.data[within] if within else answer.data
+            url = answer.next_page
+        return found
+
+    def polled(self, first: str, digest: Callable[[Any], list[Any]]) -> list[Any]:
+        """A listing that is read again and again: an unchanged page costs no quota."""
+        found: list[Any] = []
+        url: str | None = first
+        while url:
+            key = f"page:{self.id}:{url}"
+            page = json.loads(self.store.get(key) or "{}")
+            # A full page may have gained a successor without changing, so it is read afresh.
+            answer = self.request(
+                "GET", url, etag=page.get("etag") if not page.get("full") else None
+            )
+            if answer.status != 304:
+                rows = digest(answer.data)
+                page = {"etag": answer.headers.get("etag"), "rows": rows, "next": answer.next_page}
+                page["full"] = len(rows) == 100 and not answer.next_page
+                self.store.set(key, json.dumps(page), DAY / 12)
+            found += page["rows"]
+            url = page["next"]
+        return found
+
+
+class Client:
+    def __init__(self, installation: Installation, repository: Repository) -> None:
+        self.installation, self.repository = installation, repository
+        self.root = f"/repos/{repository.name}"
+
+    def _get(self, path: str) -> Json:
+        data: Json = self.installation.request("GET", self.root + path).data
+        return data
+
+    def _write(self, verb: str, path: str, body: Mapping[str, Any] | None = None) -> Json:
+        data: Json = self.installation.request(verb, self.root + path, body=body).data
+        return data
+
+    def _create(self, path: str, body: Mapping[str, Any]) -> Json:
+        self.installation.pacing.before_content(self.installation.id)
+        return self._write("POST", path, body)
+
+    def details(self) -> Json:
+        return self._get("")
+
+    def issue(self, number: int) -> Json:
+        return self._get(f"/issues/{number}")
+
+    def pull(self, number: int) -> Json:
+        return self._get(f"/pulls/{number}")
+
+    def pulls_from(self, branch: str) -> list[Json]:
+        head = quote(f"{self.repository.name.partition('/')[0]}:{branch}", safe="")
+        pulls = self.installation.pages(f"{self.root}/pulls?state=all&head={head}")
+        return [pull for pull in pulls if pull["head"]["ref"] == branch]
+
+    def open_pull(self, *, branch: str, base: str, title: str, body: str) -> Json:
+        wanted = {"head": branch, "base": base, "title": title, "body": body}
+        try:
+            return self._create("/pulls", {**wanted, "draft": True})
+        except Denied as denied:
+            if denied.status != 422 or self.pulls_from(branch):
+                raise
+            return self._create("/pulls", wanted)  # some plans have no drafts
+
+    def mark_ready(self, node_id: str) -> None:
+        body = {"query": _READY, "variables": {"id": node_id}}
+        url = self.installation.app.transport.graphql_url
+        if errors := self.installation.request("POST", url, body=body).data.get("errors"):
+            raise Denied(403, f"marking the pull request ready: {errors[0].get('message')}")
+
+    def comments(self, number: int) -> list[Json]:
+        return self.installation.pages(f"{self.root}/issues/{number}/comments?per_page=100")
+
+    def reviews(self, number: int) -> list[Json]:
+        return self.installation.pages(f"{self.root}/pulls/{number}/reviews?per_page=100")
+
+    def comment(self, number: int, body: str) -> Json:
+        return self._create(f"/issues/{number}/comments", {"body": body})
+
+    def edit_comment(self, comment: int, body: str) -> Json:
+        return self._write("PATCH", f"/issues/comments/{comment}", {"body": body})
+
+    def delete_comment(self, comment: int) -> None:
+        self._write("DELETE", f"/issues/comments/{comment}")
+
+    def react(self, comment: int) -> None:
+        self._write("POST", f"/issues/comments/{comment}/reactions", {"content": "eyes"})
+
+    def rank(self, login: str) -> int:
+        """A user's permission, for `has_rank`. `author_association` says nothing about it."""
+        try:
+            found = self._get(f"/collaborators/{quote(login)}/permission")
+        except Denied as denied:
+            if denied.status == 404:
+                return 0
+            raise
+        maintains = found["permission"] == "write" and found.get("role_name") == "maintain"
+        return _RANKS.get("maintain" if maintains else found["permission"], 0)
+
+    def check_runs(self, sha: str) -> Sequence[Json]:
+        query = f"app_id={self.installation.app.id}&filter=all&per_page=100"
+        return self.installation.pages(
+            f"{self.root}/commits/{sha}/check-runs?{query}", "check_runs"
+        )
+
+    def report_check(self, run: Mapping[str, Any]) -> None:
+        self._write("POST", "/check-runs", run)
+
+
+def has_rank(rank: int, needed: str) -> bool:
+    return rank >= _RANKS[needed]

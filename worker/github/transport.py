@@ -1,0 +1,112 @@
+"""Requests through PyGithub, with its retries and sleeps off and its failures sorted."""
+
+import json
+import queue
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from github import Github
+from requests.utils import parse_header_links
+
+from worker.faults import Denied, TryLater, Unauthorised
+
+API_VERSION = "2022-11-28"
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    data: Any
+
+    @property
+    def next_page(self) -> str | None:
+        links = parse_header_links(self.headers.get("link", ""))
+        return next((link["url"] for link in links if link.get("rel") == "next"), None)
+
+
+class RateLimited(TryLater):
+    pass
+
+
+class Transport:
+    """Shared by threads. A PyGithub client is not, so each request borrows one."""
+
+    def __init__(self, api_url: str) -> None:
+        self._api_url = api_url
+        self._idle: queue.LifoQueue[Github] = queue.LifoQueue()
+
+    @property
+    def graphql_url(self) -> str:
+        return self._api_url.removesuffix("/v3") + "/graphql"
+
+    @contextmanager
+    def _client(self) -> Iterator[Github]:
+        try:
+            client = self._idle.get_nowait()
+        except queue.Empty:
+            # PyGithub's own retries would repeat a POST whose answer was lost.
+            client = Github(
+                base_url=self._api_url,
+                user_agent="mikado-bot",
+                retry=None,
+                seconds_between_requests=None,
+                seconds_between_writes=None,
+            )
+        try:
+            yield client
+        finally:
+            self._idle.put(client)
+
+    def request(
+        self,
+        bearer: str | None,
+        verb: str,
+        url: str,
+        *,
+        query: Mapping[str, str | int] | None = None,
+        body: Mapping[str, Any] | None = None,
+        etag: str | None = None,
+    ) -> Answer:
+        headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": API_VERSION}
+        headers |= {"Authorization": f"Bearer {bearer}"} if bearer else {}
+        headers |= {"If-None-Match": etag} if etag else {}
+        what = f"{verb} {urlsplit(url).path}"
+        try:
+            with self._client() as client:
+                status, received, text = client.requester.requestJson(
+                    verb, url, dict(query or {}), headers, body
+                )
+            answer = Answer(status, received, json.loads(text) if text and status < 500 else None)
+        except (requests.RequestException, json.JSONDecodeError) as error:
+            raise TryLater(f"{what}: {type(error).__name__}") from None
+        if status in (307, 308) and received["location"].startswith(
+            f"{self._api_url}/repositories/"
+        ):
+            return self.request(bearer, verb, received["location"], body=body)  # after a rename
+        if status >= 400:
+            raise _failure(what, answer)
+        return answer
+
+
+def _failure(what: str, answer: Answer) -> Exception:
+    status, headers = answer.status, answer.headers
+    said = answer.data.get("message", "") if isinstance(answer.data, dict) else ""
+    reason = f"{what}: {status} {said}".strip()
+    if status in (403, 429):
+        if headers.get("retry-after", "").isdecimal():
+            return RateLimited(reason, float(headers["retry-after"]))
+        if headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
+            return RateLimited(
+                reason, max(1, float(headers["x-ratelimit-reset"]) - time.time() + 1)
+            )
+        if status == 429 or "rate limit" in said.lower():
+            return RateLimited(reason, 60)
+    if status == 401:
+        return Unauthorised(reason)
+    return TryLater(reason) if status >= 500 else Denied(status, reason)

@@ -1,0 +1,49 @@
+"""What travels through the queue: never a decision, only where to look."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Repository:
+    installation: int
+    id: int
+    name: str  # owner/name when last seen; everything is keyed by the id
+
+
+@dataclass(frozen=True)
+class Target:
+    """An issue or pull request."""
+
+    repository: Repository
+    number: int
+    is_issue: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.repository.id}:{self.number}"
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Look at the target. The rest saves requests, or carries what only a webhook tells."""
+
+    target: Target
+    delivery: str = ""
+    received: float | None = None
+    commenter: str | None = None
+    pushed: str | None = None
+    edited_review: int | None = None
+    rerun: tuple[str, ...] = ()  # the checks that someone asked for again
+    rerun_by: str = ""
+    failures: int = 0
+
+
+@dataclass(frozen=True)
+class MergeGroup:
+    repository: Repository
+    clone_url: str
+    ref: str
+    head: str
+    base: str
+    rerun: str = ""  # the delivery that asked for the check again
+    failures: int = 0

@@ -1,0 +1,1 @@
+"""A look: read one pull request, decide, push, and bring comments and checks up to date."""

@@ -1,0 +1,124 @@
+"""The two checks. Each is posted with its conclusion, so neither can be left pending."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+from mikado.builds import BuildResult
+from mikado.config import CONFIG_PATH, ConfigError, parse_config
+from mikado.gates.snapshot import Build, Results
+from mikado.graph import SUFFIX, Problem, parse
+from mikado.history import Sha
+from mikado.state import Refactoring
+from worker.git.audit import audit
+from worker.git.objects import Objects
+from worker.hints import MergeGroup
+from worker.services import Access, Services
+from worker.store import DAY, Store
+from worker.wording import check_runs
+
+GRAPH = "mikado/graph"
+BUILD = "mikado/build"
+MAX_GRAPHS = 50  # changed in one pull request
+
+
+def ask_again(store: Store, repository: int, number: int, name: str, delivery: str) -> None:
+    store.put(f"reruns:{repository}:{number}", name, delivery, DAY)
+
+
+@dataclass
+class Checks:
+    """The checks of one commit. A run is known by its `external_id`, so none is posted twice."""
+
+    store: Store
+    access: Access
+    number: int  # 0 for a merge group
+    head: Sha
+    is_new: bool = False  # the bot has just made the commit, so it has no runs
+    _posted: Collection[str] | None = None
+
+    def report(self, name: str, about: str, verdict: Callable[[], dict[str, Any]]) -> None:
+        repository = self.access.client.repository.id
+        rerun = self.store.table(f"reruns:{repository}:{self.number}").get(name)
+        digest = hashlib.sha256(f"{name} {about} {rerun}".encode()).hexdigest()[:12]
+        external_id = f"{self.number}:{digest}"
+        key = f"checked:{repository}:{self.head}:{external_id}"
+        if self.store.get(key) is not None:
+            return
+        if self._posted is None:
+            runs = [] if self.is_new else self.access.client.check_runs(self.head)
+            self._posted = {run["external_id"] for run in runs}
+        if external_id not in self._posted:
+            run = {"name": name, "head_sha": self.head, "external_id": external_id}
+            self.access.client.report_check({**run, "status": "completed", **verdict()})
+        self.store.set(key, "", 7 * DAY)
+
+
+def graph_verdict(
+    objects: Objects, head: Sha, base: Sha, state: Refactoring | None, *, history: bool = True
+) -> dict[str, Any]:
+    merge_base = objects.merge_base(head, base)
+    changed = objects.changed(merge_base, head) if merge_base else objects.graph_paths(head)
+    present = set(objects.graph_paths(head)) if any(p.endswith(SUFFIX) for p in changed) else set()
+    paths = [path for path in changed if path in present]
+    problems: dict[str, list[Problem]] = {}
+    for path in paths[:MAX_GRAPHS]:
+        source = objects.read(head, path)
+        if source is None:
+            problems[path] = [Problem(1, "error", "A graph must be a regular file, not a link.")]
+            continue
+        graph = parse(source)
+        problems[path] = list(graph.problems)
+        if history:
+            problems[path] += audit(
+                objects.git_dir,
+                head=head,
+                base=base,
+                path=path,
+                graph=graph,
+                known=state.graph_commits if state else (),
+                warn_lone_ticks=state is None,
+            )
+    for path in paths[MAX_GRAPHS:][:1]:
+        too_many = f"Over {MAX_GRAPHS} graphs change here. Split the pull request."
+        problems[path] = [Problem(1, "error", too_many)]
+    if CONFIG_PATH in changed:
+        problems[CONFIG_PATH] = _config_problems(objects.read(head, CONFIG_PATH))
+    return check_runs.graph(problems)
+
+
+def _config_problems(source: bytes | None) -> list[Problem]:
+    try:
+        parse_config(source)
+    except ConfigError as error:
+        return [Problem(error.line or 1, "error", str(error))]
+    return []
+
+
+def build_result(state: Refactoring, results: Results, head: Sha, code: Sha) -> BuildResult | None:
+    """The verdict on the head's code, if there is one: the state outlives the cache."""
+    result = results.build(Build(head, state.retried_by))
+    baseline, attempt = state.baseline, state.attempt
+    if result and result.outcome != "unavailable":
+        return result
+    if baseline and baseline.sure and baseline.code == code:
+        return BuildResult("green")
+    if attempt and attempt.code == code and attempt.verdict != "unbuilt":
+        return BuildResult("green" if attempt.green else "red", log="\n".join(attempt.errors))
+    return None
+
+
+def check_group(services: Services, group: MergeGroup) -> None:
+    """A merge queue may squash, so a group's graphs are checked without their history."""
+    if group.rerun:
+        ask_again(services.store, group.repository.id, 0, GRAPH, group.rerun)
+    with services.access(group.repository) as access:
+        access.mirror.fetch_ref(group.clone_url, group.ref)
+        objects = access.objects
+        if objects.resolve(group.head) is None:
+            return  # the queue has dropped the group
+        base = objects.resolve(group.base) or objects.commit(group.head).parents[0]
+        Checks(services.store, access, 0, group.head).report(
+            GRAPH, "", lambda: graph_verdict(objects, group.head, base, None, history=False)
+        )

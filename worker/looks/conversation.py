@@ -1,0 +1,125 @@
+"""The comments of one thread: what the bot has said, and what it has been asked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from mikado.commands import Command, Malformed, commands_in
+from worker.faults import Denied
+from worker.github.client import Client, Json
+from worker.wording import markers
+from worker.wording.markers import Marker
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A comment or review that begins with commands."""
+
+    key: str
+    author: str
+    commands: tuple[Command | Malformed, ...]
+    at: float
+    comment: int | None = None  # None for a review
+
+
+@dataclass(frozen=True)
+class _Own:
+    id: int
+    at: float
+    body: str
+    marker: Marker
+
+
+def seconds(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()
+
+
+def is_heard(written: Json, allowed_bots: Sequence[str]) -> bool:
+    """Whether a comment or review can hold commands: no ghost's, no stray bot's, not edited."""
+    user = written.get("user")
+    if not user or written.get("updated_at") != written.get("created_at"):
+        return False
+    return user.get("type") != "Bot" or user["login"].lower() in allowed_bots
+
+
+class Conversation:
+    def __init__(
+        self, client: Client, number: int, login: str, comments: list[Json], reviews: list[Json]
+    ) -> None:
+        self._client, self._number, self._login = client, number, login
+        self._comments, self._reviews = comments, reviews
+        self._own: list[_Own] = []
+        for comment in comments:
+            if self._is_own(comment):
+                self._note(comment)
+
+    def _is_own(self, written: Json) -> bool:
+        return bool(written.get("user")) and written["user"]["login"] == self._login
+
+    def _note(self, comment: Json) -> None:
+        if marker := markers.read(comment["body"]):
+            at = seconds(comment["created_at"])
+            self._own.append(_Own(comment["id"], at, comment["body"], marker))
+
+    @property
+    def newest_comment(self) -> int:
+        return max((comment["id"] for comment in self._comments), default=0)
+
+    @property
+    def status(self) -> Marker | None:
+        return next((own.marker for own in self._own if own.marker.kind == "status"), None)
+
+    def has(self, key: str) -> bool:
+        return any(own.marker.key == key for own in self._own)
+
+    def unanswered(self, allowed_bots: Sequence[str]) -> list[Asked]:
+        answered = {own.marker.answers for own in self._own}
+        asked = (one for one in self._asked(allowed_bots) if one.key not in answered)
+        return sorted(asked, key=lambda one: one.at)
+
+    def _asked(self, allowed_bots: Sequence[str]) -> Iterator[Asked]:
+        for written in (*self._comments, *self._reviews):
+            at = written.get("created_at") or written.get(
+                "submitted_at"
+            )  # a pending review has none
+            if not at or self._is_own(written) or not is_heard(written, allowed_bots):
+                continue
+            if commands := commands_in(written.get("body") or ""):
+                comment = written["id"] if "created_at" in written else None
+                key = str(comment) if comment else markers.review_key(written["id"])
+                yield Asked(key, written["user"]["login"], commands, seconds(at), comment)
+
+    def questions_before(self, asked: Asked) -> frozenset[str]:
+        """Comments are ordered by their ids. A review has only its time, to the second."""
+        return frozenset(
+            own.marker.question
+            for own in self._own
+            if own.marker.question
+            and (own.id < asked.comment if asked.comment else own.at <= asked.at)
+        )
+
+    def post(self, body: str) -> None:
+        self._note(self._client.comment(self._number, body))
+
+    def show_status(self, body: str) -> None:
+        old = next((own for own in self._own if own.marker.kind == "status"), None)
+        if old is None:
+            self.post(body)
+        elif old.body.split() != body.split():
+            try:
+                self._client.edit_comment(old.id, body)
+            except Denied as denied:
+                if denied.status != 404:
+                    raise
+                self._own.remove(old)  # deleted a moment ago
+                self.post(body)
+
+    def remove_doubles(self) -> None:
+        """Two looks overlap only if Redis loses a lock. Then the later comment goes."""
+        seen = set()
+        for own in list(self._own):
+            key = own.marker.key or own.marker.kind
+            if key in seen:
+                self._client.delete_comment(own.id)
+                self._own.remove(own)
+            seen.add(key)

@@ -1,0 +1,52 @@
+"""What a look is about: a pull request or an issue, as the API describes it."""
+
+from dataclasses import dataclass
+
+from mikado.gates.snapshot import Thread
+from worker.git.mirror import Location
+from worker.github.client import Client, Json
+from worker.hints import Target
+
+
+@dataclass(frozen=True)
+class Subject:
+    thread: Thread
+    location: Location
+    web_url: str  # the repository's
+    name: str  # the repository's, now
+    fingerprint: str = ""  # changes when the pull request does
+    listed_head: str = ""
+    draft_id: str | None = None  # the GraphQL id, while it is a draft
+    merged: bool = False
+
+
+def fingerprint(pull: Json) -> str:
+    return f"{pull['head']['sha']} {pull['updated_at']}"
+
+
+def read(client: Client, target: Target) -> Subject:
+    number = target.number
+    if target.is_issue:
+        repository = client.details()
+        default, is_open = repository["default_branch"], client.issue(number)["state"] == "open"
+        return Subject(
+            Thread(number, default, default, is_open, is_issue=True),
+            Location(repository["clone_url"], number, None, default, default),
+            repository["html_url"],
+            repository["full_name"],
+        )
+    pull = client.pull(number)
+    repository, branch = pull["base"]["repo"], pull["head"]["ref"]
+    default, is_open = repository["default_branch"], pull["state"] == "open"
+    is_fork = (pull["head"]["repo"] or {}).get("id") != repository["id"]  # None once deleted
+    head = f"refs/heads/{branch}" if is_open and not is_fork else f"refs/pull/{number}/head"
+    return Subject(
+        Thread(number, branch, default, is_open, is_fork),
+        Location(repository["clone_url"], number, head, pull["base"]["ref"], default),
+        repository["html_url"],
+        repository["full_name"],
+        fingerprint(pull),
+        pull["head"]["sha"],
+        pull["node_id"] if pull.get("draft") else None,
+        bool(pull.get("merged")),
+    )

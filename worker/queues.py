@@ -1,0 +1,53 @@
+"""The sending side of Celery: two queues, so that no build holds up a reply."""
+
+from dataclasses import asdict
+
+from celery import Celery
+
+from worker.hints import Hint, MergeGroup, Repository
+
+LOOKS = "looks"
+BUILDS = "builds"
+
+
+def celery_app(redis_url: str | None, *, sends_only: bool) -> Celery:
+    # Without these, a hung Redis blocks a sender for minutes. A consumer must be free to wait.
+    patience = {"socket_timeout": 0.7, "socket_connect_timeout": 0.7, "max_retries": 0}
+    over_redis = patience if sends_only else {"socket_timeout": 10, "socket_connect_timeout": 2}
+    app = Celery("mikado", set_as_current=False)
+    app.conf.update(
+        broker_url=redis_url or "memory://",
+        broker_transport_options=over_redis if redis_url else {"polling_interval": 0.01},
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_pool_limit=64,
+        task_publish_retry=False,
+        task_ignore_result=True,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+    )
+    return app
+
+
+class Queues:
+    def __init__(self, redis_url: str | None) -> None:
+        self._app = celery_app(redis_url, sends_only=True)
+
+    def send(self, hint: Hint | MergeGroup, delay: float | None = None) -> None:
+        task = "look" if isinstance(hint, Hint) else "check_group"
+        self._app.send_task(task, [asdict(hint)], queue=LOOKS, countdown=delay)
+
+    def sweep_installation(self, installation: int) -> None:
+        self._app.send_task("sweep_installation", [installation], queue=LOOKS)
+
+    def sweep(self, repository: Repository) -> None:
+        self._app.send_task("sweep_repository", [asdict(repository)], queue=LOOKS)
+
+    def run_job(self, repository: int) -> None:
+        self._app.send_task("run_job", [repository], queue=BUILDS)
+
+    def depth(self, queue: str) -> int:
+        with self._app.connection_for_write() as connection:
+            declared = connection.default_channel.queue_declare(queue)  # type: ignore[attr-defined]
+            return int(declared.message_count)

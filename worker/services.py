@@ -1,0 +1,87 @@
+"""What every task works with. One per process, shared by its threads."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from mikado.gates.snapshot import Staff
+from worker.builds.builder import Builder
+from worker.builds.disk import in_use
+from worker.faults import TryLater
+from worker.git.mirror import Mirror, mirror_path
+from worker.git.objects import Objects
+from worker.github.app import App
+from worker.github.client import Client, Installation
+from worker.github.pacing import Pacing
+from worker.hints import Repository
+from worker.metrics import Metrics
+from worker.queues import Queues
+from worker.settings import Credentials, Settings, load_credentials
+from worker.store import MemoryStore, RedisStore, Store
+
+
+@dataclass(frozen=True)
+class Access:
+    """One repository, through the API and through git."""
+
+    client: Client
+    mirror: Mirror
+    objects: Objects
+    login: str  # the bot's
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        url = settings.redis_url.get_secret_value() if settings.redis_url else None
+        self.settings = settings
+        self.name = f"{socket.gethostname()}:{os.getpid()}"
+        self.store: Store = RedisStore(url) if url else MemoryStore()
+        self.queues = Queues(url)
+        self.metrics = Metrics(self.store)
+        self.pacing = Pacing(self.store, enabled=settings.is_paced)
+        self.builder = Builder(settings)
+        self.side_by_side = ThreadPoolExecutor(settings.look_threads * 3, "request")
+        self.stopping = threading.Event()
+        self.staff = Staff(
+            agent=settings.has_agent,
+            model=bool(settings.model),
+            tries=settings.agent_tries,
+            new_nodes=settings.agent_new_nodes,
+            minutes=settings.agent_minutes,
+            tokens=settings.agent_tokens,
+        )
+        self._credentials = load_credentials(settings)
+        self._app: App | None = None
+
+    @property
+    def credentials(self) -> Credentials | None:
+        """None until `/setup` has stored them, in this process or another."""
+        self._credentials = self._credentials or load_credentials(self.settings)
+        return self._credentials
+
+    @property
+    def app(self) -> App:
+        if self._app is None:
+            if self.credentials is None:
+                raise TryLater("no App is configured")
+            self._app = App(self.settings, self.credentials)
+        return self._app
+
+    def installation(self, installation: int, repository: int | None = None) -> Installation:
+        return Installation(
+            self.app, self.pacing, self.metrics, self.store, installation, repository
+        )
+
+    @contextmanager
+    def access(self, repository: Repository) -> Iterator[Access]:
+        settings, bot = self.settings, self.app.identity(repository)
+        installation = self.installation(repository.installation, repository.id)
+        git_dir = mirror_path(settings.data_dir, repository.id)
+        signing = settings.signing_key_file, settings.committer_email
+        with in_use(settings, repository.id), Objects(git_dir, bot.author, *signing) as objects:
+            client, mirror = Client(installation, repository), Mirror(git_dir, installation)
+            yield Access(client, mirror, objects, bot.login)

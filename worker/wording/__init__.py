@@ -1,0 +1,1 @@
+"""Every word that the bot writes on GitHub. The sentences are in `templates/`."""

@@ -1,0 +1,131 @@
+"""Turning the gates' messages into comments. A message's name is a macro in `templates/`."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
+
+from mikado.commands import VERBS
+from mikado.config import CONFIG_PATH
+from mikado.gates.drafts import number_of
+from mikado.gates.snapshot import Message, Post
+from mikado.graph import Graph
+from mikado.graph.drawing import mermaid, outline
+from worker.git import refs
+from worker.wording import markdown
+from worker.wording.markers import Marker
+from worker.wording.standing import Standing
+
+MAX_BYTES = 60_000  # GitHub's limit is 65,536 characters
+MAX_LEAVES = 100  # in a marker
+FILES = ("gates", "replies", "refusals", "delegation", "status")
+
+
+def _picture(graph: Graph, size: int) -> Markup | None:
+    drawn = mermaid(graph)
+    fits = drawn and len(drawn.encode()) <= size
+    return markdown.block(drawn, size, "mermaid") if fits else None
+
+
+@cache
+def environment() -> jinja2.Environment:
+    """Whatever a template prints is escaped as Markdown, unless it came from a macro or filter."""
+    jinja = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        finalize=markdown.text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters |= {
+        "text": markdown.text,
+        "code": markdown.code,
+        "block": markdown.block,
+        "picture": _picture,
+        "outline": outline,
+        "number": number_of,
+        "short": lambda sha: sha[:7],
+        "thousands": "{:,}".format,
+    }
+    jinja.globals |= {"verbs": VERBS, "config_path": CONFIG_PATH}
+    return jinja
+
+
+def _link(standing: Standing, commit: str, path: str, line: int | None = None) -> Markup:
+    anchor = f"#L{line}" if line else ""
+    url = f"{standing.web_url}/blob/{commit}/{quote(path, errors='replace')}{anchor}"
+    return Markup(f"[{markdown.code(f'{path}:{line}' if line else path)}]({url})")
+
+
+@cache
+def _file_of(name: str) -> str:
+    for file in FILES:
+        source = environment().loader.get_source(environment(), f"{file}.md.j2")[0]  # type: ignore[union-attr]
+        if f"macro {name}(" in source:
+            return file
+    raise LookupError(f"no wording for {name}")
+
+
+def words(message: Message, standing: Standing, room: float = 1, *, last: bool = True) -> str:
+    """`room` scales logs, diffs and graphs. Only the last message names the next step."""
+    context = {
+        "now": standing,
+        "last": last,
+        "room": lambda size: int(size * room),
+        "link": partial(_link, standing),
+        "saved_ref": partial(refs.saved, standing.thread.number),
+        "tell": lambda inner: Markup(words(inner, standing, room)),
+    }
+    module = environment().get_template(f"{_file_of(message.name)}.md.j2").make_module(context)
+    macro: Callable[..., Any] = getattr(module, message.name)
+    return _tidy(str(macro(**message.facts)))
+
+
+def _tidy(text: str) -> str:
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+def _fitted(messages: Sequence[Message], standing: Standing) -> str:
+    """The next step is always at the end, so that is what survives."""
+    for room in (1, 0.3, 0.05):
+        parts = [words(one, standing, room, last=one is messages[-1]) for one in messages]
+        if _size(parts) <= MAX_BYTES:
+            return "\n\n".join(parts)
+    parts = [paragraph for part in parts for paragraph in _paragraphs(part)]
+    while _size(parts) > MAX_BYTES:
+        parts.remove(max(parts[:-1] or parts, key=len))
+    return "\n\n".join(["_Parts of this answer were cut to fit._", *parts])
+
+
+def _size(parts: Sequence[str]) -> int:
+    return sum(len(part.encode()) + 2 for part in parts)
+
+
+def _paragraphs(text: str) -> list[str]:
+    """The prose of a text: without its folds and fences, which cannot be cut in two."""
+    prose = re.sub(r"(?ms)^(`{3,}).*?^\1$|^</?details>.*?$", "", text)
+    return _tidy(prose).split("\n\n")
+
+
+def write(post: Post, standing: Standing) -> str:
+    marker = Marker(
+        kind=post.kind, key=post.key, question=post.question, head=standing.head or None
+    )
+    return f"{_fitted(post.messages, standing)}\n\n{marker.answering(post.command)}"
+
+
+def status(standing: Standing) -> str:
+    marker = Marker(
+        kind="status",
+        phase=standing.phase,
+        began=standing.state.opened_by if standing.state else None,
+        leaves=[leaf for leaf in standing.leaves[:MAX_LEAVES] if len(leaf) <= 32],
+    )
+    return f"{_fitted([Message('status')], standing)}\n\n{marker}"

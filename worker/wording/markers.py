@@ -1,0 +1,48 @@
+"""The marker that ends each of the bot's comments, for itself and for scripts."""
+
+import json
+import re
+
+from pydantic import BaseModel, ValidationError
+
+_MARKER = re.compile(r"<!-- mikado (\{[^\n]*\}) -->\s*\Z")
+_REVIEW = "review-"
+
+
+class Marker(BaseModel):
+    kind: str
+    key: str | None = None  # makes the comment unique
+    command: int | None = None  # the comment or review that it answers
+    review: bool | None = None
+    question: str | None = None  # the gate that it opens
+    head: str | None = None
+    phase: str | None = None
+    began: str | None = None
+    leaves: list[str] | None = None
+
+    @property
+    def answers(self) -> str | None:
+        if self.command is None:
+            return None
+        return review_key(self.command) if self.review else str(self.command)
+
+    def answering(self, order: str | None) -> "Marker":
+        number = (order or "").removeprefix(_REVIEW)
+        if not number.isdecimal():  # a re-run button has no comment
+            return self
+        return self.model_copy(update={"command": int(number), "review": number != order or None})
+
+    def __str__(self) -> str:
+        return f"<!-- mikado {json.dumps(self.model_dump(exclude_none=True))} -->"
+
+
+def review_key(review: int) -> str:
+    return f"{_REVIEW}{review}"
+
+
+def read(body: str) -> Marker | None:
+    found = _MARKER.match(body, max(0, body.rfind("<!-- mikado ")))
+    try:
+        return Marker.model_validate_json(found[1]) if found else None
+    except ValidationError:
+        return None
