@@ -33,7 +33,9 @@ class Project:
             assignment = Assignment(task, base, BRIEFING, **limits)
             delivery = carry_out(settings, assignment, PLAN, workspace, cancelled)
             tree = workspace.snapshot()
-        listed = self._git("diff-tree", "-rz", "--name-status", base, tree).decode().split("\0")
+        listed = (
+            self._git("diff-tree", "-r", "-z", "--name-status", base, tree).decode().split("\0")
+        )
         self.changes = {
             path: None if status == "D" else self._git("cat-file", "blob", f"{tree}:{path}")
             for status, path in zip(listed[::2], listed[1::2], strict=False)

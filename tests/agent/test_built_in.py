@@ -124,17 +124,18 @@ def test_the_tools_reach_neither_the_key_nor_the_workers_files(project, use, mon
 
 
 @pytest.mark.parametrize(
-    ("action", "outcome", "words"),
+    ("provider", "action", "outcome", "words"),
     [
-        (429, "unavailable", "429"),
-        (500, "unavailable", "500"),
-        (401, "unavailable", "MIKADO_MODEL_KEY"),
-        (400, "failed", "rejected the request"),
-        (b"<html>", "failed", "could not be used"),
-        (b'{"content": 7, "choices": 7}', "failed", "could not be used"),
-        ("I have done it all.", "failed", "could not be used"),
-        (Call("merge_to_main"), "failed", "could not be used"),
-        (Call("give_up", reason=f"No idea, {KEY}"), "failed", "gave up: No idea, [secret]"),
+        ("anthropic", 429, "unavailable", "429"),
+        ("openai", 429, "unavailable", "429"),
+        ("anthropic", 529, "unavailable", "529"),
+        ("anthropic", 401, "unavailable", "MIKADO_MODEL_KEY"),
+        ("openai", 400, "failed", "rejected the request"),
+        ("anthropic", b"<html>", "failed", "could not be used"),
+        ("openai", b'{"choices": 7}', "failed", "could not be used"),
+        ("anthropic", "I have done it all.", "failed", "could not be used"),
+        ("openai", Call("merge_to_main"), "failed", "could not be used"),
+        ("openai", Call("give_up", reason=f"No, {KEY}"), "failed", "gave up: No, [secret]"),
     ],
 )
 def test_each_setback_has_its_outcome(project, serve, provider, caplog, action, outcome, words):

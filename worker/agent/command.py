@@ -8,7 +8,7 @@ from worker.agent.settings import AgentSettings
 from worker.builds.builder import Unbuildable, Workspace
 
 _PROMPT_FILE = "prompt.md"
-_LAST_WORDS = 1500  # characters of its output
+_LAST_LINES = 20  # of its output, as its account
 
 
 def work(
@@ -29,7 +29,7 @@ def work(
         )
     except Unbuildable as fault:
         return Delivery("unavailable", summary=fault.result.reason)
-    said = scrub(settings, ran.output).strip()[-_LAST_WORDS:]
+    said = "\n".join(scrub(settings, ran.output).strip().splitlines()[-_LAST_LINES:])
     if ran.limit:
         stopped = f"The agent's command was stopped at its {ran.limit} limit.\n{said}"
         return Delivery("exhausted", summary=stopped.strip())

@@ -23,7 +23,8 @@ _FIND = (
     r" -o -name .mypy_cache -o -name .tox -o -name .gradle -o -path ./target \) -prune -o"
 )
 _SEARCH = rf"""{_FIND} -type f -exec grep -nHIE -e "$2" {{}} + | awk '
-    NR > 100 {{ print "[more matches: narrow the search]"; exit }}
+    NR == 101 {{ print "[more matches: narrow the search]" }}
+    NR > 100 {{ next }}
     {{ sub(/^\.\//, ""); print substr($0, 1, 240) }}'"""
 _READ = f"""if [ -d "$1" ]; then cd "$1" && ls -Ap; else awk -v first="$2" '
     NR < first {{ next }}
@@ -48,9 +49,8 @@ class Toolbox:
         self._command_seconds = command_seconds
 
     def tools(self) -> list[Tool[object]]:
-        methods: tuple[Callable[..., Awaitable[str]], ...]
         methods = (self.search, self.read, self.edit, self.write, self.delete, self.run)
-        return [Tool(method, takes_ctx=False, sequential=True) for method in methods]
+        return [_in_turn(method) for method in methods]
 
     async def search(self, pattern: str, path: str = ".") -> str:
         """Find lines in the project's text files, as file:line:text.
@@ -121,6 +121,10 @@ class Toolbox:
         if left <= 0:
             raise TimeoutError
         return min(left, most)
+
+
+def _in_turn(method: Callable[..., Awaitable[str]]) -> Tool[object]:
+    return Tool(method, takes_ctx=False, sequential=True)
 
 
 def _checked(argument: str) -> str:
