@@ -74,7 +74,7 @@ class Change:
 
     @cached_property
     def _renames(self) -> dict[str, str]:
-        renames = {}
+        renames: dict[str, str] = {}
         for file in self.files:
             for before, after in file.edited:
                 old, new = words(before), words(after)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from mikado.diagnostics.findings import Directory, Event, Finding, Frame, Tally, Weight
 from mikado.diagnostics.paths import Places, is_test_path
@@ -14,9 +15,13 @@ MOST_PLACES = 1500  # past this, each new message keeps one place
 MOST_DIAGNOSTICS = 2500
 MOST_TESTS = 5000  # names for one diagnostic
 
-_DIGITS = str.maketrans("", "", "0123456789")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _NOWHERE = Frame("")
+_in_tests = lru_cache(maxsize=20_000)(is_test_path)
+
+
+def _without_digits(message: str) -> bytes:
+    return message.encode(errors="replace").translate(None, b"0123456789")
 
 
 @dataclass(slots=True)
@@ -49,9 +54,8 @@ class _Pile:
     def __init__(self) -> None:
         self.entries: dict[tuple[str, int | None, str], _Entry] = {}
         self.overflowed = False
-        self._latest: dict[tuple[str, bool], _Entry] = {}
-        self._alike: Counter[tuple[str, bool]] = Counter()
-        self._in_tests: dict[str, bool] = {}
+        self._latest: dict[tuple[bytes, bool], _Entry] = {}
+        self._alike: Counter[tuple[bytes, bool]] = Counter()
         self._seen: set[int] = set()
 
     def add(self, tool: str, place: Frame, message: str, finding: Finding) -> None:
@@ -63,9 +67,9 @@ class _Pile:
             self._seen.add(occurrence)
         entry = self.entries.get(key)
         if entry is None:
-            shape = (message.translate(_DIGITS), self._is_test(place.path))
+            shape = (_without_digits(message), _in_tests(place.path))
             room = MOST_ALIKE if len(self.entries) < MOST_PLACES else 1
-            if self._alike[shape] >= room:
+            if self._alike.get(shape, 0) >= room:
                 entry = self._latest[shape]
             elif len(self.entries) >= MOST_DIAGNOSTICS:
                 self.overflowed = True
@@ -78,11 +82,6 @@ class _Pile:
         entry.count += 1
         if finding.test and len(entry.tests) < MOST_TESTS:
             entry.tests[finding.test[:200]] = None
-
-    def _is_test(self, path: str) -> bool:
-        if (known := self._in_tests.get(path)) is None:
-            known = self._in_tests[path] = is_test_path(path)
-        return known
 
 
 class Collector:

@@ -103,6 +103,8 @@ def _bare(name: str) -> str:
     name = re.sub(r"^(?:type\[|typeof )|\.__(?:init|new)__$|\(\.*\)|^\(|\)$", "", name)
     if name.startswith(("{", "struct{")):
         return ""
+    if literal := re.match(r"Literal\[(['\dTF-])", name):
+        return {"'": "str", "T": "bool", "F": "bool"}.get(literal[1], "int")
     if name.endswith("[]") or name.startswith("[]"):
         return "list"
     words = re.findall(r"[\w$]+", re.split(r"(?<=\w)[<\[(]| \|", name, maxsplit=1)[0])

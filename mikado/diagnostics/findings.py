@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from mikado.diagnostics.log import Log
@@ -16,7 +16,7 @@ class Frame(NamedTuple):
     package: str = ""  # tells files of one name apart, as in "org/demo"
 
 
-class Weight(Enum):
+class Weight(IntEnum):
     FIRM = auto()  # the tool itself calls it an error
     SUMMARY = auto()  # a recap, used if the same tool gave no details
     STRAY = auto()  # a stack trace outside any report: only logged, if a test run outlives it
@@ -53,7 +53,10 @@ Event = Finding | Tally | Directory | CutShort
 
 
 class Rule(NamedTuple):
-    """When `start` matches at the start of a line, `read` gets the match and the rest of the log."""
+    """Where `start` matches at the start of a line, `read` gets the match and the log.
+
+    All starts are also joined into one pattern, so they use named groups only.
+    """
 
     start: str
     read: Callable[[re.Match[str], Log], Iterable[Event]]

@@ -139,7 +139,7 @@ def _fold(groups: list[Group]) -> list[Group]:
             next((explains[clue] for clue in _follows_from(error) if clue in explains), None)
             for error in each.errors
         ]
-        unexplained = []
+        unexplained: list[Error] = []
         for error, cause in zip(each.errors, causes, strict=True):
             (cause.errors if cause else unexplained).append(error)
         if unexplained:

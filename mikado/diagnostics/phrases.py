@@ -44,7 +44,7 @@ _JAVASCRIPT = (
     (Kind.NAME, rf"has no exported member '{NAME}'"),
     (Kind.NAME, rf"Cannot find (?:name|namespace) '{NAME}'"),
     (Kind.NAME, rf"No value exists in scope for the shorthand property '{NAME}'"),
-    (Kind.NAME, rf"ReferenceError: {NAME} is not defined"),
+    (Kind.NAME, rf"ReferenceError[^:]*: {NAME} is not defined"),
     (Kind.MODULE, rf"Cannot find (?:module|package) '{NAME}'"),
     (Kind.MODULE, rf"(?:Failed to resolve import|resolve path to module) '{NAME}'"),
     (Kind.MODULE, rf"(?:Failed to load url|Could not locate module) {NAME}"),
@@ -52,9 +52,10 @@ _JAVASCRIPT = (
     (Kind.MEMBER, rf"and '{NAME}' does not exist in type '{OWNER}'"),
     (Kind.MEMBER, rf"but '{NAME}' does not exist in type '{OWNER}'"),
     (Kind.MEMBER, rf"Property '{NAME}' is (?:private|protected) .*?class '{OWNER}'"),
-    (Kind.NAME, r"TypeError: \(0 ?, [\w$]+\.(?P<name>[\w$]+)\) is not a (?:function|constr)"),
-    (Kind.NAME, r"TypeError: (?:_[\w$]+\.)?(?P<name>[\w$]+) is not a (?:function|constructor)"),
-    (Kind.MEMBER, r"TypeError: (?P<owner>\S+)\.(?P<name>[\w$]+) is not a (?:function|constr)"),
+    (Kind.NAME, r"TypeError[^:]*: \(0 ?, [\w$]+\.(?P<name>[\w$]+)\) is not a (?:function|constr)"),
+    (Kind.NAME, r"TypeError[^:]*: (?:_[\w$]+\.)?(?P<name>[\w$]+) is not a (?:function|constructor)"),
+    (Kind.TYPE, r"\.(?:to(?:Fixed|(?:Upp|Low)erCase)|trim|split|map|filter|reduce|forEach|then) is not a f"),
+    (Kind.MEMBER, r"TypeError[^:]*: (?:.*\)|(?P<owner>\S+))\.(?P<name>[\w$]+) is not a (?:function|constr)"),
     (Kind.TOO_FEW, r"Expected (?:at least )?(?P<want>\d+)\S* arguments?, but got (?P<got>\d+)"),
     (Kind.UNIMPLEMENTED, rf"incorrectly implements \w+ '{OWNER}'(?:.*?Property '{NAME}' is m)?"),
     (Kind.UNIMPLEMENTED, rf"implement inherited abstract member '?{NAME}'? from class '{OWNER}'"),
@@ -115,7 +116,7 @@ _PYTHON = (
 )
 
 _GO = (
-    (Kind.MODULE, r"(?:module provides package|could not import|cannot find package) '?(?P<name>[^\s';]+)"),
+    (Kind.MODULE, r"(?:module provid(?:es|ing) package|could not import|cannot find package) '?(?P<name>[^\s';:]+)"),
     (Kind.MODULE, rf"^package {NAME} is not in (?:std|GOROOT)"),
     (Kind.NAME, rf"^undefined: {NAME}"),
     (Kind.MEMBER, r"undefined \(type (?P<owner>.+?) has no field or method (?P<name>\w+)"),
@@ -134,6 +135,7 @@ _GO = (
 )
 
 _RUST = (
+    (Kind.NAME, rf"^E0603: [a-z ]+ '{NAME}' is private"),
     (Kind.NAME, rf"unresolved imports? '{NAME}'.*: no '\w+' in "),
     (Kind.MODULE, r"unresolved imports? '(?P<name>[\w:]+)'"),
     (Kind.MODULE, rf"(?:could not find|not found for module|module or (?:unlinked )?crate) '{NAME}'"),

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cache
 
 from mikado.diagnostics.collector import MOST_TESTS, Collector
-from mikado.diagnostics.faults import Kind, classify
+from mikado.diagnostics.faults import classify
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.paths import Places
+from mikado.diagnostics.phrases import Kind
 from mikado.diagnostics.readers import READERS, unknown
 from mikado.diagnostics.reports import read_report
 from mikado.diagnostics.values import Diagnostic, Project, Reading
@@ -68,7 +69,7 @@ def _scan(log: Log, collector: Collector) -> None:
 def _any_start() -> re.Pattern[str]:
     """All rules as one pattern, with an empty group after each to tell which one matched."""
     starts = (re.sub(r"\(\?P<\w+>", "(?:", rule.start) for _, rule in _RULES)
-    return line("|".join(f"(?:{start})()" for start in starts))
+    return line("(?=.)(?:" + "|".join(f"(?:{start})()" for start in starts) + ")")
 
 
 def _merge(logged: list[Diagnostic], reported: list[Diagnostic]) -> list[Diagnostic]:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from posixpath import basename
 
 from mikado.diagnostics.change import Change
 from mikado.diagnostics.faults import CALLS, MISSING
 from mikado.diagnostics.grouping import Group, wrong_collaborator
-from mikado.diagnostics.paths import stem
 from mikado.diagnostics.phrases import Kind
 
 LONGEST_TITLE = 120
@@ -125,7 +125,7 @@ def _where(group: Group) -> str:
     if len(files) == 1:
         return f"in {files[0]}"
     if in_tests == {False}:
-        return f"in {_listed(map(stem, files))}" if len(files) == 2 else "in production code"
+        return f"in {_listed(map(basename, files))}" if len(files) == 2 else "in production code"
     return "in code and tests"
 
 

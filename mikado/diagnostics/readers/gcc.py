@@ -8,7 +8,6 @@ from mikado.diagnostics.log import Log
 
 _PLACE = r"(?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+): "
 _EXCERPT = r"(?:\n +\d+ \| (?P<source>.*)(?:\n +(?:\d+ |\+\+\+ )?\|.*){0,10})?"
-_LINKER = r"(?:\S*\bld(?:\.\w+)?: )"
 
 
 def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
@@ -40,7 +39,7 @@ def _assertion(start: re.Match[str], log: Log) -> Iterator[Event]:
 RULES = (
     Rule(rf"{_PLACE}(?P<fatal>fatal )?error: (?P<message>.*){_EXCERPT}", _compiler),
     Rule(
-        rf"{_LINKER}?(?:[^\s:]++(?<=\.o):)?(?P<path>[^\n:]++):"
+        r"(?:[^\s:]++(?:: |(?<=\.o):)){0,2}(?P<path>[^\n:]++):"
         r"(?:(?P<line>\d+)(?::\([^\n)]*\))?|\([^\n)]*\)): "
         r"(?P<message>(?:more )?(?:undefined reference|multiple definition).*)",
         _linker,

@@ -34,7 +34,10 @@ _TEST_LINE = line(
     rf"|{_LOGGED}"
 )
 _FRAME = line(r"\t(?P<path>[^\n:]+\.go):(?P<line>\d+)")
-_COMPLAINT = re.compile(r"want|got\b|expect|error|fail|should|must|mismatch|[!=]=| = ", re.I)
+_COMPLAINT = re.compile(
+    r"want|got\b|expect|err|fail|should|must|mismatch|wrong|bad|not\b|invalid|missing|[!=]=| = ",
+    re.I,
+)
 _TRACE = re.compile(r"Error Trace:.*?(?=Error:)", re.DOTALL)
 _MOST_PENDING = 5000
 
@@ -42,7 +45,7 @@ _MOST_PENDING = 5000
 def failure(text: str) -> Finding:
     """Reads one test's output."""
     if logged := _LOGGED_LINE.search(text):
-        return _logged(logged, "")
+        return _logged(logged)
     return Finding(text.partition("\ngoroutine ")[0], _stack(text))
 
 
@@ -60,10 +63,11 @@ def _tests(start: re.Match[str], log: Log) -> Iterator[Event]:
     run.read(start[0])
     for piece in log.pieces(_RUN_END):
         run.read(piece)
-        if len(run.logged) > _MOST_PENDING:
+        if len(run.logged) + len(run.failed) > _MOST_PENDING:
             yield from run.failures("")
     if panic := log.take(_PANIC_START):
         yield from _panic(panic, log, run.current)
+        run.logged[run.current] = _complaints(run.logged[run.current])
     result = log.take(_PACKAGE_END)
     failed = len(run.failed)
     yield from run.failures(result["package"] if result else "")
@@ -82,7 +86,7 @@ class _Run:
         for found in _TEST_LINE.finditer(text):
             event = found["event"]
             if not event:
-                self.logged[self.current].append(_logged(found, self.current))
+                self.logged[self.current].append(_logged(found))
                 del self.logged[self.current][20:-20]
                 continue
             self.current = found["name"]
@@ -97,18 +101,23 @@ class _Run:
     def failures(self, package: str) -> Iterator[Finding]:
         for name in self.failed:
             logged = self.logged.pop(name, [])
-            # t.Log and t.Error print alike, so only the wording tells them apart.
-            for each in [f for f in logged if _COMPLAINT.search(f.message)] or logged:
-                frames = [frame._replace(package=package) for frame in each.frames]
+            for each in (len(logged) > 1 and _complaints(logged)) or logged:
+                frames = [Frame(at.path, at.line, None, "", package) for at in each.frames]
                 yield Finding(each.message, frames, name)
             if not logged:
                 yield Finding(f"{name} failed", test=name, weight=Weight.SUMMARY)
         self.failed.clear()
 
 
-def _logged(found: re.Match[str], test: str) -> Finding:
+def _complaints(logged: list[Finding]) -> list[Finding]:
+    """t.Log and t.Error print alike, so only the wording tells them apart."""
+    return [each for each in logged if _COMPLAINT.search(each.message)]
+
+
+def _logged(found: re.Match[str]) -> Finding:
     frame = Frame(found["path"], number(found["line"]))
-    return Finding(_TRACE.sub("", found["message"], count=1), (frame,), test)
+    message = found["message"]
+    return Finding(_TRACE.sub("", message) if "Error Trace:" in message else message, (frame,))
 
 
 def _panic(start: re.Match[str], log: Log, test: str = "") -> Iterator[Event]:

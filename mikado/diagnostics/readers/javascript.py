@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Weight, number
 from mikado.diagnostics.log import Log, line
 
-_FRAME = line(r" *(?:at|❯) (?P<where>.*):(?P<line>\d+):(?P<column>\d+)\)?(?: \{)?$")
-_EXCERPT = r" *>? *\d+ ?\|"
-_MESSAGE_END = line(rf" +at \S| *❯ \S|{_EXCERPT}| *Require stack:")
-_SOURCE = line(r" *>? *(?P<line>\d+) ?\| (?P<source>.*)\n *\| *\^")
+_FRAME = line(r" *+(?:at|❯) (?P<where>.*):(?P<line>\d+):(?P<column>\d+)(\)?)(?: \{)?$")
+_EXCERPT = r" *+>? *+\d+ ?\|"
+_MESSAGE_END = line(rf" ++at \S| *+❯ \S|{_EXCERPT}| *+Require stack:")
+_SOURCE = line(r" *+>? *+(?P<line>\d+) ?\| (?P<source>.*)\n *\| *\^")
 # Loaders and parsers name the place in their message; their stack is their own.
 _NAMED_PLACES = (
     re.compile(r"SyntaxError: (?P<path>/[^\n:]++): .*\((?P<line>\d+):\d+\)"),
     line(r" *(?:File: )?(?P<path>(?:file://)?/[^\n:]++):(?P<line>\d+)(?::\d+)?(?:$|: ERROR)"),
 )
+_UNRESOLVED = re.compile(r"Cannot find|Failed to|is not supported")
 _IMPORTER = re.compile(
     r"""(?:imported from|Require stack:\n *-|' from(?= ')|" from(?= ")|\) in(?= /))"""
     r""" ['"]?(?P<path>[^\s'"]+\w)"""
@@ -23,26 +25,28 @@ _CRASH_END = line(r"(?:# )?Node\.js v\d|# Subtest|[✖✔▶ℹ] |(?:not )?ok \d
 _STACK_END = line(r"(?! +at )")
 
 
-def failure(text: str, test: str = "") -> Finding:
+@lru_cache(maxsize=64)  # the failures of one cause tend to repeat one text
+def failure(text: str) -> Finding:
     """Reads an error's message and the stack below it."""
     end = _MESSAGE_END.search(text)
+    message = text[: end.start()] if end else text
     frames = [
         Frame(named["path"], number(named["line"]))
         for pattern in _NAMED_PLACES
-        if (named := pattern.search(text, 0, 5000))
+        if (named := pattern.search(message, 0, 5000))
     ]
-    excerpt = _SOURCE.search(text)
-    for found in _FRAME.finditer(text):
-        source = excerpt["source"] if excerpt and excerpt["line"] == found["line"] else ""
-        path = _path(found["where"], found[0].rstrip(" {").endswith(")"))
-        frames.append(Frame(path, number(found["line"]), number(found["column"]), source))
-    if importer := _IMPORTER.search(text):
+    excerpt = _SOURCE.search(text) if "^" in text else None
+    for where, at, column, bracket in _FRAME.findall(text):
+        if "node:" not in where:
+            source = excerpt["source"] if excerpt and excerpt["line"] == at else ""
+            frames.append(Frame(_path(where, bracket), number(at), number(column), source))
+    if _UNRESOLVED.search(message, 0, 500) and (importer := _IMPORTER.search(text)):
         frames.append(Frame(importer["path"]))
-    return Finding(text[: end.start()] if end else text, frames, test)
+    return Finding(message, tuple(frames))
 
 
-def _path(where: str, bracketed: bool) -> str:
-    if bracketed:
+def _path(where: str, bracket: str) -> str:
+    if bracket:
         return where.partition(" (")[2]
     where = where.removeprefix("async ")
     return where if where.startswith(("/", "file:")) else where.rpartition(" ")[2]

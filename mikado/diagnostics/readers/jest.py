@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import CutShort, Event, Frame, Rule, Tally, counts
+from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Tally, counts
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import javascript, tsc
 
@@ -26,8 +26,8 @@ def _suite(start: re.Match[str], log: Log) -> Iterator[Event]:
         if " - error TS" in text and (errors := tsc.embedded(text)):
             yield from errors
         else:
-            error = javascript.failure(text, test)
-            yield error._replace(frames=[*error.frames, Frame(path)])
+            error = javascript.failure(text)
+            yield Finding(error.message, [*error.frames, Frame(path)], test)
 
 
 def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:

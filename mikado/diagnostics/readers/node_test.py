@@ -8,7 +8,8 @@ from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import javascript
 
 _YAML_END = line(r" *\.\.\.$|\S")
-_FIELD = re.compile(r"\n(?P<key>\w+): ?(?P<value>.*(?:\n(?: .*|$))*)", re.MULTILINE)
+_FIELD = line(r"(failureType|location|error|name|stack): ?(.*(?:\n(?: .*|$))*)")
+_LOCATION = re.compile(r"(?P<path>.+):(?P<line>\d+):\d+")
 _SPEC_END = line(r"\S| *[✖✔▶﹣⚠ℹ] ")
 _INHERITED = ("subtestsFailed", "cancelledByParent")
 _ECHO = re.compile(r"\s*(?:'?\d+ subtests? failed|'test did not finish before its parent|$)")
@@ -16,37 +17,37 @@ _ECHO = re.compile(r"\s*(?:'?\d+ subtests? failed|'test did not finish before it
 
 def _tap(start: re.Match[str], log: Log) -> Iterator[Event]:
     text = log.block(_YAML_END).replace(f"\n{start['indent']}  ", "\n")
-    fields = {found["key"]: _scalar(found["value"]) for found in _FIELD.finditer(text)}
-    if fields.get("failureType") in _INHERITED or re.search(r" # TODO\b", start["name"]):
+    fields = {key: _scalar(value) for key, value in _FIELD.findall(text)}
+    if fields.get("failureType") in _INHERITED or " # TODO" in start["name"]:
         return
-    stack = "".join(f"\n at {frame.strip()}" for frame in fields.get("stack", "").splitlines())
+    stack = fields.get("stack", "").replace("\n  ", "\n at ")
     message = ": ".join(filter(None, (fields.get("name"), fields.get("error", "test failed"))))
-    error = javascript.failure(f"\n{message}{stack}", start["name"])
-    yield _located(error, fields.get("location"))
+    yield _failure(f"\n{message}{stack}", start["name"], fields.get("location"))
 
 
 def _scalar(value: str) -> str:
     if value.startswith(("|", ">")):
-        return value.partition("\n")[2]
+        return value.lstrip("|>-")
     return value[1:-1] if value.startswith(("'", '"', "`")) else value
 
 
 def _spec(start: re.Match[str], log: Log) -> Iterator[Event]:
     text = log.block(_SPEC_END)
     if not _ECHO.match(text) and not start["todo"]:
-        error = _located(javascript.failure(text, start["name"]), start["location"])
-        # Older versions print each error twice, and only the second time with its test's place.
-        placeless = not error.frames and error.weight is Weight.FIRM
-        yield error._replace(weight=Weight.SUMMARY) if placeless else error
+        yield _failure(text, start["name"], start["location"])
 
 
-def _located(error: Finding, location: str | None) -> Finding:
-    """Adds where the test is declared, for an error whose stack never enters the project."""
-    if error.message.strip().strip("'") == "test failed":  # a whole file, which said why itself
-        return Finding(f"{error.test} failed", test=error.test, weight=Weight.VERDICT)
-    if place := re.fullmatch(r"(.+):(\d+):\d+", location or ""):
-        return error._replace(frames=[*error.frames, Frame(place[1], number(place[2]))])
-    return error
+def _failure(text: str, test: str, location: str | None) -> Finding:
+    error = javascript.failure(text)
+    # Some versions print a TypeError as "TypeError [Error]".
+    message = error.message.replace(" [Error]: ", ": ", 1)
+    if message.strip().strip("'") == "test failed":  # a whole file, which said why itself
+        return Finding(f"{test} failed", test=test, weight=Weight.VERDICT)
+    frames = list(error.frames)
+    if declared := _LOCATION.fullmatch(location or ""):
+        frames.append(Frame(declared["path"], number(declared["line"])))
+    # An error may be printed twice, and only the second time with its test's place.
+    return Finding(message, frames, test, weight=Weight.FIRM if frames else Weight.SUMMARY)
 
 
 def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:

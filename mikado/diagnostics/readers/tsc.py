@@ -7,7 +7,8 @@ from mikado.diagnostics.findings import Event, Finding, Frame, Rule, number
 from mikado.diagnostics.log import Log, line
 
 _DETAIL = r"(?P<message>TS\d+: .*(?:\n  +\S.*){0,20})"
-_PRETTY = rf" *(?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+) - error {_DETAIL}"
+_PRETTY = rf" *+(?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+) - error {_DETAIL}"
+_PLACE = re.compile(r"(.+)\((\d{1,9}),(\d{1,9})\)")
 _EXCERPT = line(r"\n *(?P<gutter>\d+ )(?P<source>.*)\n *~+")
 _RELATED = line(r"(?:\n  +\S.*){1,60}")
 _EMBEDDED = line(rf"{_PRETTY}(?:\n\n *\d+ (?P<source>.*))?")
@@ -19,10 +20,9 @@ def embedded(text: str) -> list[Finding]:
 
 
 def _plain(start: re.Match[str], log: Log) -> Iterator[Event]:
-    path, _, position = start["place"].rpartition("(")
-    at, _, column = position[:-1].partition(",")
-    if at.isdecimal() and column.isdecimal():
-        yield Finding(start["message"], (Frame(path, number(at), number(column)),))
+    place, message = start.groups()
+    if found := _PLACE.fullmatch(place):
+        yield Finding(message, (Frame(found[1], int(found[2]), int(found[3])),))
 
 
 def _pretty(start: re.Match[str], log: Log) -> Iterator[Event]:

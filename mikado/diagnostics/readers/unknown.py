@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Weight, number
-from mikado.diagnostics.log import Log
+from mikado.diagnostics.log import Log, line
 
 _HARMLESS = re.compile(
     r"^\W*(?:\w*warning|warn|note|info|information|hint|help|debug|remark|notice|ok|pass(?:ed)?"
@@ -18,57 +18,58 @@ _ALARM = re.compile(
     r"|wrong|must|unused|duplicate|dangling|problem)\b|Error\b|Exception\b|!!|[✗✘✖×❌]",
     re.IGNORECASE,
 )
-_FILE = r"(?<![\w./@+-])(?P<path>[\w./@+-]++)(?<=[A-Za-z0-9])"
-_PLACES = (
-    re.compile(
-        rf"""{_FILE}['"`>\]]?(?:[:(#@|]L?|:?\[|[,:]? [(\[]?(?:(?:at|on) )?(?:line|ln|row|L)"""
-        r"[ :=#.]{0,2}|,line=)(?P<line>\d+)(?:[:,]\d+)?[)\]]?",
-        re.IGNORECASE,
-    ),
-    re.compile(rf"""\bline (?P<line>\d+),? (?:of|in) (?:file )?['"`]?{_FILE}""", re.IGNORECASE),
+_FILE = r"(?P<path>[\w./@+-]++)"
+_LINE_NUMBER = (
+    r"""['"`>\]]?(?:[:(#@|]L?|:?\["""
+    r"""|[,:]? ?[(\[]?(?:(?:at|on) )?(?:[Ll]ine|LINE|ln|row|L)[ :=#.]{0,2})"""
+    r"(?P<line>\d+)(?:[:,]\d+)?[)\]]?"
 )
+_PLACES = (
+    re.compile(rf"(?<![\w./@+-]){_FILE}{_LINE_NUMBER}"),
+    re.compile(rf"""\b[Ll]ine (?P<line>\d+),? (?:of|in) (?:file )?['"`]?{_FILE}"""),
+)
+# These start with a literal, so that a log without any place costs next to nothing.
+_CLUES = (re.compile(rf"\.[A-Za-z]\w*+{_LINE_NUMBER}"), re.compile(r"ine \d+,? (?:of|in) "))
+_BLANK_LINES = re.compile(r"\n\n+")
 _FILE_NAME = re.compile(r"(?:\.[A-Za-z][\w-]{0,15}|(?:Make|Docker|Just|Gem|Rake)file)$")
 _HOST = re.compile(r"^//|\.(?:com|org|net|io|dev|local|internal)$")
-_HEADING = re.compile(rf"\W*(?:\w+:? )?{_FILE}\W*")
-_UNDER_HEADING = re.compile(r"\s+\W{0,3}(?:line |L)?(?P<line>\d+)(?::\d+)?[:) ]", re.IGNORECASE)
-_VERDICT = re.compile(
-    r"\W*(?:error\b|fatal\b|fail(?:ed|ure)?\b|npm (?:error|ERR!)|BUILD FAIL|Segmentation fault"
-    r"|Aborted|Killed)|.*(?:: (?:command )?not found$|No such file or directory$|No module named)",
-    re.IGNORECASE,
+_ITEM = r"[ \t]++[^\w\n]{0,3}(?:[Ll]ine |L)?(?P<line>\d+)(?::\d+)?[:) ](?P<message>.*)"
+_ITEMS = line(_ITEM)
+_LISTING = line(rf"(?:[^\w\n./]++|\w++:? ){{0,2}}{_FILE}:?(?P<items>(?:\n{_ITEM})+)")
+_VERDICT = line(
+    r"[^\w\n]{0,8}+(?i:error\b|fatal\b|fail(?:ed|ure)?\b|npm err|build fail|segmentation fault"
+    r"|aborted|killed).*|.*+(?:(?<=: not found)|(?<=command not found)|(?<=such file or directory))"
+    r"|[^\s:]++: No module named .*"
 )
-# Most of a log is none of these, and a substring is far cheaper to look for than a pattern.
-_CLUES = ("err", "fail", "fatal", "not found", "no such", "no module", "fault", "abort", "kill")
-_NUMBERED = re.compile(r"[:(#@|\[ L=]\d")
 
 
 def guesses(text: str) -> Iterator[Finding]:
     """Reads lines that no rule claimed, for a place next to a word of complaint."""
-    heading = ""
-    for each in text.split("\n"):
-        each = each[:500]
-        lowered = each.lower()
-        if _NUMBERED.search(each) and (found := _place(each, heading)):
-            frame, message = found
-            if not _HARMLESS.search(message):
-                yield Finding(message, (frame,), weight=Weight.GUESS)
-        elif any(clue in lowered for clue in _CLUES) and _VERDICT.match(each):
-            yield Finding(each, weight=Weight.VERDICT)
-        elif "." in each and each.count(" ") < 3 and (named := _HEADING.fullmatch(each)):
-            heading = named["path"]
+    text = _BLANK_LINES.sub("\n", text)
+    starts = {text.rfind("\n", 0, at.start()) + 1 for clue in _CLUES for at in clue.finditer(text)}
+    for start in sorted(starts):
+        each = text[start : start + 500].partition("\n")[0]
+        if _ALARM.search(each):
+            yield from _placed(each)
+    for listing in _LISTING.finditer(text):
+        if _is_file(listing["path"]):
+            for at, message in _ITEMS.findall(listing["items"]):
+                yield from _guess(listing["path"], at, message)
+    if verdict := _VERDICT.search(text):
+        yield Finding(verdict[0], weight=Weight.VERDICT)
 
 
-def _place(text: str, heading: str) -> tuple[Frame, str] | None:
-    if heading and _is_file(heading) and (under := _UNDER_HEADING.match(text)):
-        return Frame(heading, number(under["line"])), text[under.end() :]
-    if "." not in text or not _ALARM.search(text):
-        return None
-    for pattern in _PLACES:
-        for found in pattern.finditer(text):
-            if _is_file(found["path"]):
-                before = re.sub(r"(?:\b(?:at|in)|[@(\[])$", "", text[: found.start()].rstrip())
-                message = f"{before} {text[found.end() :].lstrip(':)] ')}".strip(" :-!")
-                return Frame(found["path"], number(found["line"])), message
-    return None
+def _placed(text: str) -> Iterator[Finding]:
+    places = (found for pattern in _PLACES for found in pattern.finditer(text))
+    if found := next((place for place in places if _is_file(place["path"].rstrip("."))), None):
+        before = re.sub(r"""(?:\b(?:at|in|file=?)|[@(\['"])$""", "", text[: found.start()].rstrip())
+        message = f"{before} {text[found.end() :].lstrip(':)] ')}".strip(" :-!")
+        yield from _guess(found["path"].rstrip("."), found["line"], message)
+
+
+def _guess(path: str, at: str, message: str) -> Iterator[Finding]:
+    if not _HARMLESS.search(message):
+        yield Finding(message, (Frame(path, number(at)),), weight=Weight.GUESS)
 
 
 def _is_file(path: str) -> bool:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import CutShort, Event, Frame, Rule, Tally, counts
+from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Tally, counts, number
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import javascript
 
-_NEXT = line(r" FAIL |⎯{3}| Test Files ")
+_NEXT = line(r" FAIL |⎯+(?: |\[\d)| Test Files ")
+_FROM_ROOT = re.compile(r"\nAt file: /(?P<path>[^\n:]+):(?P<line>\d+)")
 _HEADING = line(r" FAIL +(?:\|[^|\n]*\| +|\S+  )?(?P<name>(?P<path>\S+).*)")
 _DIVIDER = line(r"⎯+\[\d+/\d+\]⎯*$")
 
@@ -24,7 +25,7 @@ def _failures(start: re.Match[str], log: Log) -> Iterator[Event]:
             following.append(heading)
         headings = following or headings  # and one test may have several errors
         if (text := log.block(_NEXT)).strip():
-            error = javascript.failure(text)
+            error = _failure(text)
             for heading in headings:
                 frames = [*error.frames, Frame(heading["path"])]
                 yield error._replace(frames=frames, test="" if whole_files else heading["name"])
@@ -32,8 +33,16 @@ def _failures(start: re.Match[str], log: Log) -> Iterator[Event]:
             return
 
 
+def _failure(text: str) -> Finding:
+    if unparsed := _FROM_ROOT.search(text):
+        return Finding(
+            text[: unparsed.start()], [Frame(unparsed["path"], number(unparsed["line"]))]
+        )
+    return javascript.failure(text.partition("\n⎯⎯⎯")[0])
+
+
 def _unhandled(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield javascript.failure(log.block(_NEXT))
+    yield _failure(log.block(line(r"⎯{3}| Test Files ")))
 
 
 def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
