@@ -112,12 +112,14 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _conversation(body):
-    prompt, results, answered = _texts(body.get("system", "")), [], False
-    for message in body["messages"]:
-        if message["role"] == "assistant":
+    prompt = _texts(body.get("system") or body.get("instructions") or "")
+    results, answered = [], False
+    for message in body.get("input") or body["messages"]:
+        if message.get("role") == "assistant" or message.get("type") == "function_call":
             answered = True
         else:
-            (results if answered else prompt).extend(_texts(message["content"]))
+            content = message.get("content", message.get("output"))
+            (results if answered else prompt).extend(_texts(content))
     return "\n".join(prompt), results
 
 
@@ -143,7 +145,7 @@ def _anthropic(model, text, calls):
     }
 
 
-def _openai(model, text, calls):
+def _openai_chat(model, text, calls):
     uses = [
         {
             "id": f"call_{uuid4().hex}",
@@ -169,4 +171,31 @@ def _openai(model, text, calls):
     }
 
 
-_PROTOCOLS = {"/v1/messages": _anthropic, "/v1/chat/completions": _openai}
+def _openai_responses(model, text, calls):
+    uses = [
+        {
+            "type": "function_call",
+            "id": f"fc_{uuid4().hex}",
+            "call_id": f"call_{uuid4().hex}",
+            "name": call.tool,
+            "arguments": json.dumps(call.arguments),
+        }
+        for call in calls
+    ]
+    words = [{"type": "output_text", "text": text, "annotations": []}]
+    return {
+        "id": f"resp_{uuid4().hex}",
+        "object": "response",
+        "created_at": 1,
+        "model": model,
+        "status": "completed",
+        "output": uses or [{"type": "message", "id": "m", "role": "assistant", "content": words}],
+        "usage": {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS},
+    }
+
+
+_PROTOCOLS = {
+    "/v1/messages": _anthropic,
+    "/v1/chat/completions": _openai_chat,
+    "/v1/responses": _openai_responses,
+}

@@ -58,6 +58,14 @@ def test_a_leaf_is_implemented_through_the_tools(project, serve, provider):
     assert last.results[-1] == "Exit status 0."
 
 
+def test_a_reasoning_model_gets_its_tools_through_the_responses_api(project, serve):
+    server = serve(steps(Call("delete", path="old.txt"), FINISH))
+    settings = server.settings() | {"model": "openai:gpt-6.1-sol", "model_api": "responses"}
+    delivery = project.assign(AgentSettings(**settings))
+    assert (delivery.outcome, delivery.tokens) == ("finished", 2 * TOKENS)
+    assert server.requests[-1].results == ["Deleted old.txt."]
+
+
 def test_an_edit_keeps_line_ends_and_bytes_that_are_not_text(project, use):
     project.files["a.txt"] = b"\xef\xbb\xbfone\r\ntwo\r\ncaf\xe9"
     use(Call("edit", path="a.txt", old="one\ntwo", new="1\n2\n3"))

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
+from urllib.parse import urlsplit
 
 import pydantic_ai
 from pydantic_ai import Agent, ModelSettings, RunUsage, Tool, UsageLimits, exceptions
@@ -98,10 +99,15 @@ def _model(settings: AgentSettings) -> Model:
         provider = AnthropicProvider(api_key=key, base_url=url)
         return AnthropicModel(settings.model_name, provider=provider)
 
-    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    return OpenAIChatModel(settings.model_name, provider=OpenAIProvider(api_key=key, base_url=url))
+    server = OpenAIProvider(api_key=key, base_url=url)
+    # OpenAI's newer models take tools only through Responses, which many other servers lack.
+    is_openai = f".{urlsplit(server.base_url).hostname}".endswith(".api.openai.com")
+    if settings.model_api == "responses" or (settings.model_api == "auto" and is_openai):
+        return OpenAIResponsesModel(settings.model_name, provider=server)
+    return OpenAIChatModel(settings.model_name, provider=server)
 
 
 def _setback(settings: AgentSettings, error: Exception, limits: Limits, usage: RunUsage) -> Setback:

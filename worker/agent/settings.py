@@ -4,7 +4,7 @@ import os
 import re
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from dotenv import dotenv_values
 from pydantic import Field, HttpUrl, PositiveInt, SecretStr, field_validator, model_validator
@@ -30,6 +30,7 @@ class AgentSettings(BaseSettings):
 
     model: str | None = None  # anthropic:NAME or openai:NAME
     model_url: HttpUrl | None = None  # another server that speaks that provider's protocol
+    model_api: Literal["auto", "chat", "responses"] = "auto"  # which of OpenAI's two
     model_key: SecretStr | None = None
     model_reply_tokens: PositiveInt = 8192  # the longest single answer
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="anthropic_api_key")
