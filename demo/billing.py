@@ -1,22 +1,22 @@
 """The bundled refactoring. Only the person's part is written here: the bot's is its own."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from demo.conversation import Conversation
 from demo.github import GitHub, Repository
-from demo.markers import marker_of
+from demo.markers import Marker, marker_of
 from mikado.graph import Graph
 from mikado.graph.drawing import outline
+
+T = TypeVar("T")
 
 SAMPLE = Path(__file__).parent / "samples" / "billing"
 BRANCH = "notify-any-way"
 GOAL = "Customers hear about their invoices without billing knowing how they are reached"
 _CLEAN_UP = "Remove the mail client from billing"
-_PATIENCE_SECONDS = 120
-
-
-class OffScript(Exception):
-    """The bot did something that the person's script has no answer to."""
+_PATIENCE_SECONDS = 60
 
 
 def create_repository(github: GitHub) -> Repository:
@@ -128,7 +128,12 @@ class Person:
             seen.add(head)
             return False
 
-        self._conversation.wait(ticked, _PATIENCE_SECONDS)
+        self._wait(ticked)
+        self._await_build()
+
+    def _await_build(self) -> None:
+        """A check follows the bot's comment; waiting for it keeps the story in order."""
+        self._conversation.wait(lambda: not self._conversation.awaits_build, _PATIENCE_SECONDS)
 
     def _push(self, change: str, message: str, *, show: bool = False) -> None:
         patch = SAMPLE / "changes" / f"{change}.patch"
@@ -140,7 +145,7 @@ class Person:
         self._clone.push()
 
     def _post(self, body: str) -> int:
-        self._conversation.show_news()
+        self._await_build()
         self._screen.said(body)
         self._heard = self._conversation.say(body).id
         return self._heard
@@ -150,23 +155,37 @@ class Person:
         self._expect(kind, answering=str(self._post(body)))
 
     def _expect(self, kind: str | None, answering: str = "") -> None:
-        def arrived() -> tuple[int, str] | None:
-            for comment in self._conversation.pull.comments:
-                marker = marker_of(comment)
-                if marker and comment.id > self._heard:
-                    is_answer = kind is None and marker.command == answering
-                    if is_answer or marker.kind in (kind, "problem"):
-                        return comment.id, marker.kind
+        def arrived() -> int | None:
+            for number, marker in self._news():
+                obeyed = marker.command == answering and marker.kind != "problem"
+                if marker.kind == kind if kind else obeyed:
+                    return number
             return None
 
-        self._heard, heard = self._conversation.wait(arrived, _PATIENCE_SECONDS)
-        if heard == "problem" != kind:
-            raise OffScript("The bot reported a problem, shown above, that the script cannot fix.")
+        self._heard = self._wait(arrived)
+
+    def _wait(self, condition: Callable[[], T | None]) -> T:
+        """Gives up as soon as the bot reports a problem that is not what is waited for."""
+        conversation = self._conversation
+
+        def watching() -> T | None:
+            news = self._news()
+            found = condition()
+            if not found and any(each.kind == "problem" for _, each in news):
+                conversation.show_news()
+                raise conversation.bot.failure("The bot reported the problem above.")
+            return found
+
+        return conversation.wait(watching, _PATIENCE_SECONDS)
+
+    def _news(self) -> list[tuple[int, Marker]]:
+        comments = (each for each in self._conversation.pull.comments if each.id > self._heard)
+        return [(each.id, marker) for each in comments if (marker := marker_of(each))]
 
     def _graph(self) -> Graph:
         graph = self._conversation.graph()
         if graph is None:
-            raise OffScript("The bot has committed no graph.")
+            raise self._conversation.bot.failure("The bot has committed no graph.")
         return graph
 
     def _node(self, clue: str) -> str:
@@ -174,4 +193,4 @@ class Person:
         for node in self._graph().nodes.values():
             if clue in node.title or clue in (node.error or ""):
                 return node.id
-        raise OffScript(f"The bot's graph has no node about {clue}.")
+        raise self._conversation.bot.failure(f"The bot's graph has no node about {clue}.")

@@ -27,7 +27,8 @@ class Conversation:
         self._github = github
         self._pushes_shown = len(github.pushes)
         self._comments_shown: set[int] = set()
-        self._builds_shown: set[tuple[str, str]] = set()
+        self.awaits_build = False  # from a person's push until a build of the head is shown
+        self._head = pull.head  # as last shown
         self._lock = threading.Lock()
 
     def say(self, body: str) -> Comment:
@@ -37,8 +38,9 @@ class Conversation:
         """Shows what happens until the condition holds, and gives up at once if the bot dies."""
 
         def watching() -> T | None:
-            found = condition()
             self.show_news()
+            found = condition()
+            self.show_news()  # what made it true may have come just now
             self.bot.check()
             return found
 
@@ -60,7 +62,8 @@ class Conversation:
         return parse(git("show", f"{head}:{path}") + "\n") if path else None
 
     def log(self) -> list[str]:
-        return self._commits(self.pull.head, f"^refs/heads/{self.repository.default_branch}")
+        span = f"refs/heads/{self.repository.default_branch}..{self.pull.head}"
+        return self.repository.git("log", "--reverse", "--format=%h %s", span).splitlines()
 
     def show_news(self) -> None:
         with self._lock:
@@ -69,21 +72,27 @@ class Conversation:
             for push in pushes[self._pushes_shown :]:
                 for old, new, ref in push.updates:
                     if ref == f"refs/heads/{self.pull.branch}" and NO_COMMIT not in (old, new):
-                        by_bot = push.by == self._github.app.bot.login
-                        self.screen.pushed(self._commits(new, f"^{old}"), by_bot=by_bot)
+                        self._show_push(old, new, by_bot=push.by == self._github.app.bot.login)
             self._pushes_shown = len(pushes)
-            for run in runs:
-                verdict = (run.head_sha, run.conclusion or "")
-                is_news = run.conclusion and verdict not in self._builds_shown
-                if is_news and (run.name == "mikado/build" or run.conclusion == "failure"):
-                    self._builds_shown.add(verdict)
-                    self.screen.checked(run.name, verdict[1], run.head_sha, run.title or "")
             for comment in comments:
                 marker = marker_of(comment)
                 if marker and marker.kind != "status" and comment.id not in self._comments_shown:
                     self._comments_shown.add(comment.id)
                     self.screen.answered(marker.kind, MARKER.sub("", comment.body))
+            for run in runs if self.awaits_build else ():
+                if run.conclusion and (run.name, run.head_sha) == ("mikado/build", self._head):
+                    self.awaits_build = False
+                    self.screen.checked(run.name, run.conclusion, run.head_sha, run.title or "")
 
-    def _commits(self, *revisions: str) -> list[str]:
-        options = ("--reverse", "--first-parent", "--format=%h %s")
-        return self.repository.git("log", *options, *revisions, "--").splitlines()
+    def _show_push(self, old: str, new: str, *, by_bot: bool) -> None:
+        sides = self.repository.git(
+            "log", "--first-parent", "--left-right", "--format=%m%h %s", f"{old}...{new}"
+        )
+        commits = sides.split("\n")[::-1]
+        added = [commit[1:] for commit in commits if commit.startswith(">")]
+        if len(added) == len(commits):
+            self.screen.pushed(added, by_bot=by_bot)
+        else:
+            self.screen.rewritten(by_bot=by_bot)
+        self.awaits_build |= not by_bot
+        self._head = new

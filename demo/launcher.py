@@ -21,7 +21,7 @@ _INHERITED = ("PATH", "HOME", "TMPDIR", "DOCKER_HOST", "PYENV_VERSION")
 
 
 class BotFailed(Exception):
-    """A process of the bot ended or never became ready; the message ends with its log."""
+    """The bot ended, or did not do what was waited for; the message ends with its log."""
 
 
 class Process:

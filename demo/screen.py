@@ -81,9 +81,11 @@ class Screen:
         self._console.print(Panel(content, title=title, title_align="left", border_style=colour))
 
     def pushed(self, commits: Sequence[str], *, by_bot: bool) -> None:
-        who = Text("the bot pushes", "bold") if by_bot else Text("\nyou push", "bold magenta")
-        self._console.print(who)
+        self._deed("the bot pushes" if by_bot else "you push", by_bot)
         self.log(commits)
+
+    def rewritten(self, *, by_bot: bool) -> None:
+        self._deed("the bot rewrites the branch" if by_bot else "you rewrite the branch", by_bot)
 
     def log(self, commits: Sequence[str]) -> None:
         """Each commit is its short sha and its subject."""
@@ -107,6 +109,9 @@ class Screen:
         text = Text(_plain(outline).rstrip())
         text.highlight_regex(r"\[x\].*", "green")
         self._indented(text)
+
+    def _deed(self, words: str, by_bot: bool) -> None:
+        self._console.print(Text(words, "bold") if by_bot else Text(f"\n{words}", "bold magenta"))
 
     def _indented(self, content: RenderableType) -> None:
         self._console.print(Padding(content, (0, 0, 0, 2), expand=False))

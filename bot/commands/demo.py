@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     except own_repository.UnusableRepository as problem:
         print(problem, file=sys.stderr)
         return 2
-    except (BotFailed, billing.OffScript) as problem:
+    except BotFailed as problem:
         print(f"The demo stopped. {problem}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
