@@ -102,6 +102,8 @@ def _land(turn: Turn, pending: Sequence[Commit]) -> bool:
     work: list[Commit] = []
     for commit in pending:
         own_claims, is_work = _claims(turn, commit), turn.is_work(commit)
+        if own_claims and not claims and not attempt:
+            work = []  # what came before, and named no node, is not this node's
         claims += own_claims
         work += [commit] if is_work else []
         undone = turn.history.code(commit.sha) == turn.baseline.code

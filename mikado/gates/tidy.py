@@ -110,8 +110,9 @@ def _rewrite(turn: Turn, final: Graph, units: Sequence[_Unit], old: Sha) -> None
             # Ticks that were taken back, or that land later now, are left out.
             graph = edit.mark(graph, graph.done - done, done=False)
             tree = turn.with_graph(tree, graph_commits.rediscovered(turn, graph))
-        if tree == history.commit(turn.head).tree and not is_graph_commit(unit.last):
-            continue
+        was_empty = unit.last.tree == history.commit(unit.last.parents[0]).tree
+        if tree == history.commit(turn.head).tree and not (was_empty or is_graph_commit(unit.last)):
+            continue  # all that it did was undone
         author = (unit.work[0] if unit.work else unit.last).author
         turn.commit(tree, _message(final, unit), author)
 

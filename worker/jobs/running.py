@@ -11,11 +11,13 @@ from mikado.builds import BuildResult, Plan
 from mikado.commit_messages import compose
 from mikado.gates.leaves import confine
 from mikado.gates.snapshot import Build
+from mikado.history import Sha
 from worker.agent import run as agent
 from worker.builds.builder import Cancelled, Source, Unbuildable
 from worker.faults import Denied, TryLater
 from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
+from worker.git.objects import Objects
 from worker.jobs import results, waiting
 from worker.jobs.results import Outcome
 from worker.jobs.waiting import Ticket
@@ -114,8 +116,8 @@ def _delivery(
     changed = objects.changed(job.base, tree)
     if not changed:
         return delivery
-    written = (f"{path}\n{(objects.read(tree, path) or b'').decode('latin-1')}" for path in changed)
-    if any(agent.leaks(services.settings, text) for text in written):
+    added = (_added(objects, job.base, tree, path) for path in changed)
+    if any(agent.leaks(services.settings, text) for text in added):
         return replace(
             delivery, outcome="failed", summary="Its change holds a secret of the bot's."
         )
@@ -129,3 +131,9 @@ def _delivery(
     except (Moved, PushRefused, TryLater) as error:
         return replace(delivery, outcome="unavailable", summary=f"Its work was not saved: {error}")
     return replace(delivery, commit=commit)
+
+
+def _added(objects: Objects, old: Sha, new: Sha, path: str) -> str:
+    """A file's name and the lines that it did not have before."""
+    before, after = (set((objects.read(tree, path) or b"").split(b"\n")) for tree in (old, new))
+    return b"\n".join(after - before).decode(errors="replace") + f"\n{path}"

@@ -1,0 +1,58 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALLED := .venv/installed
+DEVELOPING := .venv/installed-dev
+DESCRIPTIONS := .tools/installed
+
+.PHONY: demo run test lint format programs test-deploy test-exhaustive bench
+
+demo: $(INSTALLED)
+	@sh tools/need bwrap:bubblewrap || echo "The demo goes on without a sandbox."
+	$(BIN)/mikado-bot demo $(ARGS)
+
+run: $(INSTALLED)
+	@sh tools/need bwrap:bubblewrap || echo "Builds need bubblewrap or a container engine."
+	$(BIN)/mikado-bot serve $(ARGS)
+
+test: programs lint $(DESCRIPTIONS)
+	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+
+lint: $(DEVELOPING)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+format: $(DEVELOPING)
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+test-deploy: programs $(DEVELOPING)
+	sh tests/deploy/run
+
+test-exhaustive: programs $(DEVELOPING) $(DESCRIPTIONS)
+	$(BIN)/pytest -q -n 3 --dist worksteal -m exhaustive $(ARGS)
+
+bench: programs $(DEVELOPING)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+programs:
+	@sh tools/need redis-server:redis-server bwrap:bubblewrap npm:npm ps:procps ssh-keygen:openssh-client
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh tools/need :python3-venv
+	$(PYTHON) -m venv .venv
+	$(PIP) -e .
+	@touch $@
+
+$(DEVELOPING): $(INSTALLED)
+	$(PIP) -e '.[agent,dev]'
+	@touch $@
+
+$(DESCRIPTIONS): tests/package.json | programs
+	@mkdir -p .tools
+	cp tests/package.json .tools/
+	npm install --prefix .tools --silent --ignore-scripts
+	@touch $@
