@@ -165,7 +165,8 @@ def _go(tree: _Tree) -> Plan | None:
     if "go.mod" not in tree.files:
         return None
     version = _found(r"^go\s+(1\.\d+)", tree.text("go.mod"), "1")
-    setup = () if "vendor/modules.txt" in tree.files else ("go mod download",)
+    fetch = () if "vendor/modules.txt" in tree.files else ("go mod download",)
+    setup = (*fetch, "go build std")  # or every build would compile the standard library anew
     build = ("go build ./...", "go test ./...")
     return Plan(build, setup, f"golang:{version}", inferred_from="go.mod")
 

@@ -74,3 +74,9 @@ def test_a_failed_setup_builds_nothing_and_is_not_kept(bench):
     assert "later" not in first.log
     assert "built" not in first.log
     assert first.log != second.log
+
+
+def test_a_fresh_build_replaces_what_setup_made(bench):
+    source, plan = bench.commit(BASE), bench.plan("cat ~/run", setup=(MARK,))
+    runs = [bench.builder.build(source, plan, never, fresh=f).log for f in (False, True, False)]
+    assert runs[0] != runs[1] == runs[2]

@@ -94,7 +94,9 @@ class Bubblewrap:
                 "/etc/hosts",
             ),
         ]
-        return mounts + [("--ro-bind", place, str(place)) for place in self._tools.visible]
+        for place in self._tools.visible:
+            _clear_the_way(place, [mount for mount in mounts if mount[0] == "--bind"])
+        return mounts + [("--ro-bind-try", place, str(place)) for place in self._tools.visible]
 
     def _confined(self, job: Job, mounts: list[Mount]) -> list[str]:
         arguments = [*ISOLATION, *([] if job.network else ["--unshare-net"])]
@@ -118,6 +120,19 @@ class Bubblewrap:
         for name, value in {"PATH": self._tools.path, **self._tools.variables}.items():
             arguments += ["--setenv", name, value]
         return [*arguments, *processes.prlimit(self._settings), "sh", f"{Places.inbox}/{SCRIPT}"]
+
+
+def _clear_the_way(place: Path, writable: list[Mount]) -> None:
+    """bubblewrap makes mount points while the host is in reach, and follows links as it does.
+
+    So for a toolchain under /tmp, say, no earlier command may have left a link on the way.
+    """
+    for _, source, inside in writable:
+        if place.is_relative_to(inside):
+            for part in place.relative_to(inside).parts:
+                source /= part
+                if source.is_symlink():
+                    source.unlink()
 
 
 class _Namespace:

@@ -47,11 +47,13 @@ class Builder:
             self._selection.chosen().reap()
         disk.evict(self._settings)
 
-    def build(self, source: Source, plan: Plan, cancelled: Callable[[], bool]) -> BuildResult:
-        """Raises Cancelled. Every other ending is a result."""
+    def build(
+        self, source: Source, plan: Plan, cancelled: Callable[[], bool], *, fresh: bool = False
+    ) -> BuildResult:
+        """Raises Cancelled. Every other ending is a result. `fresh` runs setup again."""
         began = time.monotonic()
         try:
-            with self.workspace(source, plan, cancelled) as workspace, worker_faults():
+            with self.workspace(source, plan, cancelled, fresh=fresh) as workspace, worker_faults():
                 result = workspace.judge.build()
         except Unbuildable as failure:
             result = failure.result
@@ -59,7 +61,7 @@ class Builder:
 
     @contextmanager
     def workspace(
-        self, source: Source, plan: Plan, cancelled: Callable[[], bool]
+        self, source: Source, plan: Plan, cancelled: Callable[[], bool], *, fresh: bool = False
     ) -> Iterator[Workspace]:
         """The commit, checked out with its setup done. Raises Unbuildable or Cancelled."""
         settings, checkpoint = self._settings, _checkpoint(cancelled)
@@ -73,7 +75,7 @@ class Builder:
                 slot = Slot(held.enter_context(free_slot(builds)), sandbox.owner, checkpoint)
                 held.callback(self._release_space, slot)
                 runner = Runner(settings, sandbox, slot.root, plan.image, checkpoint)
-                workspace = Workspace(source, plan, slot, runner)
+                workspace = Workspace(source, plan, slot, runner, fresh=fresh)
             yield workspace
 
     def _make_room(self) -> None:

@@ -2,13 +2,15 @@
 
 import hashlib
 import os
+import signal
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
+from functools import cached_property
 from pathlib import Path
 
 from docker.errors import APIError, DockerException, NotFound
 from docker.models.containers import Container
-from docker.types import LogConfig, Mount, Ulimit
+from docker.types import CancellableStream, LogConfig, Mount
 
 from worker.builds.disk import EXCLUSIVE_OR_FAIL, locked
 from worker.builds.engine import Engine, engine_faults
@@ -21,7 +23,11 @@ DATA_LABEL, SLOT_LABEL = "mikado.data", "mikado.slot"
 GRACE_SECONDS = 60
 # The timer ends the container even if its worker is killed and never comes back. The script gets
 # a shell of its own, since a container's first process ignores most signals.
-TIMED = '(sleep "$1"; kill -s KILL -- -1) >/dev/null 2>&1 & sh "$0"; exit $?'
+# Resource limits are set here because podman drops its operator's defaults if the API names any.
+TIMED = (
+    'ulimit -c 0; ulimit -f "$2"; (sleep "$1"; kill -s KILL -- -1) >/dev/null 2>&1 & '
+    'sh "$0"; exit $?'
+)
 
 
 class Containers:
@@ -29,10 +35,17 @@ class Containers:
 
     def __init__(self, settings: BuildSettings) -> None:
         self._settings = settings
-        self._engine = Engine(settings)
         self.owner = settings.sandbox_uid if os.geteuid() == 0 else None
         self._uid, self._gid = self.owner or os.geteuid(), self.owner or os.getegid()
-        self._label = hashlib.sha256(os.fsencode(self._engine.data_dir)).hexdigest()[:16]
+
+    @cached_property
+    def _engine(self) -> Engine:
+        """Connected on first use: naming the toolchain must not wait for the engine."""
+        return Engine(self._settings)
+
+    @property
+    def _label(self) -> str:
+        return hashlib.sha256(os.fsencode(self._engine.data_dir)).hexdigest()[:16]
 
     def toolchain(self, image: str | None) -> str:
         return image or self._settings.default_image
@@ -52,12 +65,16 @@ class Containers:
 
     def start(self, job: Job, output: int) -> "_Running":
         settings = self._settings
-        memory, disk = settings.build_memory_mb * MEGABYTE, settings.build_disk_mb * MEGABYTE
-        with engine_faults():
-            container = self._engine.client.containers.create(
+        memory = settings.build_memory_mb * MEGABYTE
+        file_blocks = settings.build_disk_mb * MEGABYTE // 512
+        lifetime = int(job.seconds) + GRACE_SECONDS
+        with engine_faults(), ExitStack() as cleanup:
+            # A client keeps a connection open for each address that it used, until it is closed.
+            client = cleanup.enter_context(closing(self._engine.new_client()))
+            container = client.containers.create(
                 self._image(job.root, job.image),
                 entrypoint=["sh", "-c", TIMED],
-                command=[f"{Places.inbox}/{SCRIPT}", str(int(job.seconds) + GRACE_SECONDS)],
+                command=[f"{Places.inbox}/{SCRIPT}", str(lifetime), str(file_blocks)],
                 labels={DATA_LABEL: self._label, SLOT_LABEL: self._slot(job.root)},
                 user=f"{self._uid}:{self._gid}",
                 working_dir="/",
@@ -70,15 +87,16 @@ class Containers:
                 memswap_limit=memory,
                 nano_cpus=int(min(settings.build_cpus, self._engine.cpus) * 1e9),
                 pids_limit=settings.build_processes,
-                ulimits=[
-                    Ulimit(name="fsize", soft=disk, hard=disk),
-                    Ulimit(name="core", soft=0, hard=0),
-                ],
                 log_config=LogConfig(type="none"),  # or endless output would fill the host's disk
                 healthcheck={"test": ["NONE"]},
                 use_config_proxy=False,  # proxy addresses can hold passwords
             )
-            return _Running(container, output)
+            cleanup.callback(_remove, container)
+            stream = container.attach(stream=True)
+            # The stream's own `close` leaves its descriptor to the garbage collector.
+            cleanup.callback(stream._response.close)  # type: ignore[attr-defined]
+            container.start()
+            return _Running(container, stream, output, cleanup.pop_all())
 
     def reap(self) -> None:
         with engine_faults():
@@ -113,15 +131,15 @@ class Containers:
 
 
 class _Running:
-    def __init__(self, container: Container, output: int) -> None:
-        self._container = container
+    def __init__(
+        self,
+        container: Container,
+        stream: "CancellableStream[bytes]",
+        output: int,
+        cleanup: ExitStack,
+    ) -> None:
+        self._container, self._stream, self._cleanup = container, stream, cleanup
         self._status: int | None = None
-        try:
-            self._stream = container.attach(stream=True)
-            container.start()
-        except BaseException:
-            _remove(container)
-            raise
         self._relay = threading.Thread(target=self._follow, args=[os.dup(output)], daemon=True)
         self._relay.start()
 
@@ -132,6 +150,9 @@ class _Running:
                 pipe.write(chunk)
                 pipe.flush()
             self._status = self._container.wait()["StatusCode"]
+        # An engine will not end a container whose output is stuck on its way here.
+        with suppress(OSError, DockerException):
+            self._stream.close()
 
     def status(self) -> int | None:
         if self._relay.is_alive():
@@ -143,16 +164,18 @@ class _Running:
     def excess(self) -> Limit | None:
         if not self._status:
             return None
+        if self._status == 128 + signal.SIGKILL:
+            return "memory"  # engines often miss the kernel's kill of one process
         with engine_faults():
             self._container.reload()
         return "memory" if self._container.attrs["State"].get("OOMKilled") else None
 
     def stop(self) -> None:
-        with engine_faults():
-            _remove(self._container)
-        self._relay.join(5)
-        with suppress(OSError, DockerException):
-            self._stream.close()
+        with engine_faults(), self._cleanup:
+            if self._status is None:
+                with suppress(APIError):  # it has just ended
+                    self._container.kill()
+                self._relay.join(5)
 
 
 def _remove(container: Container) -> None:

@@ -95,7 +95,8 @@ def evict(settings: BuildSettings) -> None:
     data = settings.data_dir
     if not data.is_dir():
         return
-    remove([*data.glob("mirrors/*.evicted"), *data.glob("builds/*/layers/*.evicted")])
+    for holder in ("mirrors", "builds/*/layers", "builds/*/slots/*"):
+        remove(data.glob(f"{holder}/*.evicted"))
     units = [(slot / "root", slot) for slot in data.glob("builds/*/slots/*")]
     units += [(layer, layer) for layer in data.glob("builds/*/layers/*")]
     for mirror in data.glob("mirrors/*.git"):

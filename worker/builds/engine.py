@@ -47,6 +47,9 @@ class Engine:
         # The engine resolves a sibling's mounts on the host, not in the worker's container.
         self.data_dir = settings.host_data_dir or _on_the_host(settings.data_dir, worker)
 
+    def new_client(self) -> docker.DockerClient:
+        return docker.from_env(timeout=60, version=self.client.api.api_version)
+
     def allowed(self, image: str) -> str:
         patterns = self._settings.allowed_images
         if not any(_matches(image, pattern) for pattern in patterns):

@@ -34,6 +34,11 @@ class Step:
     began_ns: int  # by the clock that stamps files
 
 
+def heading(command: str) -> str:
+    """The line of a log that tells one command's output from the last one's."""
+    return f"$ {' '.join(command.split())[:200]}\n"
+
+
 @dataclass(frozen=True)
 class Runner:
     settings: BuildSettings
@@ -57,8 +62,7 @@ class Runner:
             began_ns = self.log.stat().st_ctime_ns
             for command in commands:
                 if len(commands) > 1:
-                    title = command.partition("\n")[0]
-                    log.write(b"\n" * bool(log.tell()) + f"$ {title}\n".encode(errors="replace"))
+                    log.write(b"\n" * bool(log.tell()) + heading(command).encode(errors="replace"))
                 status, limit = self.run(command, deadline - time.monotonic(), access, log)
                 if status != 0 or limit:
                     failed.append(command)

@@ -59,7 +59,8 @@ class Selection:
             self._prove(sandbox, None, lambda: None)
         except Unbuildable as first:
             try:
-                return self._open("container")
+                sandbox = self._open("container")
+                sandbox.reap()  # fails unless an engine answers
             except Unbuildable as second:
                 raise unavailable(f"No sandbox works on this worker. {first} {second}") from None
         return sandbox

@@ -7,7 +7,7 @@ from mikado.builds import BuildResult, Outcome, Plan
 from mikado.diagnostics import Project, read_log, without_tests
 from worker.builds import evidence
 from worker.builds.checkout import Checkout
-from worker.builds.runner import Access, Runner, Step
+from worker.builds.runner import Access, Runner, Step, heading
 from worker.builds.slot import TREE
 from worker.builds.supervision import explanation
 
@@ -66,7 +66,9 @@ class Judge:
             root, self._checkout.files.keys(), lambda p: evidence.source_text(tree, p)
         )
         reports = evidence.reports(tree, self._plan.reports, step.began_ns)
-        reading = read_log(evidence.lines(runner.log, runner.checkpoint), project, reports)
+        ours = {heading(command) for command in (*self._plan.setup, *self._plan.build)}
+        lines = (line for line in evidence.lines(runner.log, runner.checkpoint) if line not in ours)
+        reading = read_log(lines, project, reports)
         result = BuildResult("green", log=evidence.excerpt(runner.log), reading=reading)
         if step.limit:
             reason = f"{subject} {explanation(step.limit, runner.settings, self._minutes)}"

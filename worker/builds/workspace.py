@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -39,7 +40,9 @@ def _in_tree(paths: Iterable[str]) -> list[str]:
 
 
 class Workspace:
-    def __init__(self, source: Source, plan: Plan, slot: Slot, runner: Runner) -> None:
+    def __init__(
+        self, source: Source, plan: Plan, slot: Slot, runner: Runner, *, fresh: bool
+    ) -> None:
         """Check out and set up. Raises Unbuildable."""
         self._plan, self._slot, self._runner = plan, slot, runner
         self._settings = settings = runner.settings
@@ -56,7 +59,7 @@ class Workspace:
             hashlib.sha256(recipe.encode()).hexdigest()[:24],
             runner.checkpoint,
         )
-        with self._layers.matching(self._checkout) as layer:
+        with nullcontext() if fresh else self._layers.matching(self._checkout) as layer:
             self._restore(layer or Layer())
         if plan.setup and layer is None:
             self._set_up(access)

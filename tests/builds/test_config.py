@@ -1,0 +1,119 @@
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mikado.config import Config, ConfigError, parse_config, schema
+
+FULL = """\
+setup: npm ci  # with network
+build:
+  - tsc
+  - |
+    npm test
+image: node:22
+reports: ./out//junit.xml
+timeout_minutes: 0.5
+retry_flaky: yes
+approvers: Maintain
+graph_dir: notes/graphs/
+"""
+
+
+@pytest.mark.parametrize("source", [None, b"", b"# nothing yet\n", b"---\n", b"setup:\nreports:\n"])
+def test_nothing_gives_the_defaults(source):
+    assert parse_config(source) == Config()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_every_key_however_the_file_was_saved(encoding, line_end):
+    assert parse_config(FULL.replace("\n", line_end).encode(encoding)).model_dump() == {
+        "setup": ("npm ci",),
+        "build": ("tsc", "npm test"),
+        "image": "node:22",
+        "reports": ("out/junit.xml",),
+        "timeout_minutes": 0.5,
+        "retry_flaky": True,
+        "approvers": "maintain",
+        "graph_dir": "notes/graphs",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("biuld: make", "`biuld` is not a key.*Did you mean `build`"),
+        ("Build: make", "Did you mean `build`"),
+        ("zzz: 1", "The keys are setup, build"),
+        ("[a]: 1", "not a key"),
+        ("setup: again", "`setup`.* twice, first on line 1"),
+        ("build: true", "`build`.*quote"),
+        ("build: [make, 3]", "`build`.*a command"),
+        ("build: {a: b}", "`build`.*a command"),
+        ("build: []", "`build`.*at least one"),
+        ("build: ' '", "`build`.*empty"),
+        ("build: !!python/object/apply:os.getcwd []", "`build`"),
+        ("build: !!int x", "`build`"),
+        ("build: 2020-13-45", "`build`"),
+        ("image: --privileged x", "`image`"),
+        ("timeout_minutes: '20'", "`timeout_minutes`.*a number"),
+        ("timeout_minutes: true", "`timeout_minutes`"),
+        ("timeout_minutes: .nan", "`timeout_minutes`"),
+        ("timeout_minutes: 0", "`timeout_minutes`"),
+        ("retry_flaky: 1", "`retry_flaky`.*true or false"),
+        ("approvers: read", "`approvers`.*write, maintain or admin"),
+        ("graph_dir: ../..", "`graph_dir`.*inside the repository"),
+        ("graph_dir: /etc", "`graph_dir`.*inside the repository"),
+        ("graph_dir: .", "`graph_dir`.*inside the repository"),
+        ("graph_dir: a/.GIT/hooks", "`graph_dir`.*.git"),
+        ("graph_dir: docs\\mikado", "`graph_dir`.*backslash"),
+        ("reports: [a.xml, a/../../b.xml]", "`reports`.*inside the repository"),
+        ("reports: [&a [x, x], &b [*a, *a], [*b, *b]]", "alias at `reports`"),
+        ("reports: " + "[" * 20_000, "nested too deeply at `reports`"),
+        ("\tbuild: make", "not tabs"),
+        ("build: echo a: b", "quote values"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_fault_names_its_key_and_line(text, words):
+    with pytest.raises(ConfigError, match=words) as failure:
+        parse_config(f"setup: x\n{text}\n".encode())
+    assert failure.value.line == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [(b"#" * 65_537, "over 64 KB"), (b"build: caf\xe9", "UTF-8"), (b"- make", "`key: value`")],
+    ids=["size", "encoding", "list"],
+)
+def test_a_file_that_is_no_configuration(source, words):
+    with pytest.raises(ConfigError, match=words):
+        parse_config(source)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.sampled_from(list(Config.model_fields)),
+    st.lists(st.sampled_from([*"[]{}:-,&*?!|'\" \n\t1a.", "!!set ", "!!binary ", "0x", "<<"])),
+)
+def test_any_text_gives_a_configuration_or_a_config_error(key, pieces):
+    with suppress(ConfigError):
+        assert isinstance(parse_config(f"{key}: {''.join(pieces)}".encode()), Config)
+
+
+def test_the_published_schema_is_current():
+    published = Path(__file__).parents[2] / "docs" / "mikado.schema.json"
+    assert json.loads(published.read_text()) == schema(), "see docs/builds.md to regenerate it"
+
+
+def test_the_schema_agrees_with_the_parser():
+    validator = jsonschema.Draft202012Validator(schema())
+    assert validator.is_valid(yaml.safe_load(FULL.lower()))
+    for wrong in ({"biuld": "make"}, {"build": 3}, {"timeout_minutes": 0}, {"approvers": "read"}):
+        assert not validator.is_valid(wrong)
