@@ -132,6 +132,6 @@ def _as_text(reading: Reading, analysis: Analysis) -> Iterator[str]:
     if analysis.syntax_errors:
         yield "The attempt itself does not parse: fix it before adding any node."
     if reading.may_hide_more:
-        yield "The build stopped early, so these errors may hide others."
+        yield "These errors may hide others: not everything was checked or run."
     if reading.tests_run is not None:
         yield f"Tests run: {reading.tests_run}"

@@ -48,6 +48,10 @@ class Cause:
         message = re.sub(r"^(TS\d+) ", r"\1: ", _CALLING.sub("", message))
         theirs = classify(message)
         same_file = file in self.files or not (file or self.files)
+        if same_file and message.endswith("…") and self._worded(message):
+            return True  # the telling part may be what was cut off
+        if theirs.kind is Kind.OTHER:  # the source, or the tool, may have told us more
+            return same_file and self._worded(message)
         if {ours.kind, theirs.kind} == {Kind.MODULE, Kind.NAME}:
             return ours.subject == theirs.subject
         if ours.kind is not theirs.kind:

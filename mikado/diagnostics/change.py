@@ -42,6 +42,10 @@ class Change:
         """Whether the attempt took the name out of a file, rather than bringing it in."""
         return name in self._lost
 
+    def edited(self, name: str) -> bool:
+        """Whether the attempt changed a line that already had the name, as to make it private."""
+        return name in self._before
+
     def new_name(self, name: str) -> str:
         return self._renames.get(name, "")
 
@@ -63,6 +67,10 @@ class Change:
             if file.old and file.old != file.new
             if module in (stem(file.old), *file.old.split("/")[-2:-1])
         ]
+
+    @cached_property
+    def _before(self) -> set[str]:
+        return {word for file in self.files for word in words("\n".join(file.removed))}
 
     @cached_property
     def _lost(self) -> set[str]:

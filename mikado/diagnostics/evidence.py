@@ -33,7 +33,7 @@ class Error:
 
 def examine(diagnostics: tuple[Diagnostic, ...], project: Project, change: Change) -> list[Error]:
     sources = _Sources(project)
-    return [Error(d, _fault(d, sources), change.wrote(d.file, d.line)) for d in diagnostics]
+    return [Error(d, _fault(d, sources, change), change.wrote(d.file, d.line)) for d in diagnostics]
 
 
 class _Sources:
@@ -55,10 +55,12 @@ class _Sources:
         return [line[:500] for line in (self._read(path) or "").split("\n")]
 
 
-def _fault(diagnostic: Diagnostic, sources: _Sources) -> Fault:
+def _fault(diagnostic: Diagnostic, sources: _Sources, change: Change) -> Fault:
     fault = classify(diagnostic.message)
     if fault.kind is Kind.MODULE:
         return replace(fault, name=module_path(fault.name, diagnostic.file))
+    if "cannot import name" in diagnostic.message and change.deleted(fault.name):
+        return Fault(Kind.MODULE, f"{fault.owner}.{fault.name}")  # from package import module
     if fault.kind in CALLS and not fault.name:
         return replace(fault, name=_callee(diagnostic, fault, sources.up_to(diagnostic)))
     if fault.kind is Kind.MEMBER and fault.owner == "this":

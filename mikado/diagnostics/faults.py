@@ -103,6 +103,9 @@ def _bare(name: str) -> str:
     name = re.sub(r"^(?:type\[|typeof )|\.__(?:init|new)__$|\(\.*\)|^\(|\)$", "", name)
     if name.startswith(("{", "struct{")):
         return ""
+    name = name.replace("NoneType", "None")
+    if absent := re.search(r"\| (undefined|null|None)$", name):
+        return absent[1]
     if literal := re.match(r"Literal\[(['\dTF-])", name):
         return {"'": "str", "T": "bool", "F": "bool"}.get(literal[1], "int")
     if name.endswith("[]") or name.startswith("[]"):

@@ -1,5 +1,6 @@
 """Which errors have one root cause."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -107,7 +108,7 @@ def _tests_apart(errors: list[Error]) -> list[list[Error]]:
 
 def wrong_collaborator(fault: Fault) -> bool:
     """Whether one of the project's types is given where another is expected."""
-    return len(fault.types) == 2 and all(fault.types) and not any(map(is_built_in, fault.types))
+    return len({name for name in fault.types if name and not is_built_in(name)}) == 2
 
 
 def _linked(errors: list[Error], keys: Callable[[Error], Iterable[Hashable]]) -> list[list[Error]]:
@@ -155,6 +156,10 @@ def _leads_to(error: Error) -> Iterator[Hashable]:
     yield fault.kind, "in", file
     yield fault.kind, "named", fault.subject
     yield fault.kind, "of", fault.owner
+    if fault.kind is Kind.NAME and error.diagnostic.tool == "gcc":
+        declaration = rf"\b{re.escape(fault.name)}\b[\w:<>]*[ *&]+(\w+)"
+        if declared := re.search(declaration, error.diagnostic.source):
+            yield "declared", file, declared[1]  # a variable of an unknown type is unknown too
     if error.diagnostic.line:
         yield fault.kind, "at", file, error.diagnostic.line
 
@@ -164,12 +169,14 @@ def _follows_from(error: Error) -> Iterator[Hashable]:
     kind = fault.kind
     if file and kind is not Kind.SYNTAX:
         yield Kind.SYNTAX, "in", file
-    if kind in (Kind.NAME, Kind.MEMBER):
+    java = file.endswith(".java")  # javac takes an unknown class for a member of the current one
+    if kind is Kind.NAME or (kind is Kind.MEMBER and (java or not fault.owner[:1].isupper())):
         yield Kind.MODULE, "named", fault.name
-        if file.endswith(".java"):  # javac reports every use of what a missing package held
-            yield Kind.MODULE, "in", file
-    if kind is Kind.MEMBER:
         yield Kind.NAME, "named", fault.name
+        if java:  # and it reports every use of what a missing package held
+            yield Kind.MODULE, "in", file
+    if kind in (Kind.NAME, Kind.TYPE):
+        yield "declared", file, fault.name
     if kind is Kind.TOO_MANY and fault.name:  # a field is gone from its constructor too
         yield Kind.MEMBER, "of", fault.name
     if kind in (Kind.UNIMPLEMENTED, Kind.UNSET):  # a renamed member is missing under both names

@@ -14,6 +14,7 @@ class Kind(StrEnum):
     MODULE = auto()  # a module, package or header is not there
     NAME = auto()  # nor is a name, in scope or among a module's exports
     MEMBER = auto()  # nor is a field, method or keyword of its owner
+    CYCLE = auto()  # modules import each other
     TOO_FEW = auto()
     TOO_MANY = auto()
     SIGNATURE = auto()  # a call or an override no longer fits, in some other way
@@ -73,6 +74,7 @@ _JAVASCRIPT = (
 )
 
 _PYTHON = (
+    (Kind.CYCLE, r"most likely due to a circular import"),
     (Kind.MODULE, rf"(?:No module named|stub for module named) '{NAME}'"),
     (Kind.MODULE, rf"Import '{NAME}' could not be resolved|Skipping analyzing '(?P<name2>[^']+)'"),
     (Kind.NAME, rf"cannot import name '{NAME}' from '{OWNER}'"),
@@ -80,12 +82,13 @@ _PYTHON = (
     (Kind.NAME, rf"<module '{OWNER}'.* does not have the attribute '{NAME}'"),
     (Kind.NAME, rf"(?:Module has no attribute|Undefined name|^fixture|E   fixture) '{NAME}'"),
     (Kind.NAME, rf"'{NAME}' is (?:not defined|unknown import symbol|not a known attribute of mod)"),
-    (Kind.TYPE, r"Item '(?P<actual>None)' of|'(?P<actual2>None)Type' object|attribute of 'None'"),
+    (Kind.TYPE, r"Item '(?P<actual>None)' of|'(?P<actual2>None)Type' object|attribute of '(?P<expected>None)'"),
     (Kind.MEMBER, rf"'{OWNER}' (?:object )?has no attribute '{NAME}'"),
     (Kind.MEMBER, rf"(?:has no|does not have the) attribute '{NAME}'"),
     (Kind.MEMBER, rf"Cannot (?:access|assign to) attribute '{NAME}' for class '{OWNER}'"),
     (Kind.MEMBER, rf"\b(?P<owner>[\w.]++)\(\) got an unexpected keyword argument '{NAME}'"),
     (Kind.MEMBER, rf"Unexpected keyword argument '{NAME}'(?: for '{OWNER}')?"),
+    (Kind.MEMBER, r"^AttributeError: (?P<name>\w+)$"),
     (Kind.MEMBER, rf"No parameter named '{NAME}'"),
     (Kind.MEMBER, rf"TypedDict '{OWNER}' has no key '{NAME}'"),
     (Kind.TOO_FEW, rf"{WORD}\(\) missing \d+ required"),
@@ -116,6 +119,7 @@ _PYTHON = (
 )
 
 _GO = (
+    (Kind.CYCLE, r"import cycle not allowed"),
     (Kind.MODULE, r"(?:module provid(?:es|ing) package|could not import|cannot find package) '?(?P<name>[^\s';:]+)"),
     (Kind.MODULE, rf"^package {NAME} is not in (?:std|GOROOT)"),
     (Kind.NAME, rf"^undefined: {NAME}"),
@@ -182,8 +186,9 @@ _C = (
     (Kind.TOO_FEW, r"too few arguments to function(?: '(?:[^'(]* \**)?(?P<name>[\w:]+))?"),
     (Kind.TOO_MANY, r"too many arguments to function(?: '(?:[^'(]* \**)?(?P<name>[\w:]+))?"),
     (Kind.SIGNATURE, r"(?:no matching function for call to|conflicting types for|no declaration matches) '(?:[^'(]* \**)?(?P<name>[\w:]+)"),
-    (Kind.ECHO, r"in something not a structure|^storage size of|has initializer but incomplete|^excess elements|-Werror=(?:return-type|int-conversion)"),
+    (Kind.ECHO, r"in something not a structure|^template argument \d+ is invalid|^storage size of|has initializer but incomplete|^excess elements|-Werror=(?:return-type|int-conversion)"),
     (Kind.TYPE, rf"(?:cannot convert|conversion from) '{ACTUAL}'.*? to (?:[a-z-]+ type )?'{EXPECTED}'"),
+    (Kind.TYPE, rf"in '{NAME}', which is of non-class type '{ACTUAL}'"),
     (Kind.TYPE, r"incompatible (?:pointer )?type|^invalid (?:operands|type argument|initializ)|^no match for|could not convert|-Werror=format"),
     (Kind.SYNTAX, r"^expected .*(?:before|at end of input)|^expected '\W+'|^missing terminating|^stray "),
 )

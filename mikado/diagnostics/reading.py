@@ -10,7 +10,7 @@ from mikado.diagnostics.faults import classify
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.paths import Places
 from mikado.diagnostics.phrases import Kind
-from mikado.diagnostics.readers import READERS, unknown
+from mikado.diagnostics.readers import READERS, go, unknown
 from mikado.diagnostics.reports import read_report
 from mikado.diagnostics.values import Diagnostic, Project, Reading
 
@@ -22,7 +22,7 @@ def read_log(lines: Iterable[str], project: Project, reports: Iterable[bytes] = 
     """Reads a log of any size, and the JUnit XML or SARIF files that the build wrote."""
     places = Places(project)
     logged, reported = Collector(places), Collector(places)
-    _scan(Log(lines), logged)
+    _scan(Log(map(go.unwrap, lines)), logged)
     for report in reports:
         for event in read_report(report):
             reported.add("report", event)

@@ -38,6 +38,8 @@ def _junit(report: bytes) -> Iterator[Event]:
 def _failure(case: Element, outcome: Element) -> Finding:
     lines = plain(outcome.text or "").strip("\n").split("\n")
     text = "".join(f"\n{each[:LONGEST_LINE]}" for each in lines)
+    if "failureType: 'testCodeFailure'" in text:  # Node wraps the test's own error
+        text = "\n" + (text.partition("cause: ")[2] or text)
     parsers = (pytest.failure, jvm.failure, javascript.failure, cargo.failure, go.failure)
     parsed = next((found for parse in parsers if (found := parse(text)).frames), None)
     frames = list(parsed.frames) if parsed else []

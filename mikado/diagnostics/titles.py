@@ -40,7 +40,8 @@ def is_new(group: Group, change: Change) -> bool:
     if fault.kind not in MISSING:
         return False
     if change.files:
-        return not change.removed(fault.name)
+        others_use_it = change.edited(fault.name) and not any(e.own for e in group.errors)
+        return not (change.removed(fault.name) or others_use_it)
     return not fault.suggestion
 
 
@@ -100,6 +101,8 @@ def _other(group: Group) -> str:
     match fault.kind:
         case Kind.SYNTAX:
             return f"Fix the syntax error {where}"
+        case Kind.CYCLE:
+            return f"Break the import cycle {where}"
         case Kind.UNSET:
             return f"Supply {names}{of_owner} {where}"
         case Kind.UNIMPLEMENTED:
@@ -109,7 +112,7 @@ def _other(group: Group) -> str:
         case Kind.ASSERTION:
             tests = _listed(group.files) if 0 < len(group.files) <= 2 else "the failing tests"
             return f"Reconcile {tests} with the new behaviour"
-        case Kind.LINT:
+        case Kind.LINT if len({error.diagnostic.message for error in group.direct}) > 1:
             return f"Fix the {names} errors {where}"
     message = re.sub(r"^(?:\w+\.)+(?=[A-Z])", "", group.errors[0].diagnostic.message)
     return f"Fix “{shorten(message, 70)}” {where}"

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Weight, number
-from mikado.diagnostics.log import Log
+from mikado.diagnostics.log import Log, line
 
 _PLACE = r"(?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+): "
 _EXCERPT = r"(?:\n +\d+ \| (?P<source>.*)(?:\n +(?:\d+ |\+\+\+ )?\|.*){0,10})?"
+_NEXT_ERROR = line(rf"{_PLACE}error: (?P<message>.*)")
 
 
 def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
@@ -15,6 +16,13 @@ def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
     yield Finding(start["message"], (Frame(path, at, column, start["source"] or ""),))
     if start["fatal"]:
         yield CutShort()
+
+
+def _instantiated(start: re.Match[str], log: Log) -> Iterator[Event]:
+    """An error inside a library's template belongs to the line that used the template."""
+    if error := log.take(_NEXT_ERROR):
+        frames = [Frame(found["path"], number(found["line"])) for found in (error, start)]
+        yield Finding(error["message"], frames)
 
 
 def _linker(start: re.Match[str], log: Log) -> Iterator[Event]:
@@ -38,6 +46,7 @@ def _assertion(start: re.Match[str], log: Log) -> Iterator[Event]:
 
 RULES = (
     Rule(rf"{_PLACE}(?P<fatal>fatal )?error: (?P<message>.*){_EXCERPT}", _compiler),
+    Rule(rf"{_PLACE}  required from here{_EXCERPT}", _instantiated),
     Rule(
         r"(?:[^\s:]++(?:: |(?<=\.o):)){0,2}(?P<path>[^\n:]++):"
         r"(?:(?P<line>\d+)(?::\([^\n)]*\))?|\([^\n)]*\)): "

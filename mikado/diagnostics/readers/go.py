@@ -1,7 +1,7 @@
 """go build, go vet and go test."""
 
+import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from mikado.diagnostics.findings import (
@@ -41,11 +41,23 @@ _COMPLAINT = re.compile(
 _TRACE = re.compile(r"Error Trace:.*?(?=Error:)", re.DOTALL)
 _MOST_PENDING = 5000
 
+_Logged = tuple[str, str, str]  # file, line and message
+
+
+def unwrap(text: str) -> str:
+    """The plain line inside an event of `go test -json`. Any other line stays as it is."""
+    if not text.startswith(('{"Time":', '{"ImportPath":')):
+        return text
+    try:
+        return str(json.loads(text).get("Output", ""))
+    except (ValueError, RecursionError):
+        return text
+
 
 def failure(text: str) -> Finding:
     """Reads one test's output."""
     if logged := _LOGGED_LINE.search(text):
-        return _logged(logged)
+        return _finding((logged["path"], logged["line"], logged["message"]))
     return Finding(text.partition("\ngoroutine ")[0], _stack(text))
 
 
@@ -67,7 +79,7 @@ def _tests(start: re.Match[str], log: Log) -> Iterator[Event]:
             yield from run.failures("")
     if panic := log.take(_PANIC_START):
         yield from _panic(panic, log, run.current)
-        run.logged[run.current] = _complaints(run.logged[run.current])
+        run.logged[run.current] = _complaints(run.logged.get(run.current, []))
     result = log.take(_PACKAGE_END)
     failed = len(run.failed)
     yield from run.failures(result["package"] if result else "")
@@ -77,53 +89,59 @@ def _tests(start: re.Match[str], log: Log) -> Iterator[Event]:
 
 class _Run:
     def __init__(self) -> None:
-        self.logged: defaultdict[str, list[Finding]] = defaultdict(list)
+        self.logged: dict[str, list[_Logged]] = {}
         self.failed: dict[str, None] = {}
         self.current = ""
         self.started = 0
 
     def read(self, text: str) -> None:
-        for found in _TEST_LINE.finditer(text):
-            event = found["event"]
+        for event, name, example, _, path, at, message in _TEST_LINE.findall(text):
             if not event:
-                self.logged[self.current].append(_logged(found))
-                del self.logged[self.current][20:-20]
+                logged = self.logged.setdefault(self.current, [])
+                logged.append((path, at, message))
+                if len(logged) > 40:
+                    del logged[20]
                 continue
-            self.current = found["name"]
-            self.started += event == "=== RUN"
+            self.current = name
             if event == "--- FAIL:":
-                self.failed[self.current] = None
-                if example := found["example"]:
-                    self.logged[self.current].append(Finding(example.partition("\n")[2]))
+                self.failed[name] = None
+                if example:
+                    self.logged[name] = [("", "", example.partition("\n")[2])]
+            elif event == "=== RUN":
+                self.started += 1
             elif event.startswith("---"):
-                self.logged.pop(self.current, None)
+                self.logged.pop(name, None)
 
     def failures(self, package: str) -> Iterator[Finding]:
         for name in self.failed:
             logged = self.logged.pop(name, [])
             for each in (len(logged) > 1 and _complaints(logged)) or logged:
-                frames = [Frame(at.path, at.line, None, "", package) for at in each.frames]
-                yield Finding(each.message, frames, name)
+                yield _finding(each, name, package)
             if not logged:
                 yield Finding(f"{name} failed", test=name, weight=Weight.SUMMARY)
         self.failed.clear()
 
 
-def _complaints(logged: list[Finding]) -> list[Finding]:
+def _complaints(logged: list[_Logged]) -> list[_Logged]:
     """t.Log and t.Error print alike, so only the wording tells them apart."""
-    return [each for each in logged if _COMPLAINT.search(each.message)]
+    return [each for each in logged if _COMPLAINT.search(each[2])]
 
 
-def _logged(found: re.Match[str]) -> Finding:
-    frame = Frame(found["path"], number(found["line"]))
-    message = found["message"]
-    return Finding(_TRACE.sub("", message) if "Error Trace:" in message else message, (frame,))
+def _finding(logged: _Logged, test: str = "", package: str = "") -> Finding:
+    path, at, message = logged
+    if "Error Trace:" in message:
+        message = _TRACE.sub("", message)
+    return Finding(message, (Frame(path, number(at), None, "", package),) if path else (), test)
 
 
 def _panic(start: re.Match[str], log: Log, test: str = "") -> Iterator[Event]:
     message = re.sub(r" \[recovered.*", "", start[0], flags=re.DOTALL)
     yield Finding(message, _stack(log.block(_PANIC_END)), test)
     yield CutShort()
+
+
+def _placeless(start: re.Match[str], log: Log) -> Iterator[Event]:
+    yield Finding(start[0])
 
 
 def _stack(text: str) -> list[Frame]:
@@ -140,5 +158,6 @@ RULES = (
     Rule(
         rf"{_PANIC}.*(?:\n\t.*){{0,10}}(?=(?:\n.*){{1,6}}?\n(?:goroutine \d|runtime stack))", _panic
     ),
+    Rule(r"package \S++(?:\n\timports .*){1,30}: import cycle not allowed.*", _placeless),
     Rule(r"FAIL\t\S+ \[(?:build|setup) failed\]", cut_short),
 )

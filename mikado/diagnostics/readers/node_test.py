@@ -7,7 +7,6 @@ from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Tally, Weig
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import javascript
 
-_YAML_END = line(r" *\.\.\.$|\S")
 _FIELD = line(r"(failureType|location|error|name|stack): ?(.*(?:\n(?: .*|$))*)")
 _LOCATION = re.compile(r"(?P<path>.+):(?P<line>\d+):\d+")
 _SPEC_END = line(r"\S| *[✖✔▶﹣⚠ℹ] ")
@@ -16,7 +15,8 @@ _ECHO = re.compile(r"\s*(?:'?\d+ subtests? failed|'test did not finish before it
 
 
 def _tap(start: re.Match[str], log: Log) -> Iterator[Event]:
-    text = log.block(_YAML_END).replace(f"\n{start['indent']}  ", "\n")
+    margin = f"{start['indent']}  "
+    text = log.block(line(rf"{margin}\.\.\.$|\S")).replace(f"\n{margin}", "\n")
     fields = {key: _scalar(value) for key, value in _FIELD.findall(text)}
     if fields.get("failureType") in _INHERITED or " # TODO" in start["name"]:
         return
@@ -56,7 +56,7 @@ def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
 
 
 RULES = (
-    Rule(r"(?P<indent> *+)not ok \d+ - (?P<name>.*)\n +---$", _tap),
+    Rule(r"(?P<indent> {0,80}+)not ok \d+ - (?P<name>.*)\n +---$", _tap),
     Rule(r"(?:test at (?P<location>.*)\n)? *+✖ (?P<name>.*) \([\d.]+ms\)(?P<todo> # .*)?$", _spec),
     Rule(
         r"[#ℹ] pass (?P<passed>\d{1,9})\n[#ℹ] fail (?P<failed>\d{1,9})"

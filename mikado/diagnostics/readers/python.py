@@ -12,7 +12,8 @@ _FRAME = line(r'  File "(?P<path>[^"\n]+)", line (?P<line>\d+).*(?:\n    (?P<sou
 _UNINDENTED = line(r"\S")
 _EXCEPTION = line(r"\S.*")
 _NEXT_LINK = line(rf"\n(?:{_CHAINED}).*\n\nTraceback .*")
-_GROUP_MARGIN = line(r" +\| ?")
+_GROUP_MARGIN = line(r" ++\| ?")
+_MEMBER = line(r" ++\+-.*")
 # A helper that expected something else complains about the real error.
 _ECHO = re.compile(r"DID NOT WARN|Regex pattern did not match|AssertionError: .* does not match")
 
@@ -20,8 +21,12 @@ _ECHO = re.compile(r"DID NOT WARN|Regex pattern did not match|AssertionError: .*
 def failure(text: str) -> Finding:
     """Reads a traceback, or a chain of them."""
     if "+ Exception Group Traceback" in text:
-        text = _GROUP_MARGIN.sub("\n", text.partition("+---------------- 1 ")[2] or text)
-        text = re.split(r"\n +\+-", text, maxsplit=1)[0]
+        group, *members = _MEMBER.split(text, maxsplit=2)
+        outer, first = (
+            chain(_GROUP_MARGIN.sub("\n", part), _traceback)
+            for part in (group, members[0] if members else group)
+        )
+        return Finding(first.message, [*first.frames, *outer.frames])
     return chain(text, _traceback)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Weight, number
 from mikado.diagnostics.log import Log, line
@@ -15,9 +16,13 @@ _HARMLESS = re.compile(
 _ALARM = re.compile(
     r"\b(?:err(?:or)?|fail\w*|fatal|reject\w*|invalid|illegal|missing|unknown|undefined|unresolved"
     r"|unexpected|expected|cannot|can't|no such|not|violat\w+|broken|bad|denied|forbidden|mismatch"
-    r"|wrong|must|unused|duplicate|dangling|problem)\b|Error\b|Exception\b|!!|[✗✘✖×❌]",
+    r"|wrong|must|unused|duplicate|dangling|(?:problem|issue|finding)s?)\b|Error\b|Exception\b|!!|[✗✘✖×❌]",
     re.IGNORECASE,
 )
+_ROUTINE = re.compile(
+    r"\b(?:info|debug|trace|warn\w*|note|ok|pass\w*|skip\w*|checked)\b|[✓✔]", re.I
+)
+_CONTEXT = re.compile(r" *+(?:at |from |In file included|inlined from|File \"|\d* *\| |--> )")
 _FILE = r"(?P<path>[\w./@+-]++)"
 _LINE_NUMBER = (
     r"""['"`>\]]?(?:[:(#@|]L?|:?\["""
@@ -47,9 +52,12 @@ def guesses(text: str) -> Iterator[Finding]:
     """Reads lines that no rule claimed, for a place next to a word of complaint."""
     text = _BLANK_LINES.sub("\n", text)
     starts = {text.rfind("\n", 0, at.start()) + 1 for clue in _CLUES for at in clue.finditer(text)}
+    troubled = bool(starts and _ALARM.search(text, len(text) - 2000))  # the verdict comes last
     for start in sorted(starts):
         each = text[start : start + 500].partition("\n")[0]
-        if _ALARM.search(each):
+        if _CONTEXT.match(each):
+            continue
+        if _ALARM.search(each) or (troubled and "/" in each and not _ROUTINE.search(each)):
             yield from _placed(each)
     for listing in _LISTING.finditer(text):
         if _is_file(listing["path"]):
@@ -84,7 +92,20 @@ def _conventional(start: re.Match[str], log: Log) -> Iterator[Event]:
         yield Finding(message, (frame,))
 
 
+def _annotation(start: re.Match[str], log: Log) -> Iterator[Event]:
+    """The workflow commands that many tools print when they are told that they run on GitHub."""
+    fields = dict(field.partition("=")[::2] for field in start["fields"].split(","))
+    if start["severity"] == "error" and (path := fields.get("file")):
+        at = fields.get("line", "")
+        message = re.sub(r"^[^\s:]+:\d+:\d+: ", "", unquote(start["message"]))
+        frame = Frame(unquote(path), number(at) if at.isdecimal() else None)
+        yield Finding(message, (frame,), weight=Weight.GUESS)  # they may repeat a tool's report
+
+
 RULES = (
+    Rule(
+        r"::(?P<severity>error|warning|notice) (?P<fields>[^\n:]*+)::(?P<message>.*)", _annotation
+    ),
     Rule(
         r"(?P<path>[^\s:(\[]++):(?P<line>\d+)(?:[:.](?P<column>\d+))?: (?P<message>.+)",
         _conventional,
