@@ -1,5 +1,9 @@
 """The operator's settings: environment variables, or `.env` in the data directory."""
 
+import difflib
+import io
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
@@ -7,10 +11,10 @@ from urllib.parse import urlsplit
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    FilePath,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -24,35 +28,102 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from worker.agent.settings import AgentSettings
 from worker.builds.settings import BuildSettings
 
+ENV_FILE = ".env"
 _CONFIG = SettingsConfigDict(
-    env_prefix="MIKADO_", env_ignore_empty=True, extra="ignore", hide_input_in_errors=True
+    env_prefix="MIKADO_",
+    env_ignore_empty=True,
+    extra="ignore",
+    hide_input_in_errors=True,
+    str_strip_whitespace=True,
+    allow_inf_nan=False,
 )
+_HOST_AND_PORT = r"(?:[\w.-]+|\[[0-9a-f:]+\])(?::[1-9]\d{0,4})?"
 
 
 class SettingsError(Exception):
     """One line that names the setting."""
 
 
-def _web_address(url: str) -> str:
+def web_address(url: str) -> str:
+    """The address in its usual spelling, without a final slash."""
+    found = re.fullmatch(rf"(https?://{_HOST_AND_PORT})(/[\w./~%-]*)?", url.strip(), re.I | re.A)
+    if not found:
+        raise ValueError("must be an address such as https://example.com")
+    urlsplit(found[1]).port  # noqa: B018 (raises past 65535)
+    return found[1].lower() + (found[2] or "").rstrip("/")
+
+
+def is_hosted(url: str) -> bool:
+    """Whether GitHub itself runs it, unlike an Enterprise Server."""
+    return f".{urlsplit(url).hostname}".endswith((".github.com", ".ghe.com"))
+
+
+def api_url_of(github_url: str) -> str:
+    hosted = is_hosted(github_url)
+    return github_url.replace("://", "://api.", 1) if hosted else f"{github_url}/api/v3"
+
+
+def github_address(url: str) -> str:
+    url = web_address(url).replace("://www.github.com", "://github.com")
     parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("must be an address that starts with https://")
-    return url.rstrip("/")
+    if parts.path.endswith("/api/v3") or (is_hosted(url) and (parts.path or "://api." in url)):
+        raise ValueError("must be the address of GitHub's home page, such as https://github.com")
+    return url
 
 
 def _logins(value: str | tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(value.lower().replace(",", " ").split()) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    logins = [word.removeprefix("@") for word in re.findall(r"[^\s,;]+", value.lower())]
+    if not logins or not all(re.fullmatch(r"[\w-]+(\[bot\])?", name, re.A) for name in logins):
+        raise ValueError("must list logins, separated by commas, such as acme,octocat")
+    return tuple(logins)
 
 
-Url = Annotated[str, AfterValidator(_web_address)]
+def _existing_file(path: Path) -> Path:
+    # The value is not quoted, since a key pasted in the place of its path is the likely mistake.
+    found = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 (these never raise)
+    if not os.path.isfile(found):  # noqa: PTH113
+        raise ValueError("must be the path of a file that the bot's user can read")
+    return Path(found)
+
+
+Url = Annotated[str, AfterValidator(web_address)]
 Logins = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_logins)]
+File = Annotated[Path, AfterValidator(_existing_file)]
+Level = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
-class Settings(BuildSettings, AgentSettings):
+class GitHubAddress(BaseSettings):
     model_config = _CONFIG
 
-    github_url: Url = "https://github.com"
-    github_api_url: Url = ""  # follows from github_url unless set
+    github_api_url: Url = "https://api.github.com"
+    github_url: Annotated[str, AfterValidator(github_address)] = "https://github.com"
+    pace: bool | None = None  # keep to GitHub's limits; unset, only on GitHub's own hosts
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_gives_the_other(cls, values: dict[str, str]) -> dict[str, str]:
+        try:
+            if "github_url" in values:
+                name = "MIKADO_GITHUB_URL"
+                return {"github_api_url": api_url_of(github_address(values["github_url"]))} | values
+            if "github_api_url" in values:
+                name, api = "MIKADO_GITHUB_API_URL", web_address(values["github_api_url"])
+                web = api.replace("://api.", "://") if is_hosted(api) else api
+                return {"github_url": web.removesuffix("/api/v3")} | values
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        return values
+
+    @property
+    def is_paced(self) -> bool:
+        return is_hosted(self.github_api_url) if self.pace is None else self.pace
+
+
+class Settings(BuildSettings, AgentSettings, GitHubAddress):
+    model_config = _CONFIG
+
     public_url: Url | None = None
     redis_url: SecretStr | None = None
     sweep_seconds: PositiveFloat = 120
@@ -60,31 +131,27 @@ class Settings(BuildSettings, AgentSettings):
     allowed_bots: Logins = ()
     look_threads: PositiveInt = 8
     build_slots: PositiveInt = 2
-    pace: bool | None = None  # keep to GitHub's limits; unset, only on GitHub's own hosts
     stranger_answers_per_hour: NonNegativeInt = 10
-    signing_key_file: FilePath | None = None
+    signing_key_file: File | None = None
     committer_email: str | None = None
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _derive_api_url(cls, values: dict[str, object]) -> dict[str, object]:
-        web = str(values.get("github_url", "https://github.com")).strip().rstrip("/")
-        api = web.replace("://", "://api.", 1) if _is_hosted(web) else f"{web}/api/v3"
-        return {"github_api_url": api, **values}
+    log_level: Level = "info"
 
     @field_validator("redis_url")
     @classmethod
     def _is_redis(cls, url: SecretStr | None) -> SecretStr | None:
-        if url:
-            parts = urlsplit(url.get_secret_value())
-            if parts.scheme not in ("redis", "rediss") or not parts.hostname or parts.port == 0:
-                raise ValueError("must look like redis://:password@host:6379/0")
+        shape = rf"rediss?://([^/?#\s\[\]]*@)?{_HOST_AND_PORT}(/\d*)?(\?\S*)?"
+        if url and not re.fullmatch(shape, url.get_secret_value(), re.A):
+            raise ValueError(
+                "must look like redis://:password@host:6379/0, with the password percent-encoded"
+            )
         return url
 
-    @property
-    def is_paced(self) -> bool:
-        return _is_hosted(self.github_api_url) if self.pace is None else self.pace
+    @field_validator("committer_email")
+    @classmethod
+    def _is_email(cls, email: str | None) -> str | None:
+        if email and not re.fullmatch(r"[^\s<>@]+@[^\s<>@]+", email):
+            raise ValueError("must be an address alone, such as bot@example.com")
+        return email
 
     @property
     def lease_seconds(self) -> float:
@@ -96,18 +163,12 @@ class Settings(BuildSettings, AgentSettings):
         return not self.allowed_owners or owner in self.allowed_owners
 
 
-def _is_hosted(url: str) -> bool:
-    return f".{urlsplit(url).hostname}".endswith((".github.com", ".ghe.com"))
-
-
-class Credentials(BaseSettings):
-    """The App. They are apart from the other settings because `/setup` adds them at run time."""
-
-    model_config = _CONFIG
+class Credentials(GitHubAddress):
+    """The App and its GitHub. Apart from the rest because `/setup` adds them at run time."""
 
     app_id: PositiveInt | None = None
     private_key: SecretStr | None = None
-    private_key_file: FilePath | None = None
+    private_key_file: File | None = None
     webhook_secret: SecretStr | None = None
 
     @model_validator(mode="after")
@@ -146,23 +207,64 @@ class Credentials(BaseSettings):
 
 
 Loaded = TypeVar("Loaded", bound=BaseSettings)
+NAMES = sorted(
+    f"MIKADO_{name.upper()}"
+    for name, field in (Settings.model_fields | Credentials.model_fields).items()
+    if not field.validation_alias and name != "agent_environment"
+)
+
+
+def read_env_file(file: Path) -> str:
+    """A line that dotenv would skip is refused: it may be the one that limits whom we serve."""
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except (OSError, UnicodeError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "save it as UTF-8"
+        raise SettingsError(f"{file} in MIKADO_DATA_DIR cannot be read: {reason}") from None
+    for entry in parse_stream(io.StringIO(text)):
+        source = entry.original.string
+        if entry.error or (entry.key and (entry.value is None or not entry.key.isidentifier())):
+            line = entry.original.line + source.count("\n", 0, len(source) - len(source.lstrip()))
+            raise SettingsError(
+                f"{file}, line {line}: write NAME=value, and quote a value of several lines"
+            )
+        _refuse_slip(entry.key or "")
+    return text
+
+
+def _refuse_slip(name: str) -> None:
+    """Other unknown names pass: Kubernetes, for one, makes them from the names of services."""
+    if name.upper().startswith("MIKADO_") and name.upper() not in NAMES:
+        known = [known.removeprefix("MIKADO_") for known in NAMES]
+        for meant in difflib.get_close_matches(name.upper()[len("MIKADO_") :], known, 1, 0.85):
+            raise SettingsError(f"{name} is not a setting; did you mean MIKADO_{meant}?")
 
 
 def _load(kind: type[Loaded], data_dir: Path | None) -> Loaded:
-    file = data_dir / ".env" if data_dir else None
+    file = data_dir / ENV_FILE if data_dir else None
+    if file:
+        read_env_file(file)
     try:
         return kind(_env_file=file, _env_file_encoding="utf-8-sig")
     except ValidationError as invalid:
         first = invalid.errors(include_input=False)[0]
         name = f"MIKADO_{first['loc'][0]}: ".upper() if first["loc"] else ""
         raise SettingsError(name + first["msg"].removeprefix("Value error, ")) from None
-    except (OSError, UnicodeError) as error:
-        reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-        raise SettingsError(f"{file} in MIKADO_DATA_DIR cannot be read: {reason}") from None
 
 
 def load_settings() -> Settings:
-    return _load(Settings, _load(BuildSettings, None).data_dir)
+    for name in os.environ:
+        _refuse_slip(name)
+    data_dir = _load(BuildSettings, None).data_dir
+    settings = _load(Settings, data_dir)
+    if settings.data_dir != data_dir:
+        raise SettingsError(
+            f"MIKADO_DATA_DIR is set in {data_dir / ENV_FILE}, which is found through it; "
+            "set it in the environment instead"
+        )
+    return settings
 
 
 def load_credentials(settings: Settings) -> Credentials | None:

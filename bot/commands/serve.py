@@ -7,6 +7,7 @@ import structlog
 from waitress.server import create_server
 
 from bot import process
+from bot.setup.pages import Setup
 from bot.web import create_app
 from bot.webhook import MAX_PAYLOAD
 from worker.crew import Crew
@@ -21,9 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     services = process.start()
+    app, setup = create_app(services), Setup(services)
+    app.register_blueprint(setup.pages)
     try:
         server = create_server(
-            create_app(services),
+            app,
             host=arguments.host,
             port=arguments.port,
             threads=8,
@@ -35,4 +38,5 @@ def run(arguments: argparse.Namespace) -> int:
     threading.Thread(target=server.run, name="web", daemon=True).start()
     embedded = services.settings.redis_url is None
     log.info("listening", host=arguments.host, port=arguments.port, embedded_worker=embedded)
+    setup.invite(arguments.host, arguments.port)
     process.run_until_signalled(services, Crew(services) if embedded else None)

@@ -1,0 +1,1 @@
+"""`/setup`: registering the App through GitHub's manifest flow."""
