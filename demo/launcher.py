@@ -15,7 +15,7 @@ from typing import Self
 from demo.github import GitHub
 
 _START_SECONDS = 60
-_STOP_SECONDS = 10
+_STOP_SECONDS = 3
 # Where the tools and the container engine are. No setting or credential is inherited.
 _INHERITED = ("PATH", "HOME", "TMPDIR", "DOCKER_HOST", "PYENV_VERSION")
 

@@ -68,7 +68,7 @@ def converse(
                 if command and not typed:
                     _await_answer(conversation, command)
             ended.set_result(None)
-        except Exception as failure:
+        except BaseException as failure:  # Rich exits when its output is closed
             ended.set_exception(failure)
         conversation.wake()
 

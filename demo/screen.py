@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, RenderableType
 from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.panel import Panel
@@ -89,12 +89,10 @@ class Screen:
 
     def log(self, commits: Sequence[str]) -> None:
         """Each commit is its short sha and its subject."""
-        lines = []
         for commit in commits:
             sha, _, subject = _plain(commit).partition(" ")
             style = _SUBJECT_STYLES.get(subject.partition(" ")[0], "")
-            lines.append(Text.assemble((sha, "dim"), " ", (subject, style)))
-        self._indented(Group(*lines))
+            self._indented(Text.assemble((sha, "dim"), " ", (subject, style)))
 
     def checked(self, name: str, conclusion: str, sha: str, title: str) -> None:
         mark = ("✓", "green") if conclusion == "success" else ("✗", "red")
@@ -106,9 +104,10 @@ class Screen:
         self._indented(Syntax(shown, "diff", theme="ansi_dark", word_wrap=True))
 
     def graph(self, outline: str) -> None:
-        text = Text(_plain(outline).rstrip())
-        text.highlight_regex(r"\[x\].*", "green")
-        self._indented(text)
+        for line in _plain(outline).splitlines():
+            text = Text(line)
+            text.highlight_regex(r"\[x\].*", "green")
+            self._indented(text)
 
     def _deed(self, words: str, by_bot: bool) -> None:
         self._console.print(Text(words, "bold") if by_bot else Text(f"\n{words}", "bold magenta"))

@@ -9,9 +9,9 @@ from tests.demo import terminal
     ("level", "variables", "pauses"),
     [
         ("1", {}, 0),
-        ("2", {"MIKADO_SANDBOX": "none"}, 3),
         # No engine listens there, so this is a machine on which no sandbox works.
-        ("3", {"MIKADO_SANDBOX": "container", "DOCKER_HOST": "unix://{tmp}/absent.sock"}, 0),
+        ("2", {"MIKADO_SANDBOX": "container", "DOCKER_HOST": "unix://{tmp}/absent.sock"}, 3),
+        pytest.param("3", {"MIKADO_SANDBOX": "none"}, 0, marks=pytest.mark.exhaustive),
     ],
 )
 def test_the_sample_goes_from_start_to_goal(tmp_path, level, variables, pauses):
