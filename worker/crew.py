@@ -11,6 +11,7 @@ import structlog
 from celery.worker import state as celery_state
 
 from worker import sweep, tasks
+from worker.jobs import waiting
 from worker.queues import BUILDS, LOOKS, celery_app
 from worker.services import Services
 from worker.store import DAY, Store
@@ -32,6 +33,7 @@ class Crew:
 
     def start(self) -> None:
         settings = self._services.settings
+        threading.Thread(target=self._keep_house, name="housekeeping", daemon=True).start()
         self._consume(LOOKS, settings.look_threads, prefetch=4)
         self._consume(BUILDS, settings.build_slots, prefetch=1)
         threading.Thread(target=self._keep_time, name="clock", daemon=True).start()
@@ -39,7 +41,7 @@ class Crew:
     def _consume(self, queue: str, threads: int, prefetch: int) -> None:
         url = self._services.settings.redis_url
         app = celery_app(url.get_secret_value() if url else None, sends_only=False)
-        # A build's ticket is acknowledged late only so that a busy worker takes no more of them.
+        # A call for a build is acknowledged late only so that a busy worker takes no more of them.
         app.conf.update(task_acks_late=queue == BUILDS, worker_prefetch_multiplier=prefetch)
         tasks.register(app, self._services)
         app.set_default()  # pool threads look tasks up there
@@ -53,7 +55,16 @@ class Crew:
             without_mingle=True,
             without_gossip=True,
         )
-        threading.Thread(target=controller.start, name=queue, daemon=True).start()
+        threading.Thread(target=self._run, args=[controller], name=queue, daemon=True).start()
+
+    def _run(self, controller: Any) -> None:
+        """Without one of its consumers the process is of no use, so it ends and is restarted."""
+        try:
+            controller.start()
+        finally:
+            if not self._services.stopping.is_set():
+                log.error("stopping, as a queue's consumer has ended", queue=controller.hostname)
+                self._services.stopping.set()
 
     def _keep_time(self) -> None:
         services = self._services
@@ -64,6 +75,7 @@ class Crew:
         while not services.stopping.is_set():
             try:
                 store.put("workers", services.name, json.dumps([time.time(), fault]), DAY)
+                waiting.call_for_forgotten(services)
                 if services.credentials and store.add("sweeping", "", settings.sweep_seconds * 0.9):
                     sweep.sweep(services)
             except tasks.PASSING_FAULTS as error:
@@ -72,9 +84,23 @@ class Crew:
                 log.exception("sweep failed")
             services.stopping.wait(min(settings.sweep_seconds / 5, 5))
 
+    def _keep_house(self) -> None:
+        """Evicting measures every folder, so no build waits for it, and it mostly rests."""
+        services = self._services
+        while True:
+            began = time.monotonic()
+            try:
+                services.builder.evict()
+            except Exception:
+                log.exception("eviction failed")
+            rest = max(min(services.settings.sweep_seconds, 60), 100 * (time.monotonic() - began))
+            if services.stopping.wait(min(rest, 600)):
+                return
+
     def stop(self) -> None:
         """Cancel builds, and let looks finish. What was cut short is found by a sweep."""
         self._services.stopping.set()
+        celery_state.should_stop = 0  # an exit status; the consumers leave new tasks to others
         deadline = time.monotonic() + GRACE_SECONDS
         while celery_state.active_requests and time.monotonic() < deadline:
             time.sleep(0.05)

@@ -9,6 +9,11 @@ def redact(text: str) -> str:
     return _TOKEN.sub("[redacted]", text)
 
 
+def is_disk_full(error: Exception) -> bool:
+    """By its words, as git passes on no more than those."""
+    return bool(re.search("No space left on device|Disk quota exceeded", str(error)))
+
+
 class TryLater(Exception):
     """GitHub is unwell or asks us to wait. Whether the request took effect is unknown."""
 

@@ -31,11 +31,11 @@ class Hint:
     delivery: str = ""
     received: float | None = None
     commenter: str | None = None
+    comment: int = 0  # the id of a comment that was there before the look began
     pushed: str | None = None
-    edited_review: int | None = None
+    edited: str | None = None  # the key of a comment or review
     rerun: tuple[str, ...] = ()  # the checks that someone asked for again
     rerun_by: str = ""
-    failures: int = 0
 
 
 @dataclass(frozen=True)
@@ -46,4 +46,3 @@ class MergeGroup:
     head: str
     base: str
     rerun: str = ""  # the delivery that asked for the check again
-    failures: int = 0

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from celery import Celery
 
-from worker.hints import Hint, MergeGroup, Repository
+from worker.hints import Hint, MergeGroup, Repository, Target
 
 LOOKS = "looks"
 BUILDS = "builds"
@@ -16,7 +16,7 @@ def celery_app(redis_url: str | None, *, sends_only: bool) -> Celery:
     over_redis = patience if sends_only else {"socket_timeout": 10, "socket_connect_timeout": 2}
     app = Celery("mikado", set_as_current=False)
     app.conf.update(
-        broker_url=redis_url or "memory://",
+        broker_url=redis_url or "memory://localhost/",
         broker_transport_options=over_redis if redis_url else {"polling_interval": 0.01},
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
@@ -38,14 +38,19 @@ class Queues:
         task = "look" if isinstance(hint, Hint) else "check_group"
         self._app.send_task(task, [asdict(hint)], queue=LOOKS, countdown=delay)
 
+    def remind(self, target: Target, delay: float | None = None) -> None:
+        """Unlike a hint, this costs nothing if a look has begun since the target was flagged."""
+        self._app.send_task("remind", [asdict(target)], queue=LOOKS, countdown=delay)
+
     def sweep_installation(self, installation: int) -> None:
         self._app.send_task("sweep_installation", [installation], queue=LOOKS)
 
-    def sweep(self, repository: Repository) -> None:
-        self._app.send_task("sweep_repository", [asdict(repository)], queue=LOOKS)
+    def sweep(self, repository: Repository, delay: float | None) -> None:
+        self._app.send_task("sweep_repository", [asdict(repository)], queue=LOOKS, countdown=delay)
 
-    def run_job(self, repository: int) -> None:
-        self._app.send_task("run_job", [repository], queue=BUILDS)
+    def call_a_worker(self) -> None:
+        """The call names no job: whoever has a free slot takes the one whose turn it is."""
+        self._app.send_task("run_jobs", [None], queue=BUILDS)
 
     def depth(self, queue: str) -> int:
         with self._app.connection_for_write() as connection:

@@ -29,6 +29,8 @@ class Store(Protocol):
 
     def table(self, key: str) -> dict[str, str]: ...
 
+    def entry(self, key: str, name: str) -> str | None: ...
+
     def put(self, key: str, name: str, value: str, seconds: float) -> None: ...
 
     def count(self, key: str, name: str, seconds: float, by: float = 1) -> float:
@@ -67,6 +69,9 @@ class RedisStore:
     def table(self, key: str) -> dict[str, str]:
         return cast(dict[str, str], self.client.hgetall(f"mikado:{key}"))
 
+    def entry(self, key: str, name: str) -> str | None:
+        return cast(str | None, self.client.hget(f"mikado:{key}", name))
+
     def put(self, key: str, name: str, value: str, seconds: float) -> None:
         both = self.client.pipeline()
         both.hset(f"mikado:{key}", name, value)
@@ -102,8 +107,7 @@ class MemoryStore:
         return values if expires > now else {}
 
     def get(self, key: str) -> str | None:
-        with self._lock:
-            return self._live(key).get("")
+        return self.entry(key, "")
 
     def set(self, key: str, value: str, seconds: float) -> None:
         self.put(key, "", value, seconds)
@@ -131,6 +135,10 @@ class MemoryStore:
     def table(self, key: str) -> dict[str, str]:
         with self._lock:
             return dict(self._live(key))
+
+    def entry(self, key: str, name: str) -> str | None:
+        with self._lock:
+            return self._live(key).get(name)
 
     def put(self, key: str, name: str, value: str, seconds: float) -> None:
         with self._lock:

@@ -8,12 +8,13 @@ import structlog
 from celery import Celery
 from kombu.exceptions import OperationalError
 from pydantic import TypeAdapter
+from structlog.contextvars import bind_contextvars, clear_contextvars
 
 from worker import sweep
 from worker.faults import Denied, TryLater
-from worker.hints import Hint, MergeGroup, Repository
+from worker.hints import Hint, MergeGroup, Repository, Target
 from worker.jobs import running
-from worker.looks import attention, checks
+from worker.looks import attention
 from worker.services import Services
 
 log = structlog.get_logger()
@@ -23,18 +24,18 @@ PASSING_FAULTS = (TryLater, Denied, redis.RedisError, OperationalError)
 
 def look(services: Services, hint: Hint) -> None:
     target = hint.target
-    structlog.contextvars.bind_contextvars(
-        repository=target.repository.name, pull=target.number, delivery=hint.delivery
-    )
-    attention.attend(services, hint)
+    bind_contextvars(repository=target.repository.name, pull=target.number, delivery=hint.delivery)
+    attention.hear(services, hint)
+
+
+def remind(services: Services, target: Target) -> None:
+    bind_contextvars(repository=target.repository.name, pull=target.number)
+    attention.attend(services, Hint(target))
 
 
 def check_group(services: Services, group: MergeGroup) -> None:
-    structlog.contextvars.bind_contextvars(repository=group.repository.name, group=group.head)
-    try:
-        checks.check_group(services, group)
-    except Exception as error:
-        attention.try_again(services, group, error)
+    bind_contextvars(repository=group.repository.name, group=group.head)
+    attention.attend_group(services, group)
 
 
 def register(app: Celery, services: Services) -> None:
@@ -42,7 +43,7 @@ def register(app: Celery, services: Services) -> None:
         adapter = TypeAdapter(argument)
 
         def task(sent: object) -> None:
-            structlog.contextvars.clear_contextvars()
+            clear_contextvars()
             try:
                 work(services, adapter.validate_python(sent))
             except PASSING_FAULTS as error:  # the next sweep makes up for it
@@ -52,7 +53,8 @@ def register(app: Celery, services: Services) -> None:
         app.task(name=name, shared=False)(task)
 
     add("look", look, Hint)
+    add("remind", remind, Target)
     add("check_group", check_group, MergeGroup)
-    add("run_job", running.run_next, int)
+    add("run_jobs", lambda services, _: running.run_jobs(services), type(None))
     add("sweep_installation", sweep.sweep_installation, int)
     add("sweep_repository", sweep.sweep_repository, Repository)

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from mikado.history import Author
 from worker.faults import Denied, Unauthorised
 from worker.github.transport import Answer, Transport
 from worker.hints import Repository
-from worker.settings import Credentials, Settings
+from worker.settings import Credentials
 
 PERMISSIONS = {
     "checks": "write",
@@ -35,6 +36,7 @@ EVENTS = (
 )
 _SPARE_SECONDS = 600  # a token is never used with less left than a long fetch takes
 _SETTLING_SECONDS = 5
+_PAUSES = (0.2, 0.8)
 
 Result = TypeVar("Result")
 
@@ -45,6 +47,11 @@ class _Token:
     minted: float
     expires: float
 
+    @property
+    def is_new(self) -> bool:
+        """So new that some of GitHub's servers may not know it yet."""
+        return time.time() - self.minted < _SETTLING_SECONDS
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -53,10 +60,11 @@ class Identity:
 
 
 class App:
-    def __init__(self, settings: Settings, credentials: Credentials) -> None:
+    def __init__(self, credentials: Credentials) -> None:
         self.id = credentials.app_id
-        self.transport = Transport(settings.github_api_url)
-        self._host = urlsplit(settings.github_url).hostname
+        self.instance = uuid.uuid4().hex  # for what holds only with this process's tokens
+        self.transport = Transport(credentials.github_api_url)
+        self._host = urlsplit(credentials.github_url).hostname
         self._key = credentials.key()
         self._tokens: dict[tuple[int, int | None], _Token] = {}
         self._minting: defaultdict[tuple[int, int | None], threading.Lock]
@@ -87,17 +95,19 @@ class App:
         """Call `use` with a token. Without a repository, the token can only list repositories."""
         scope = installation, repository
         token = self._token(scope)
-        for pause in (0.2, 0.8):
+        for pause in _PAUSES:
             try:
                 return use(token.secret)
-            except (Unauthorised, Denied) as refusal:
-                is_new = time.time() - token.minted < _SETTLING_SECONDS
-                if isinstance(refusal, Denied) and (refusal.status != 403 or not is_new):
+            except Denied as denied:
+                if denied.status != 403 or not token.is_new:
                     raise
-                if not is_new:
-                    break
-                time.sleep(pause)  # GitHub may not know a new token yet
-        return use(self._token(scope, rejected=token).secret)
+                time.sleep(pause)
+            except Unauthorised:
+                if token.is_new and pause == _PAUSES[0]:
+                    time.sleep(pause)
+                else:
+                    token = self._token(scope, rejected=token)
+        return use(token.secret)
 
     def _token(self, scope: tuple[int, int | None], rejected: _Token | None = None) -> _Token:
         installation, repository = scope

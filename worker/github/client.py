@@ -61,7 +61,7 @@ class Installation:
         found: list[Any] = []
         url: str | None = first
         while url:
-            key = f"page:{self.id}:{url}"
+            key = f"page:{self.app.instance}:{self.id}:{url}"  # ETags vary with the token
             page = json.loads(self.store.get(key) or "{}")
             # A full page may have gained a successor without changing, so it is read afresh.
             answer = self.request(

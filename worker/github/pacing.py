@@ -6,9 +6,12 @@ from worker.faults import TryLater
 from worker.hints import Repository
 from worker.store import Store
 
-# (how many, in how many seconds). Windows are fixed, so each allows half of GitHub's figure for
-# twice its length: no sliding minute holds over 80 writes, and no sliding hour over 500.
+Limits = tuple[tuple[int, int], ...]
+
+# (how many, in how many seconds). GitHub allows 80 in any minute and 500 in any hour. Those touch
+# three of these fixed windows, so each allows a third.
 CONTENT_LIMITS = ((26, 30), (166, 1800))
+STRANGER_LIMITS = ((4, 30), (20, 1800))  # commands: each takes a reaction and an answer
 PUSH_LIMITS = ((30, 300),)  # GitHub recommends six a minute; a burst is what people wait for
 
 
@@ -30,10 +33,20 @@ class Pacing:
     def before_push(self, repository: Repository) -> None:
         self._spend(f"pushes:{repository.id}", PUSH_LIMITS)
 
-    def _spend(self, what: str, limits: tuple[tuple[int, int], ...]) -> None:
-        if not self._enabled:
-            return
+    def admits_stranger(self, installation: int) -> bool:
+        return not self._wait(f"strangers:{installation}", STRANGER_LIMITS)
+
+    def admits_reaction(self, installation: int) -> bool:
+        return not self._wait(f"content:{installation}", CONTENT_LIMITS)
+
+    def _spend(self, what: str, limits: Limits) -> None:
+        if seconds := self._wait(what, limits):
+            raise TryLater(f"pacing {what}", seconds)
+
+    def _wait(self, what: str, limits: Limits) -> float:
+        """Count one more. If it is too many, the seconds until there is room."""
         now = time.time()
-        for allowed, seconds in limits:
+        for allowed, seconds in limits if self._enabled else ():
             if self._store.count(f"paced:{what}:{seconds}:{now // seconds}", "", seconds) > allowed:
-                raise TryLater(f"pacing {what}", seconds - now % seconds + 0.1)
+                return seconds - now % seconds + 0.1
+        return 0

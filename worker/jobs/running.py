@@ -1,12 +1,16 @@
-"""Running the next job of a repository."""
+"""Running the jobs that wait."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
+import redis
 import structlog
-from git import GitCommandError
+from structlog.contextvars import bind_contextvars
 
-from mikado.agent import Assignment, Consultation, Delivery
+from mikado.agent import Advice, Assignment, Consultation, Delivery
 from mikado.builds import BuildResult, Plan
 from mikado.commit_messages import compose
 from mikado.gates.leaves import confine
@@ -14,83 +18,107 @@ from mikado.gates.snapshot import Build
 from mikado.history import Sha
 from worker.agent import run as agent
 from worker.builds.builder import Cancelled, Source, Unbuildable
-from worker.faults import Denied, TryLater
+from worker.faults import Denied, TryLater, is_disk_full
 from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
 from worker.git.objects import Objects
 from worker.jobs import results, waiting
 from worker.jobs.results import Outcome
 from worker.jobs.waiting import Ticket
+from worker.looks import setbacks
 from worker.services import Access, Services
-from worker.store import Lease
+from worker.store import DAY
 
 log = structlog.get_logger()
 
 
-def run_next(services: Services, repository: int) -> None:
-    store = services.store
-    for ticket in waiting.line(store, repository):
-        with Lease(store, f"running:{ticket.key}", services.settings.lease_seconds).held() as ours:
-            if not ours:
-                continue
-            waiting.leave_line(store, ticket)
-            waiting.call_a_worker(services, repository)
-            ended = results.is_kept(store, ticket.key) or _run(services, ticket)
-        if ended:
-            waiting.wake(services, ticket)
-        services.builder.evict()
-        return
+def run_jobs(services: Services) -> None:
+    """Keep one slot busy until no job waits."""
+    while not services.stopping.is_set():
+        with waiting.next_turn(services) as ticket:
+            if ticket is None:
+                return
+            target = ticket.target
+            bind_contextvars(repository=target.repository.name, pull=target.number)
+            try:
+                delay = _run(services, ticket)
+            except Cancelled:
+                if not waiting.is_abandoned(services.store, ticket):
+                    log.info("job put back", job=type(ticket.job).__name__)
+                    continue
+                log.info("job cancelled", job=type(ticket.job).__name__)
+                delay = None
+            waiting.end(services, ticket, delay)
+    services.queues.call_a_worker()
 
 
-def _run(services: Services, ticket: Ticket) -> bool:
-    """Run the job and keep its result. False if it should wait for the next sweep."""
-    target, job = ticket.target, ticket.job
-    structlog.contextvars.bind_contextvars(repository=target.repository.name, pull=target.number)
-
-    def cancelled() -> bool:
-        return services.stopping.is_set() or waiting.is_abandoned(services.store, ticket)
-
+def _run(services: Services, ticket: Ticket) -> float | None:
+    """Run the job and keep its result. If GitHub failed it, the seconds until the next try."""
+    store, watch = services.store, waiting.Watch(services, ticket)
+    if results.is_kept(store, ticket.key) or waiting.is_abandoned(store, ticket):
+        return None
     try:
-        if cancelled():
-            return True
-        outcome = _outcome(services, ticket, cancelled)
-    except Cancelled:
-        log.info("job cancelled", job=type(job).__name__)
-        return True
+        outcome = _outcome(services, ticket, watch.is_cancelled)
+    except (Cancelled, redis.RedisError):
+        raise
     except (TryLater, Denied) as error:
-        log.warning("job put off", reason=str(error))
-        services.metrics.failure("github")
-        return False
+        return setbacks.record(services, ticket.key, error).delay
     except Exception as error:  # whoever waits must hear of it, whatever it is
         log.exception("job failed")
         services.metrics.failure("job")
-        if isinstance(job, Consultation):
-            return False
-        full = isinstance(error, OSError | GitCommandError) and "No space left" in str(error)
-        reason = "The worker's disk is full." if full else "The worker failed; its log says why."
-        failed = BuildResult("unavailable", reason), Delivery("unavailable", summary=reason)
-        outcome = failed[isinstance(job, Assignment)]
-    results.keep(services.store, ticket.key, outcome, services.settings.sweep_seconds)
-    return True
+        outcome = _failure(ticket, error)
+    results.keep(store, ticket.key, outcome, services.settings.sweep_seconds)
+    return None
+
+
+def _failure(ticket: Ticket, error: Exception) -> Outcome:
+    full = is_disk_full(error)
+    reason = "The worker's disk is full." if full else "The worker failed; its log says why."
+    match ticket.job:
+        case Build():
+            return BuildResult("unavailable", reason)
+        case Assignment():
+            return Delivery("unavailable", summary=reason)
+        case Consultation():
+            return Advice(failure=reason)
 
 
 def _outcome(services: Services, ticket: Ticket, cancelled: Callable[[], bool]) -> Outcome:
-    job, plan = ticket.job, ticket.plan
+    job, plan, repository = ticket.job, ticket.plan, ticket.target.repository
     if isinstance(job, Consultation):
         return agent.consult(services.settings, job, cancelled)
     commit = job.commit if isinstance(job, Build) else job.base
-    with services.access(ticket.target.repository) as access:
+    with _undisturbed(services.settings.data_dir), services.access(repository) as access:
         if not access.mirror.git_dir.is_dir() or access.objects.resolve(commit) is None:
             access.mirror.fetch(ticket.location)
         if plan is None or access.objects.resolve(commit) is None:
             raise TryLater(f"{commit} is no longer on the branch")
-        source = Source(ticket.target.repository.id, access.mirror.git_dir, commit)
+        source = Source(repository.id, access.mirror.git_dir, commit)
         if isinstance(job, Assignment):
             return _delivery(services, access, ticket, job, source, plan, cancelled)
-        result = services.builder.build(source, plan, cancelled)
+        # The first build after a `retry` distrusts what setup made, too.
+        retry = f"set-up-again:{repository.id}:{job.retried_by}"
+        fresh = bool(job.retried_by) and services.store.add(retry, "", 30 * DAY)
+        result = services.builder.build(source, plan, cancelled, fresh=fresh)
     log.info("built", commit=commit, outcome=result.outcome, seconds=round(result.seconds, 2))
     services.metrics.built(result.outcome, result.seconds)
     return result
+
+
+@contextmanager
+def _undisturbed(data_dir: Path) -> Iterator[None]:
+    """Cancel a job whose files were wiped under it: however it ended, the code is not to blame."""
+    builds = data_dir / "builds"
+    builds.mkdir(mode=0o700, parents=True, exist_ok=True)
+    held = os.open(builds, os.O_RDONLY)  # so that no new folder gets its inode
+    try:
+        yield
+    finally:
+        before = os.fstat(held)
+        is_intact = builds.exists() and os.path.samestat(builds.stat(), before)
+        os.close(held)
+        if not is_intact:
+            raise Cancelled
 
 
 def _delivery(

@@ -1,76 +1,29 @@
 """One look at a time per thread, for as long as hints keep coming, and again after a failure."""
 
-import json
-import random
-from contextlib import suppress
-from dataclasses import dataclass, replace
+import time
 
-import redis
-import structlog
-from git import GitCommandError
-
-from worker.faults import Denied, TryLater
-from worker.git.mirror import Moved, PushRefused
+from worker.faults import Denied
 from worker.hints import Hint, MergeGroup, Target
-from worker.looks import checks, orders
+from worker.jobs import waiting
+from worker.looks import agenda, checks, orders, setbacks
 from worker.looks.look import Look
 from worker.services import Services
-from worker.store import DAY, Lease, Store
-from worker.wording import markers
+from worker.store import Lease, Store
 
-log = structlog.get_logger()
-
-PATIENCE = 4  # failures in a row before the pull request is told of them
-GIVE_UP = 8  # and before only the sweep tries again
+_GONE = (404, 410, 422)  # the thread or the repository is deleted, or no longer ours
 
 
-@dataclass(frozen=True)
-class Settled:
-    """How a thread looked when nothing was left to do."""
-
-    fingerprint: str
-    newest_comment: int = 0
-
-
-def settle(store: Store, target: Target, how: Settled) -> None:
-    store.set(f"settled:{target.key}", json.dumps([how.fingerprint, how.newest_comment]), 30 * DAY)
-    store.remove(f"due:{target.repository.id}", str(target.number))
-
-
-def settled(store: Store, target: Target) -> Settled | None:
-    text = store.get(f"settled:{target.key}")
-    return Settled(*json.loads(text)) if text else None
-
-
-def mark_due(store: Store, target: Target) -> None:
-    """Until a look settles the thread, each sweep asks for another."""
-    kind = "issue" if target.is_issue else "pull"
-    store.put(f"due:{target.repository.id}", str(target.number), kind, 30 * DAY)
-
-
-def attend(services: Services, hint: Hint) -> None:
-    store, target = services.store, hint.target
-    if not _is_worth_a_look(store, hint):
-        return
-    lease = Lease(store, f"looking:{target.key}", services.settings.lease_seconds)
-    # Whoever holds the lock sees this flag before letting go, so nobody waits for the lock.
-    store.set(f"hinted:{target.key}", "", DAY)
-    mark_due(store, target)
-    while store.get(f"hinted:{target.key}") is not None and not services.stopping.is_set():
-        with lease.held() as ours:
-            if not ours:
-                return
-            store.delete(f"hinted:{target.key}")
-            if not _look(services, hint, lease):
-                return
-        hint = Hint(target, hint.delivery)
+def hear(services: Services, hint: Hint) -> None:
+    if _is_worth_a_look(services.store, hint):
+        agenda.flag(services.store, hint.target)
+        attend(services, hint)
 
 
 def _is_worth_a_look(store: Store, hint: Hint) -> bool:
     """Note what only the webhook tells, and spare the looks that can find nothing."""
     target = hint.target
-    if hint.edited_review:
-        orders.ignore_review(store, target, markers.review_key(hint.edited_review))
+    if hint.edited:
+        orders.ignore_edited(store, target, hint.edited)
         return False
     for name in hint.rerun:
         if name == checks.BUILD:
@@ -83,66 +36,69 @@ def _is_worth_a_look(store: Store, hint: Hint) -> bool:
     return not (hint.pushed and store.delete(f"pushed:{target.key}:{hint.pushed}"))
 
 
-def _look(services: Services, hint: Hint, lease: Lease) -> bool:
-    """False if it failed. Another look has then been arranged."""
-    target, look = hint.target, None
-    mark_due(services.store, target)
+def attend(services: Services, hint: Hint) -> None:
+    """Nobody waits for the lock: its holder sees the flag after letting go."""
+    store, target, seconds = services.store, hint.target, services.settings.lease_seconds
+    lease = Lease(store, f"looking:{target.key}", seconds)
+    while agenda.is_flagged(store, target):
+        with lease.held() as ours:
+            if not ours:
+                if store.add(f"outliving:{target.key}", "", seconds * 0.9):  # in case it is dead
+                    services.queues.remind(target, seconds)
+                return
+            if not agenda.take_flag(store, target):
+                continue
+            delay = _look(services, hint, lease)
+        if delay is not None:
+            _put_off(services, target, delay)
+            return
+        hint = Hint(target, hint.delivery)
+
+
+def _look(services: Services, hint: Hint, lease: Lease) -> float | None:
+    """If the look failed, the seconds until another is worth trying."""
+    store, target, look, began = services.store, hint.target, None, time.time()
+    agenda.mark_due(store, target)
     try:
         with services.access(target.repository) as access:
             look = Look(services, access, hint, lease)
-            try:
-                if look.run():
-                    how = Settled(look.subject.fingerprint, look.conversation.newest_comment)
-                    settle(services.store, target, how)
-            except (TryLater, Moved, redis.RedisError):
-                raise
-            except Exception as error:
-                if hint.failures + 1 >= PATIENCE:
-                    with suppress(TryLater, Denied, Moved):
-                        _tell_of(look, error)
-                raise
-    except Denied as denied:
-        if look is None and denied.status in (404, 410, 422):  # gone, or no longer ours
-            log.info("nothing to look at", reason=str(denied))
-            settle(services.store, target, Settled(""))
-            return True
-        try_again(services, hint, denied)
+            is_settled = look.run()
     except Exception as error:
-        try_again(services, hint, error)
+        if look is None and isinstance(error, Denied) and error.status in _GONE:
+            agenda.settle(store, target)
+            return None
+        return setbacks.of_look(services, target, error, look.answering if look else None)
+    setbacks.forget(store, target.key)
+    how = agenda.Seen(look.subject.fingerprint, look.conversation.newest_comment, began)
+    agenda.note(store, target, how)
+    if is_settled:
+        agenda.settle(store, target)
     else:
-        return True
-    return False
+        agenda.mark_due(store, target, after_jobs=waiting.is_waiting(store, target))
+    return None
 
 
-def _tell_of(look: Look, error: Exception) -> None:
-    if isinstance(error, Denied):
-        look.tell(f"denied/{error.status}", "github_denies", said=str(error))
-    elif isinstance(error, PushRefused):
-        look.tell(f"refused/{error.cause}", "push_refused", refused=error)
-    elif isinstance(error, OSError | GitCommandError):
-        full = "No space left" in str(error)
-        look.tell(f"worker/{'full' if full else 'failing'}", "worker_fails", disk_is_full=full)
-    else:  # answering the command keeps it from blocking those after it
-        look.tell(f"bug/{look.answering or type(error).__name__}", "bug", look.answering)
+def _put_off(services: Services, target: Target, delay: float) -> None:
+    """One retry in waiting is enough, however many hints fail meanwhile."""
+    agenda.flag(services.store, target)
+    is_before_sweep = delay < services.settings.sweep_seconds
+    if is_before_sweep and services.store.add(f"retrying:{target.key}", "", delay * 0.9):
+        services.queues.remind(target, delay)
 
 
-def try_again(services: Services, hint: Hint | MergeGroup, error: Exception) -> None:
-    if isinstance(error, Moved):
-        log.info("the branch or its state moved", reason=str(error))
-    elif isinstance(error, TryLater | Denied):
-        log.warning("put off", reason=str(error))
-        services.metrics.failure("github")
-    else:
-        log.error("failed", exc_info=error)
-        services.metrics.failure("look")
-    asked = error.seconds if isinstance(error, TryLater) else None
-    backoff = min(0.1 * 3**hint.failures, services.settings.sweep_seconds) * random.uniform(1, 1.5)
-    delay = backoff if asked is None else asked
-    if isinstance(hint, Hint):
-        # One retry in waiting is enough, however many hints fail meanwhile.
-        first = services.store.add(f"retrying:{hint.target.key}", "", delay * 0.9)
-        if hint.failures < GIVE_UP and first:
-            again = Hint(hint.target, hint.delivery, failures=hint.failures + (asked is None))
-            services.queues.send(again, min(delay, DAY / 48))
-    elif hint.failures < 4 * GIVE_UP:  # no sweep finds a merge group
-        services.queues.send(replace(hint, failures=hint.failures + 1), min(delay, DAY / 48))
+def attend_group(services: Services, group: MergeGroup) -> None:
+    store, key, settings = services.store, f"{group.repository.id}:{group.head}", services.settings
+    with Lease(store, f"looking:{key}", settings.lease_seconds).held() as ours:
+        try:
+            if ours:
+                checks.check_group(services, group)
+                store.set(f"grouped:{key}", "", orders.HORIZON)
+            return
+        except Exception as error:
+            delay = setbacks.record(services, key, error).delay
+    if delay < settings.sweep_seconds:
+        services.queues.send(group, delay)
+
+
+def is_group_checked(store: Store, group: MergeGroup) -> bool:
+    return store.get(f"grouped:{group.repository.id}:{group.head}") is not None

@@ -18,15 +18,16 @@ from worker.store import DAY, Store
 HORIZON = 3 * DAY  # older commands never run
 HOUR = 3600
 STRANGERS = 6  # all of an installation's strangers together get this many people's answers
+MUTED_SECONDS = 900
 _OVERLAP = 60  # comments may become visible out of order
 
 
 def is_muted(store: Store, target: Target, login: str) -> bool:
-    return store.get(f"muted:{target.repository.installation}:{login}") is not None
+    return store.get(f"muted:{target.repository.id}:{login}") is not None
 
 
-def ignore_review(store: Store, target: Target, key: str) -> None:
-    """The API does not show that a review was edited; only the webhook does."""
+def ignore_edited(store: Store, target: Target, key: str) -> None:
+    """The API shows no edit of a review, nor one made within a second; the webhook does."""
     store.put(f"ignored:{target.key}", key, "", HORIZON)
 
 
@@ -57,49 +58,59 @@ class Orders:
         for asked in conversation.unanswered(settings.allowed_bots):
             if asked.key in handled or asked.at < oldest:
                 continue
-            if is_muted(self._store, target, asked.author):
+            if not self._is_admitted(asked):
                 self._store.put(f"ignored:{target.key}", asked.key, "", HORIZON)
                 continue
-            listed = asked.author.lower() in settings.allowed_bots
-            may_approve = listed or has_rank(self.look_up(asked.author).result(), approvers)
-            if not self._acknowledge(asked, may_approve):
-                continue
+            may_approve = self._has_rank(asked.author, approvers)
             self.posted_at[asked.key] = asked.at
             seen = conversation.questions_before(asked)
             yield Order(asked.key, asked.author, asked.commands, may_approve, seen)
         key, _, login = (self._store.get(f"rebuild:{target.key}") or "").partition(" ")
         is_new = key and key not in handled and not conversation.has(f"{key}/0")
         is_running = record is not None and record.refactoring.running
-        if is_new and is_running and has_rank(self.look_up(login).result(), "write"):
+        if is_new and is_running and self._has_rank(login, "write"):
             yield Order(key, login, (Command("retry"),), may_approve=True)
 
-    def _acknowledge(self, asked: Asked, may_approve: bool) -> bool:
-        """React, the first time that a command is seen. False if it is one too many."""
-        if self._store.get(f"heard:{self._target.key}:{asked.key}") is not None:
+    def _has_rank(self, login: str, needed: str) -> bool:
+        is_listed = login.lower() in self._services.settings.allowed_bots
+        return is_listed or has_rank(self.look_up(login).result(), needed)
+
+    def _is_admitted(self, asked: Asked) -> bool:
+        """False if it is a stranger's one too many. A command is counted and reacted to once."""
+        heard = f"heard:{self._target.key}:{asked.key}"
+        if asked.key in self.posted_at:
             return True
-        if not may_approve and not self._within_allowance(asked.author):
-            self._store.put(f"ignored:{self._target.key}", asked.key, "", HORIZON)
-            return False
-        self._reactions.append(self._services.side_by_side.submit(self._react, asked))
-        self._store.set(f"heard:{self._target.key}:{asked.key}", "", 1)
+        progress = self._store.get(heard)
+        if progress is None:
+            if is_muted(self._store, self._target, asked.author):
+                return False
+            if not self._has_rank(asked.author, "write") and not self._has_allowance(asked.author):
+                return False
+            self._store.set(heard, "admitted", HORIZON)
+        if progress != "reacted":
+            self._reactions.append(self._services.side_by_side.submit(self._react, asked, heard))
         return True
 
-    def _react(self, asked: Asked) -> None:
-        with suppress(Denied):  # the comment is gone, or the thread is locked
-            if asked.comment:
+    def _react(self, asked: Asked, heard: str) -> None:
+        installation = self._target.repository.installation
+        if asked.comment and self._services.pacing.admits_reaction(installation):
+            with suppress(Denied):  # the comment is gone, or the thread is locked
                 self._client.react(asked.comment)
-        self._store.set(f"heard:{self._target.key}:{asked.key}", "", DAY)
+        self._store.set(heard, "reacted", HORIZON)
 
     def finish_reacting(self) -> None:
         while self._reactions:
             self._reactions.pop().result()
 
-    def _within_allowance(self, login: str) -> bool:
+    def _has_allowance(self, login: str) -> bool:
         allowed = self._services.settings.stranger_answers_per_hour
-        installation = self._target.repository.installation
-        table = f"strangers:{installation}:{time.time() // HOUR}"
-        within = self._store.count(table, login, HOUR) <= allowed
-        within = within and self._store.count(table, "", HOUR) <= allowed * STRANGERS
-        if not within:
-            self._store.set(f"muted:{installation}:{login}", "", HOUR / 4)
+        repository = self._target.repository
+        table = f"strangers:{repository.installation}:{time.time() // HOUR}"
+        within = (
+            self._store.count(table, login, HOUR) <= allowed
+            and self._store.count(table, "", HOUR) <= allowed * STRANGERS
+            and self._services.pacing.admits_stranger(repository.installation)
+        )
+        if not within:  # only here: a stranger to this repository may maintain the next
+            self._store.set(f"muted:{repository.id}:{login}", "", MUTED_SECONDS)
         return within

@@ -1,0 +1,102 @@
+"""After a failure: when to try again, and when to tell the people who wait."""
+
+import random
+from contextlib import suppress
+from dataclasses import dataclass
+
+import redis
+import structlog
+from git import GitCommandError
+
+from mikado.gates.snapshot import Message, Post, Thread
+from worker.faults import Denied, TryLater, Unauthorised, is_disk_full
+from worker.git.mirror import Moved, PushRefused
+from worker.github.client import Client, Json
+from worker.hints import Target
+from worker.looks import orders
+from worker.looks.conversation import Conversation
+from worker.services import Services
+from worker.store import DAY, Store
+from worker.wording import comments, markers
+from worker.wording.standing import Standing
+
+log = structlog.get_logger()
+
+PATIENCE = 4  # failures in a row before one that needs a person is told
+LONG_PATIENCE = 20  # and before one that usually passes is
+
+
+@dataclass(frozen=True)
+class Setback:
+    count: int  # failures of this kind in a row
+    delay: float
+
+
+def record(services: Services, key: str, error: Exception) -> Setback:
+    if isinstance(error, Moved):
+        log.info("the branch or its state moved", reason=str(error))
+    elif isinstance(error, TryLater | Denied | redis.RedisError):
+        log.warning("put off", reason=str(error))
+        services.metrics.failure("redis" if isinstance(error, redis.RedisError) else "github")
+    else:
+        log.error("failed", exc_info=error)
+        services.metrics.failure("look")
+    if isinstance(error, TryLater) and error.seconds is not None:  # waiting is no failure
+        return Setback(0, error.seconds + random.uniform(0, 0.5))
+    count = int(services.store.count(f"failures:{key}", type(error).__name__, DAY / 24))
+    backoff = 0.1 * 3 ** min(count - 1, 12) * random.uniform(1, 1.5)
+    return Setback(count, min(backoff, services.settings.sweep_seconds, DAY / 48))
+
+
+def forget(store: Store, key: str) -> None:
+    store.delete(f"failures:{key}")
+
+
+def of_look(services: Services, target: Target, error: Exception, answering: str | None) -> float:
+    """The seconds until the next try. `answering` is the command that the look was at."""
+    setback = record(services, target.key, error)
+    usually_passes = isinstance(error, TryLater) and not isinstance(error, Unauthorised)
+    is_overdue = setback.count >= (LONG_PATIENCE if usually_passes else PATIENCE)
+    if is_overdue and not isinstance(error, Moved | redis.RedisError):
+        with suppress(TryLater, Denied):
+            _tell(services, target, _wording(error), answering)
+    return setback.delay
+
+
+def _wording(error: Exception) -> Message:
+    if is_disk_full(error):
+        return Message("worker_fails", {"disk_is_full": True})
+    if isinstance(error, Denied | Unauthorised):
+        return Message("github_denies", {"said": str(error)})
+    if isinstance(error, PushRefused):
+        return Message("push_refused", {"refused": error})
+    if isinstance(error, OSError | GitCommandError | TryLater):
+        return Message("worker_fails", {"disk_is_full": False})
+    return Message("bug")
+
+
+def _tell(services: Services, target: Target, message: Message, answering: str | None) -> None:
+    """Through the API alone, since git or the disk may be what fails. Once for each outage."""
+    repository = target.repository
+    client = Client(services.installation(repository.installation, repository.id), repository)
+    login, said = services.app.identity(repository).login, client.comments(target.number)
+    conversation = Conversation(client, target.number, login, said, [])
+    asked = conversation.unanswered(services.settings.allowed_bots)
+    is_asked = any(not orders.is_muted(services.store, target, one.author) for one in asked)
+    if not (answering or is_asked or conversation.status):
+        return  # nobody here has asked the bot for anything
+    # A bug answers its command, which would otherwise block those after it for good.
+    command = answering if message.name == "bug" else None
+    about = f"{message.name}/{command or ''}/"
+    last = next((m for c in reversed(said) if (m := _news(c, login))), "")
+    if not last.startswith(about):
+        post = Post("problem", f"{about}{conversation.newest_comment}", (message,), command)
+        thread = Thread(target.number, "", "", is_issue=target.is_issue)
+        conversation.post(comments.write(post, Standing(thread)))
+
+
+def _news(comment: Json, login: str) -> str | None:
+    """The key of a comment of the bot's. Its status comment has none."""
+    is_own = (comment["user"] or {}).get("login") == login
+    marker = markers.read(comment["body"]) if is_own else None
+    return marker.key if marker else None
