@@ -68,7 +68,7 @@ class Services:
         if self._app is None:
             if self.credentials is None:
                 raise TryLater("no App is configured")
-            self._app = App(self.settings, self.credentials)
+            self._app = App(self.credentials)
         return self._app
 
     def installation(self, installation: int, repository: int | None = None) -> Installation:
