@@ -5,10 +5,15 @@ import signal
 import sys
 from typing import NoReturn
 
+import structlog
+
+from bot.doctor import machine
 from worker import logs
 from worker.crew import Crew
 from worker.services import Services
 from worker.settings import SettingsError, load_settings
+
+log = structlog.get_logger()
 
 
 def fail(reason: str) -> NoReturn:
@@ -19,12 +24,12 @@ def fail(reason: str) -> NoReturn:
 def start() -> Services:
     try:
         settings = load_settings()
-        settings.data_dir.mkdir(parents=True, exist_ok=True)
+        for finding in (machine.git(), machine.data_dir(settings), machine.signing(settings)):
+            if finding.failed:
+                fail(f"{finding.text} {finding.fix}")
         services = Services(settings)
     except SettingsError as error:
         fail(str(error))
-    except OSError as error:
-        fail(f"MIKADO_DATA_DIR cannot be used: {error}")
     logs.configure(settings.log_level)
     return services
 
@@ -35,6 +40,8 @@ def run_until_signalled(services: Services, crew: Crew | None) -> NoReturn:
     if crew:
         crew.start()
     services.stopping.wait()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
+    log.info("stopping")
     if crew:
         crew.stop()
     sys.stdout.flush()

@@ -1,0 +1,105 @@
+"""The App as GitHub has it. Nothing here changes it."""
+
+from collections.abc import Iterator
+from http import HTTPStatus
+
+from bot.doctor.finding import Finding
+from worker.faults import Denied, TryLater, Unauthorised
+from worker.github.app import EVENTS, PERMISSIONS
+from worker.github.client import Json
+from worker.services import Services
+
+
+def examine(services: Services) -> Iterator[Finding]:
+    if services.credentials is None:
+        fix = "Run `mikado-bot serve`, and open the setup link that it prints."
+        yield Finding("FAIL", "app", "No GitHub App is configured.", fix)
+        return
+    api = services.credentials.github_api_url
+    try:
+        app = services.app.request("GET", "/app").data
+        yield _app(app, services.credentials.github_url)
+        yield _webhook(services)
+        yield from _installations(services, app)
+    except Unauthorised as error:
+        fix = "Check that the private key is MIKADO_APP_ID's, and that this clock is right."
+        yield Finding("FAIL", "app", f"{api} refuses the App: {error}", fix)
+    except Denied as error:
+        fix = "Check MIKADO_APP_ID, MIKADO_GITHUB_URL and MIKADO_GITHUB_API_URL."
+        yield Finding("FAIL", "app", f"{api} said: {error}", fix)
+    except TryLater as error:
+        fix = "Check MIKADO_GITHUB_API_URL, the network, and REQUESTS_CA_BUNDLE for a private CA."
+        yield Finding("FAIL", "app", f"{api} does not answer: {error}", fix)
+
+
+def _lacking(holder: Json) -> str:
+    """An App and an installation state their permissions and events alike."""
+    granted = {"metadata": "read"} | holder["permissions"]
+    permissions = [
+        f"the permission {name}: {level}"
+        for name, level in PERMISSIONS.items()
+        if granted.get(name) not in (level, "write")
+    ]
+    events = [f"the event {name}" for name in EVENTS if name not in holder["events"]]
+    return ", ".join(permissions + events)
+
+
+def _app(app: Json, github_url: str) -> Finding:
+    if lacking := _lacking(app):
+        owner = app["owner"]
+        place = f"/organizations/{owner['login']}" if owner.get("type") == "Organization" else ""
+        fix = f"Add that at {github_url}{place}/settings/apps/{app['slug']}/permissions"
+        return Finding("FAIL", "app", f"{app['slug']} lacks {lacking}.", fix)
+    workflows = "may" if app["permissions"].get("workflows") == "write" else "may not"
+    text = f"{app['slug']} has its permissions and events; it {workflows} push workflow files"
+    return Finding("ok", "app", text)
+
+
+def _webhook(services: Services) -> Finding:
+    public_url = services.settings.public_url
+    wanted = f"{public_url or 'https://YOUR-SERVER'}/webhook"
+    fix = f"In the App's settings, make the webhook active, with the URL {wanted}"
+    try:
+        url = services.app.request("GET", "/app/hook/config").data.get("url")
+    except Denied:  # an App without an active webhook has no such page
+        url = None
+    if not url:
+        return Finding("FAIL", "webhook", "The App has none.", fix)
+    if public_url and url != wanted:
+        return Finding("warn", "webhook", f"It goes to {url}, not to MIKADO_PUBLIC_URL.", fix)
+    deliveries = services.app.request("GET", "/app/hook/deliveries?per_page=1").data
+    # GitHub pings a new App's webhook before it has handed over the secret.
+    if not deliveries or (deliveries[0]["event"], deliveries[0]["status_code"]) == ("ping", 503):
+        return Finding("ok", "webhook", f"{url}; nothing has been delivered yet")
+    status = deliveries[0]["status_code"]
+    if 200 <= status < 300:
+        return Finding("ok", "webhook", f"{url} took the last delivery")
+    fix = (
+        "Give the App's webhook the secret in MIKADO_WEBHOOK_SECRET"
+        if status == HTTPStatus.UNAUTHORIZED
+        else "Check DNS, the firewall, the proxy and that `serve` and Redis run"
+    )
+    text = f"The last delivery to {url} failed: {deliveries[0]['status']}."
+    return Finding("FAIL", "webhook", text, f"{fix}, then comment `/mikado help`.")
+
+
+def _installations(services: Services, app: Json) -> Iterator[Finding]:
+    served = 0
+    for installation in services.app.installations():
+        account, page = installation["account"], installation["html_url"]
+        owner = account.get("login") or account["slug"]  # an enterprise has no login
+        if not services.settings.serves(owner):
+            fix = f"Add it to MIKADO_ALLOWED_OWNERS, or uninstall the App at {page}"
+            yield Finding("warn", "installed", f"On {owner}, which the bot ignores.", fix)
+            continue
+        served += 1
+        if installation.get("suspended_at"):
+            yield Finding("FAIL", "installed", f"On {owner}, but suspended.", f"Lift it at {page}")
+        elif lacking := _lacking(installation):
+            fix = f"Once the App asks for that, accept its request at {page}"
+            yield Finding("FAIL", "installed", f"On {owner}, without {lacking}.", fix)
+        else:
+            yield Finding("ok", "installed", f"on {owner}")
+    if not served:
+        fix = f"Install it at {app['html_url']}/installations/new"
+        yield Finding("FAIL", "installed", "On no account that the bot serves.", fix)
