@@ -7,9 +7,10 @@ from typing import Any
 from mikado.commands import commands_in
 from worker.hints import Hint, MergeGroup, Repository, Target
 from worker.looks.checks import BUILD, GRAPH
+from worker.wording.markers import review_key
 
 ACTIONS = {
-    "issue_comment": {"created", "deleted"},
+    "issue_comment": {"created", "edited", "deleted"},
     "pull_request": {"opened", "reopened", "synchronize", "edited", "closed"},
     "pull_request_review": {"submitted", "edited"},
     "check_run": {"rerequested"},
@@ -60,16 +61,15 @@ def _group(payload: Payload, ref: str, head: str, base: str, rerun: str = "") ->
 def _comment(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
     comment, issue = payload["comment"], payload["issue"]
     body, user = comment["body"] or "", comment["user"] or {}
-    if payload["action"] == "deleted":  # the status comment is made again
-        commenter = None
-        if user.get("type") != "Bot" or "<!-- mikado " not in body:
-            return []
-    elif commands_in(body):
-        commenter = user["login"]
-    else:
-        return []
     target = _target(payload, issue, is_issue="pull_request" not in issue)
-    return [Hint(target, delivery, time.time(), commenter)]
+    if payload["action"] == "deleted":  # the status comment is made again
+        is_ours = user.get("type") == "Bot" and "<!-- mikado " in body
+        return [Hint(target, delivery)] if is_ours else []
+    if not commands_in(body):
+        return []
+    if payload["action"] == "edited":
+        return [Hint(target, delivery, edited=str(int(comment["id"])))]
+    return [Hint(target, delivery, time.time(), user["login"], int(comment["id"]))]
 
 
 def _review(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
@@ -81,7 +81,7 @@ def _review(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
         return [Hint(target, delivery, time.time(), review["user"]["login"])]
     # GitHub also sends "edited", with no changes, when a review is first submitted.
     changed = "body" in payload.get("changes", {})
-    return [Hint(target, delivery, edited_review=int(review["id"]))] if changed else []
+    return [Hint(target, delivery, edited=review_key(int(review["id"])))] if changed else []
 
 
 def _rerun(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:

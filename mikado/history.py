@@ -72,6 +72,8 @@ class History(Protocol):
     def read(self, tree: Sha, path: str) -> bytes | None:
         """A regular file's content. Links are not followed."""
 
+    def text(self, tree: Sha, path: str) -> str | None: ...
+
     def is_free(self, tree: Sha, path: str) -> bool:
         """Whether a file could be made there without replacing anything."""
 

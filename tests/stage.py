@@ -28,9 +28,9 @@ class Stage:
 
 
 @contextmanager
-def staged(folder, *, workers=0, **settings):
+def staged(folder, *, workers=0, variables=None, **settings):
     """An embedded bot, or with `workers` a receiver and that many workers over Redis."""
-    variables = {"MIKADO_SWEEP_SECONDS": "3600"}
+    variables = {"MIKADO_SWEEP_SECONDS": "3600", **(variables or {})}
     variables |= {f"MIKADO_{name.upper()}": str(value) for name, value in settings.items()}
     with ExitStack() as stack:
         github = stack.enter_context(GitHub(folder / "github"))

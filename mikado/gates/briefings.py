@@ -22,11 +22,11 @@ def saved_diff(turn: Turn, saved: SavedAttempt) -> str:
 
 
 def briefing(turn: Turn, node: str = GOAL) -> Briefing:
-    rules = turn.history.read(turn.head, "AGENTS.md") or b""
+    rules = turn.history.text(turn.head, "AGENTS.md") or ""
     known = Briefing(
         goal=turn.state.goal,
         title=turn.state.goal,
-        house_rules=rules[:MAX_HOUSE_RULES].decode("utf-8-sig", "replace"),
+        house_rules=rules[:MAX_HOUSE_RULES],
         directions=tuple(turn.state.delegation.directions),
     )
     graph = turn.graph_at(turn.head)

@@ -117,13 +117,13 @@ def _run_one(turn: Turn, command: Command | Malformed, order: Order) -> None:
         return
     if not order.may_approve:
         raise Refusal("not_allowed", author=order.author, needs=turn.snapshot.config.approvers)
-    _check_place(turn)
+    _check_place(turn, command.verb)
     if command.verb not in _ANY_TIME:
         _check_phase(turn, command.verb)
     _HANDLERS[command.verb](turn, command, order)
 
 
-def _check_place(turn: Turn) -> None:
+def _check_place(turn: Turn, verb: str) -> None:
     thread = turn.snapshot.thread
     if thread.is_fork:
         raise Refusal("fork")
@@ -131,7 +131,7 @@ def _check_place(turn: Turn) -> None:
         raise Refusal("closed")
     if thread.branch == thread.default_branch and not thread.is_issue:
         raise Refusal("default_branch", branch=thread.branch)
-    if turn.snapshot.config_fault:  # it may be hiding a stricter `approvers`
+    if turn.snapshot.config_fault and verb != "stop":  # it may be hiding a stricter `approvers`
         raise Refusal("bad_config", fault=turn.snapshot.config_fault)
     if thread.is_issue and turn.refactoring and turn.refactoring.phase != "goal":
         raise Refusal("moved", number=turn.refactoring.moved_to)
@@ -201,7 +201,7 @@ def _take_step(turn: Turn) -> bool:
 def _tell_once(turn: Turn, fault: Message) -> None:
     """Report a fault that stands until someone acts, however often it is met."""
     plain = {name: fact for name, fact in fault.facts.items() if isinstance(fact, str)}
-    key = hashlib.sha256(repr((fault.name, plain)).encode()).hexdigest()[:16]
+    key = f"{fault.name} {hashlib.sha256(ascii(plain).encode()).hexdigest()[:12]}"
     if turn.state.told != key:
         turn.state.told = key
         turn.said += (("problem", fault),)

@@ -1,6 +1,7 @@
 """Gate 2: from a red build to the nodes and edges that it calls for."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from mikado.agent import Consultation
 from mikado.builds import BuildResult
@@ -27,14 +28,9 @@ class Findings:
 
 def diagnose(turn: Turn, before: Sha, after: Sha, result: BuildResult) -> Analysis:
     history = turn.history
-
-    def read(path: str) -> str | None:
-        content = history.read(after, path)
-        return None if content is None else content.decode("utf-8-sig", "replace")
-
     return analyse(
         result.reading,
-        Project(root="", files=history.files(after), read=read),
+        Project(root="", files=history.files(after), read=partial(history.text, after)),
         diff=history.diff(history.code(before), history.code(after)),
         command=result.command,
         log=result.log,
@@ -81,9 +77,11 @@ def show(turn: Turn, attempt: Attempt, **details: object) -> None:
 def _sort(graph: Graph, node: str, analysis: Analysis) -> tuple[Findings, dict[int, str]]:
     findings, ids = Findings(), {}
     candidates = [n for n in graph.nodes.values() if n.id != GOAL and not n.done]
-    candidates.sort(key=lambda candidate: candidate.id == node)  # another node explains it best
     for index, cause in enumerate(analysis.causes):
-        match = next((n.id for n in candidates if cause.matches(n.title, n.error or "")), None)
+        matching = (n for n in candidates if cause.matches(n.title, n.error or ""))
+        # Nodes may share an error. One with the cause's title explains it best, then any other.
+        ranked = sorted((n.title != cause.title, n.id == node, n.line, n.id) for n in matching)
+        match = ranked[0][-1] if ranked else None
         if match == node:
             findings.own.append(cause)
         elif match and graph.depends_on(match, node):

@@ -114,7 +114,11 @@ def _rewrite(turn: Turn, final: Graph, units: Sequence[_Unit], old: Sha) -> None
         if tree == history.commit(turn.head).tree and not (was_empty or is_graph_commit(unit.last)):
             continue  # all that it did was undone
         author = (unit.work[0] if unit.work else unit.last).author
-        turn.commit(tree, _message(final, unit), author)
+        message, last = _message(final, unit), unit.last
+        if (last.parents, last.tree, last.message) == ((turn.head,), tree, message):
+            turn.head = last.sha  # as it was, with its id and its signature
+        else:
+            turn.commit(tree, message, author)
 
 
 def _message(graph: Graph, unit: _Unit) -> str:

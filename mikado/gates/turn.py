@@ -11,7 +11,7 @@ from mikado.graph import Graph
 from mikado.history import Author, Commit, Sha
 from mikado.state import Baseline, Gate, Question, Refactoring
 
-_parse = lru_cache(maxsize=32)(graphs.parse)
+parse_graph = lru_cache(maxsize=16)(graphs.parse)
 
 
 class Refusal(Exception):
@@ -83,7 +83,7 @@ class Turn:
 
     def graph_at(self, commit: Sha, path: str | None = None) -> Graph | None:
         source = self.history.read(commit, path or self.state.path)
-        return None if source is None else _parse(source)
+        return None if source is None else parse_graph(source)
 
     @property
     def any_graph(self) -> Graph:

@@ -3,18 +3,17 @@
 import io
 import re
 import tempfile
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from git import Git
 from gitdb import IStream, LooseObjectDB
 
 from mikado.graph import SUFFIX
 from mikado.history import Author, Commit, Conflict, Sha
+from worker.git.facts import facts
 
 MAX_FILE = 6_000_000  # bytes read of one file: more than the largest graph that is accepted
 MAX_DIFF = 2_000_000
@@ -33,31 +32,6 @@ _ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
 _AUTHOR = re.compile(r"^author (.*?) ?<(.*?)> (.*)$", re.MULTILINE)
 
 Entry = tuple[bytes, bytes]  # mode and binary id
-Fact = TypeVar("Fact")
-
-
-class _Facts:
-    """What git has said about objects. It holds for good, so looks and threads share it."""
-
-    def __init__(self, size: int) -> None:
-        self._known: OrderedDict[tuple[str, ...], Any] = OrderedDict()
-        self._size, self._lock = size, threading.Lock()
-
-    def get(self, key: tuple[str, ...], ask: Callable[[], Fact]) -> Fact:
-        with self._lock:
-            if key in self._known:
-                self._known.move_to_end(key)
-                known: Fact = self._known[key]
-                return known
-        fact = ask()
-        with self._lock:
-            self._known[key] = fact
-            if len(self._known) > self._size:
-                self._known.popitem(last=False)
-        return fact
-
-
-_facts = _Facts(10_000)
 
 
 def git_in(git_dir: Path) -> Git:
@@ -141,7 +115,7 @@ class Objects:
         if head in excluded:
             return []
         others = [f"^{sha}" for sha in excluded]
-        listed = _facts.get(
+        listed = facts.get(
             ("between", head, *excluded),
             lambda: self._run("rev-list", "--topo-order", "--reverse", head, *others).split(),
         )
@@ -153,7 +127,7 @@ class Objects:
         return self.resolve(earlier) is not None and self.merge_base(earlier, later) == earlier
 
     def merge_base(self, one: Sha, other: Sha) -> Sha | None:
-        found = _facts.get(("base", one, other), lambda: self._status("merge-base", one, other)[1])
+        found = facts.get(("base", one, other), lambda: self._status("merge-base", one, other)[1])
         return found.decode() or None
 
     def new_commit(
@@ -214,7 +188,7 @@ class Objects:
         return frozenset(self._paths("ls-tree", "-rz", "--name-only", tree))
 
     def graph_paths(self, tree: Sha) -> Sequence[str]:
-        return _facts.get(
+        return facts.get(
             ("graphs", self._tree(tree)),
             lambda: sorted(path for path in self.files(tree) if path.endswith(SUFFIX)),
         )
@@ -228,6 +202,10 @@ class Objects:
         while stream.read(MAX_FILE):  # `git cat-file` answers nothing else until this is drained
             pass
         return content
+
+    def text(self, tree: Sha, path: str) -> str | None:
+        content = self.read(tree, path)
+        return None if content is None else content.decode("utf-8-sig", "replace")
 
     def is_free(self, tree: Sha, path: str) -> bool:
         folders = (self._entry(tree, path[:at]) for at, mark in enumerate(path) if mark == "/")

@@ -82,7 +82,8 @@ class Transport:
                 status, received, text = client.requester.requestJson(
                     verb, url, dict(query or {}), headers, body
                 )
-            answer = Answer(status, received, json.loads(text) if text and status < 500 else None)
+            is_json = status < 300 or "json" in received.get("content-type", "")
+            answer = Answer(status, received, json.loads(text) if text and is_json else None)
         except (requests.RequestException, json.JSONDecodeError) as error:
             raise TryLater(f"{what}: {type(error).__name__}") from None
         if status in (307, 308) and received["location"].startswith(

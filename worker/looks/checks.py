@@ -8,12 +8,14 @@ from typing import Any
 from mikado.builds import BuildResult
 from mikado.config import CONFIG_PATH, ConfigError, parse_config
 from mikado.gates.snapshot import Build, Results
-from mikado.graph import SUFFIX, Problem, parse
+from mikado.gates.turn import parse_graph
+from mikado.graph import SUFFIX, Problem
 from mikado.history import Sha
 from mikado.state import Refactoring
 from worker.git.audit import audit
 from worker.git.objects import Objects
 from worker.hints import MergeGroup
+from worker.looks.visit import Visit
 from worker.services import Access, Services
 from worker.store import DAY, Store
 from worker.wording import check_runs
@@ -68,7 +70,7 @@ def graph_verdict(
         if source is None:
             problems[path] = [Problem(1, "error", "A graph must be a regular file, not a link.")]
             continue
-        graph = parse(source)
+        graph = parse_graph(source)
         problems[path] = list(graph.problems)
         if history:
             problems[path] += audit(
@@ -107,6 +109,17 @@ def build_result(state: Refactoring, results: Results, head: Sha, code: Sha) -> 
     if attempt and attempt.code == code and attempt.verdict != "unbuilt":
         return BuildResult("green" if attempt.green else "red", log="\n".join(attempt.errors))
     return None
+
+
+def check_head(visit: Visit) -> None:
+    objects, head, state = visit.access.objects, visit.head, visit.state
+    runs = Checks(visit.services.store, visit.access, visit.target.number, head)
+    runs.is_new = head != visit.fetched.head
+    result = state and build_result(state, visit.results, head, objects.code(head))
+    if state and result:
+        runs.report(BUILD, f"{result.green} {state.retried_by}", lambda: check_runs.build(result))
+    base, base_branch = visit.fetched.base, visit.subject.location.base_branch
+    runs.report(GRAPH, base_branch, lambda: graph_verdict(objects, head, base, state))
 
 
 def check_group(services: Services, group: MergeGroup) -> None:

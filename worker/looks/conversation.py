@@ -69,6 +69,11 @@ class Conversation:
     def status(self) -> Marker | None:
         return next((own.marker for own in self._own if own.marker.kind == "status"), None)
 
+    @property
+    def is_marked_lost(self) -> bool:
+        """Whether the bot's last word was said without a state, and so has explained that."""
+        return bool(self._own) and self._own[-1].marker.phase == "lost"
+
     def has(self, key: str) -> bool:
         return any(own.marker.key == key for own in self._own)
 

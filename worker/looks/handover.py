@@ -1,49 +1,58 @@
-"""From an issue to a draft pull request, once its goal is approved and its branch is pushed."""
-
-from typing import TYPE_CHECKING
+"""From an issue to a branch and a draft pull request, once its goal is approved."""
 
 from mikado.commit_messages import inert
-from mikado.gates.snapshot import Message, Post, Thread
-from mikado.state import Refactoring
+from mikado.gates.snapshot import Message, Post
+from mikado.history import Sha
 from worker.git import records, refs
-from worker.git.mirror import Update
+from worker.git.mirror import Moved, PushRefused, Update
 from worker.git.records import Letter, Record
 from worker.hints import Hint, Target
+from worker.looks.visit import Visit
 from worker.wording import comments
-
-if TYPE_CHECKING:
-    from worker.looks.look import Look
 
 MAX_TITLE = 250
 
 
-def branch_for(state: Refactoring) -> str:
-    return f"mikado/{state.name}"
+def _branch(record: Record) -> str:
+    return f"mikado-{record.refactoring.name}"
 
 
-def is_due(thread: Thread, record: Record) -> bool:
-    return thread.is_issue and record.refactoring.phase != "goal" and record.refactoring.running
+def push_branch(visit: Visit, record: Record, head: Sha) -> None:
+    ref = f"refs/heads/{_branch(record)}"
+    try:
+        visit.write(record, Update(ref, head, lease=None))
+    except Moved:
+        if ref in visit.access.mirror.list_refs(visit.subject.location.url, ref):
+            raise PushRefused("other", f"The branch {_branch(record)} exists already.") from None
+        raise
 
 
-def open_pull_request(look: "Look") -> None:
+def is_due(visit: Visit) -> bool:
+    state = visit.state
+    return visit.thread.is_issue and state is not None and state.phase != "goal" and state.running
+
+
+def open_pull_request(visit: Visit) -> None:
     """Safe to repeat: the pull request is found again by its branch."""
-    assert look.record is not None
-    client, state, url = look.access.client, look.record.refactoring, look.subject.location.url
-    branch = branch_for(state)
+    assert visit.record is not None
+    client, record, state = visit.access.client, visit.record, visit.record.refactoring
+    branch = _branch(record)
+    visit.access.mirror.fetch_ref(visit.subject.location.url, f"refs/heads/{branch}")
     pull = next(iter(client.pulls_from(branch)), None) or client.open_pull(
         branch=branch,
-        base=look.subject.thread.default_branch,
+        base=visit.thread.default_branch,
         title=inert(state.goal)[:MAX_TITLE],
-        body=comments.words(Message("pull_request_body"), look.standing()),
+        body=comments.words(Message("pull_request_body"), visit.standing()),
     )
     number = pull["number"]
-    look.access.mirror.fetch_ref(url, f"refs/heads/{branch}")
-    first = records.write(look.access.objects, Record(refactoring=state), None)
-    moved = state.model_copy(update={"moved_to": number})
     message = Message("handed_to_pull_request", {"number": number, "branch": branch})
-    post = Post("reply", f"moved/{number}", (message,), look.record.handled[-1])
-    letter = Letter(key=post.key, body=comments.write(post, look.standing()))
-    record = look.record.model_copy(update={"refactoring": moved, "outbox": [letter]})
-    look.write(record, Update(refs.state(number), first, None))
-    look.services.queues.send(Hint(Target(look.target.repository, number)))
-    look.deliver([letter])
+    post = Post("reply", f"moved/{number}", (message,), record.handled[-1])
+    letter = Letter(key=post.key, body=comments.write(post, visit.standing()))
+    moved = state.model_copy(update={"moved_to": number})
+    first = records.write(visit.access.objects, Record(refactoring=state), None)
+    visit.write(
+        record.model_copy(update={"refactoring": moved, "outbox": [letter]}),
+        Update(refs.state(number), first, lease=None),
+    )
+    visit.services.queues.send(Hint(Target(visit.target.repository, number)))
+    visit.deliver([letter])

@@ -1,44 +1,44 @@
 """A repository's rules: its configuration, and the commands that build it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 from mikado.builds import Plan
 from mikado.config import CONFIG_PATH, Config, ConfigError, parse_config
 from mikado.history import Sha
 from mikado.toolchains import plan_for
+from worker.git.facts import facts
 from worker.git.mirror import Fetched
 from worker.git.objects import Objects
 
 
-@dataclass
+@dataclass(frozen=True)
 class Rules:
-    objects: Objects
-    head: Sha
-    base: Sha
     config: Config
-    fault: str = ""
+    fault: str  # if set, `config` holds the defaults
+    plan: Plan | None
 
-    @cached_property
-    def plan(self) -> Plan | None:
-        """Inferred where the branch leaves its base, so that an attempt cannot change it."""
-        if self.config.build:
-            return self._plan_at(self.base)
-        start = self.objects.merge_base(self.head, self.base) or self.base
-        return self._plan_at(start) or self._plan_at(self.head)
 
-    def _plan_at(self, commit: Sha) -> Plan | None:
-        def read(path: str) -> str | None:
-            content = self.objects.read(commit, path)
-            return None if content is None else content.decode("utf-8-sig", "replace")
-
-        return plan_for(self.config, self.objects.files(commit), read)
+@lru_cache(maxsize=256)
+def _config(source: bytes | None) -> tuple[Config, str]:
+    try:
+        return parse_config(source), ""
+    except ConfigError as error:
+        return parse_config(None), str(error)
 
 
 def read(objects: Objects, fetched: Fetched, head: Sha) -> Rules:
     """The configuration comes from the default branch, never from the pull request."""
-    try:
-        config, fault = parse_config(objects.read(fetched.default, CONFIG_PATH)), ""
-    except ConfigError as error:
-        config, fault = parse_config(None), str(error)
-    return Rules(objects, head, fetched.base, config, fault)
+    config, fault = _config(objects.read(fetched.default, CONFIG_PATH))
+
+    def plan_at(commit: Sha) -> Plan | None:
+        return facts.get(
+            ("plan", commit, config.model_dump_json()),
+            lambda: plan_for(
+                config, objects.files(commit), lambda path: objects.text(commit, path)
+            ),
+        )
+
+    # Commands are inferred where the branch leaves its base, so no attempt can change them.
+    start = objects.merge_base(head, fetched.base) or fetched.base
+    return Rules(config, fault, plan_at(start) or plan_at(head))

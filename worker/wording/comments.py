@@ -1,13 +1,13 @@
 """Turning the gates' messages into comments. A message's name is a macro in `templates/`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import jinja2
+from jinja2.runtime import Macro
 from markupsafe import Markup
 
 from mikado.commands import VERBS
@@ -23,7 +23,7 @@ from worker.wording.standing import Standing
 
 MAX_BYTES = 60_000  # GitHub's limit is 65,536 characters
 MAX_LEAVES = 100  # in a marker
-FILES = ("gates", "replies", "refusals", "delegation", "status")
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 def _picture(graph: Graph, size: int) -> Markup | None:
@@ -36,7 +36,7 @@ def _picture(graph: Graph, size: int) -> Markup | None:
 def environment() -> jinja2.Environment:
     """Whatever a template prints is escaped as Markdown, unless it came from a macro or filter."""
     jinja = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         finalize=markdown.text,
         undefined=jinja2.StrictUndefined,
@@ -65,17 +65,21 @@ def _link(standing: Standing, commit: str, path: str, line: int | None = None) -
 
 
 @cache
-def _file_of(name: str) -> str:
-    for file in FILES:
-        source = environment().loader.get_source(environment(), f"{file}.md.j2")[0]  # type: ignore[union-attr]
-        if f"macro {name}(" in source:
-            return file
+def _template_of(name: str) -> jinja2.Template:
+    for path in sorted(_TEMPLATES.glob("*.md.j2")):
+        if f"macro {name}(" in path.read_text(encoding="utf-8") and path.name != "parts.md.j2":
+            return environment().get_template(path.name)
     raise LookupError(f"no wording for {name}")
+
+
+def macro(name: str, context: dict[str, object]) -> Macro:
+    found: Macro = getattr(_template_of(name).make_module(context), name)
+    return found
 
 
 def words(message: Message, standing: Standing, room: float = 1, *, last: bool = True) -> str:
     """`room` scales logs, diffs and graphs. Only the last message names the next step."""
-    context = {
+    context: dict[str, object] = {
         "now": standing,
         "last": last,
         "room": lambda size: int(size * room),
@@ -83,9 +87,7 @@ def words(message: Message, standing: Standing, room: float = 1, *, last: bool =
         "saved_ref": partial(refs.saved, standing.thread.number),
         "tell": lambda inner: Markup(words(inner, standing, room)),
     }
-    module = environment().get_template(f"{_file_of(message.name)}.md.j2").make_module(context)
-    macro: Callable[..., Any] = getattr(module, message.name)
-    return _tidy(str(macro(**message.facts)))
+    return _tidy(str(macro(message.name, context)(**message.facts)))
 
 
 def _tidy(text: str) -> str:
@@ -116,7 +118,11 @@ def _paragraphs(text: str) -> list[str]:
 
 def write(post: Post, standing: Standing) -> str:
     marker = Marker(
-        kind=post.kind, key=post.key, question=post.question, head=standing.head or None
+        kind=post.kind,
+        key=post.key,
+        question=post.question,
+        phase=standing.phase,
+        head=standing.head or None,
     )
     return f"{_fitted(post.messages, standing)}\n\n{marker.answering(post.command)}"
 

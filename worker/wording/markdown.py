@@ -7,7 +7,8 @@ from markupsafe import Markup
 LINE_BYTES = 500
 
 _CODE_SPAN = re.compile(r"(`[^`]+`)")
-_ACTIVE = re.compile(r"[\\`*\[\]~$|]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=^\d)[.)]")
+_ACTIVE = re.compile(r"[\\`*\[\]~$|]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _REFERENCE = re.compile(r"@(?=\w)|#(?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)|^/", re.IGNORECASE)
 _COMMAND_LINE = re.compile(r"^(?=[^\S\n]*/mikado)", re.IGNORECASE | re.MULTILINE)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -47,7 +48,7 @@ def text(value: object, size: int = LINE_BYTES) -> Markup:
 
 
 def _inert(prose: str) -> str:
-    prose = _ACTIVE.sub(r"\\\g<0>", prose)
+    prose = _LIST_NUMBER.sub(r"\1\\\2", _ACTIVE.sub(r"\\\g<0>", prose))
     prose = prose.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _REFERENCE.sub(r"\g<0>&#8203;", prose)
 

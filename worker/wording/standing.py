@@ -25,7 +25,7 @@ class Standing:
     @property
     def phase(self) -> str:
         if self.state is None:
-            return "none"
+            return "lost" if self.state_fault else "none"
         if self.state.moved_to:
             return "moved"
         if self.state.phase == "finished":

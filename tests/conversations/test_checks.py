@@ -1,0 +1,64 @@
+from tests import shop
+
+PATH = "docs/mikado/by-hand.mikado.md"
+ROOT = "[ ] Goal: Pay anyone\n"
+
+
+def node(sha, mark=" "):
+    return f"│ [{mark}] {{N1}} A port\n│   [discovered-by: {sha}]\n│   [parent-error: a.py:1: no]\n"
+
+
+def test_a_pull_request_without_a_graph_and_its_merge_group_both_report(pr):
+    assert (pr.check("graph").conclusion, pr.check("graph").title) == (
+        "success",
+        "No graph changed",
+    )
+    assert pr.check("graph", pr.pull.enqueue()).conclusion == "success"
+    pr.push({PATH: "- [ ] one\n- [ ] two\n"})
+    assert pr.check("graph", pr.pull.enqueue()).conclusion == "failure"
+    assert pr.pull.comments == []
+    assert not [ref for ref in pr.repository.refs if ref.startswith("refs/mikado/")]
+
+
+def test_the_check_serves_those_who_never_start_the_bot(pr):
+    root = pr.commit({PATH: ROOT}, "mikado-graph: initial graph")
+    pr.push({PATH: ROOT + node(root)}, "mikado-graph: goal requires N1")
+    assert pr.check("graph").conclusion == "success"
+    code = pr.commit(shop.PAYMENTS, "feat: a port")
+    pr.push({PATH: ROOT + node(root, "x")}, "Tick it")
+    warned = pr.check("graph")
+    assert warned.conclusion == "success"
+    assert [note["annotation_level"] for note in warned.annotations] == ["warning"]
+    pr.push({PATH: ROOT + node(code, "x")})
+    note = pr.check("graph").annotations[0]
+    assert (note["path"], note["annotation_level"]) == (PATH, "failure")
+    assert "mikado-graph:" in note["message"]
+
+
+def test_a_changed_configuration_and_a_linked_graph_are_checked(pr):
+    (pr.clone.path / "linked.mikado.md").symlink_to("README.md")
+    pr.push({".github/mikado.yml": "build: make\ngraph_dir: ../..\n"})
+    notes = {note["path"]: note["message"] for note in pr.check("graph").annotations}
+    assert "graph_dir" in notes[".github/mikado.yml"]
+    assert "regular file" in notes["linked.mikado.md"]
+
+
+def test_both_checks_can_be_run_again(pr):
+    pr.started()
+    for name in ("graph", "build"):
+        pr.repository.rerun(pr.check(name))
+        pr.wait(lambda name=name: len(pr.pull.checks(f"mikado/{name}")) == 2)
+    pr.expect("reply", "again, and it is green")
+    assert {run.status for run in pr.repository.checks} == {"completed"}
+
+
+def test_an_approval_costs_at_most_twelve_requests(pr):
+    pr.at_gate_two()
+    pr.check("build")
+    pr.status("Pending")
+    before = len(pr.github.requests)
+    pr.say("approve")
+    pr.check("graph")
+    pr.status("1 node")
+    pr.github.webhooks.flush()
+    assert len(pr.github.requests) - before <= 12

@@ -1,0 +1,104 @@
+"""A pull request without GitHub: real git objects, and builds that are a function of the tree.
+
+A tree is red for each `needs/X` that has no `has/X`.
+"""
+
+import subprocess
+from dataclasses import replace
+
+from mikado.builds import BuildResult, Plan
+from mikado.commands import commands_in
+from mikado.config import parse_config
+from mikado.diagnostics import Project, read_log
+from mikado.gates.snapshot import Order, Snapshot, Thread
+from mikado.graph import parse
+from mikado.history import Author, Conflict
+from worker.git.objects import Objects
+
+BOT = Author("bot", "bot@example.com")
+PATH = "docs/mikado/work.mikado.md"
+THREAD = Thread(1, "work", "main")
+
+
+class World:
+    def __init__(self, folder):
+        subprocess.run(["git", "init", "--bare", "--quiet", folder], check=True)
+        self.git = Objects(folder, BOT)
+        self.clock = 1_700_000_000
+        self.built = set()
+        self.orders = []
+        self.questions = set()
+        self.state = None
+        self.base = self.git.new_commit(self.git.write(None, "README", b"Hi"), [], "First\n")
+        self.head = self.commit(self.base, {"begun": ""}, "Begin")
+
+    # What people do
+
+    def commit(self, parent, files, message, by="ada"):
+        tree = parent
+        for path, text in files.items():
+            tree = self.git.write(tree, path, text.encode())
+        self.clock += 1
+        author = Author(by, f"{by}@example.com", f"{self.clock} +0000")
+        return self.git.new_commit(tree, [parent], f"{message}\n", author)
+
+    def merge_base_in(self):
+        start = self.git.merge_base(self.head, self.base)
+        if start != self.base:
+            tree = self.git.merge(start, self.head, self.base)
+            author = Author("ada", "ada@example.com")
+            self.head = self.git.new_commit(tree, [self.head, self.base], "Merge main\n", author)
+
+    def rebase(self):
+        head = self.base
+        try:
+            for commit in self.git.between(self.head, self.base):
+                if not commit.is_merge:
+                    tree = self.git.merge(commit.parents[0], head, commit.sha)
+                    head = self.git.new_commit(tree, [head], commit.message, commit.author)
+        except Conflict:
+            return
+        self.head = head
+
+    def squash(self):
+        start = self.git.merge_base(self.head, self.base)
+        squashed = self.git.commit(self.commit(start, {}, "Squashed"))
+        self.head = self.git.new_commit(self.head, [start], squashed.message, squashed.author)
+
+    def comment(self, key, body, by):
+        order = Order(key, by, commands_in(body), by != "stranger", frozenset(self.questions))
+        self.orders.append(order)
+
+    # What is true
+
+    def missing(self, commit):
+        files = self.git.files(commit)
+        needed = (path[6:] for path in sorted(files) if path.startswith("needs/"))
+        return [name for name in needed if f"has/{name}" not in files]
+
+    def graph(self, commit):
+        source = self.git.read(commit, PATH)
+        return None if source is None else parse(source)
+
+    def build(self, job):
+        if self.git.code(job.commit) not in self.built:
+            return None
+        log = [
+            f"needs/{name}:1: NameError: name '{name}' is not defined"
+            for name in self.missing(job.commit)
+        ]
+        project = Project("", self.git.files(job.commit), lambda path: None)
+        result = BuildResult("red", command="check", reading=read_log(log, project))
+        return result if log else replace(result, outcome="green")
+
+    def snapshot(self):
+        return Snapshot(
+            thread=THREAD,
+            head=self.head,
+            base=self.base,
+            history=self.git,
+            results=self,
+            config=parse_config(None),
+            plan=Plan(("check",)),
+            orders=tuple(self.orders),
+        )

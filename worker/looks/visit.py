@@ -1,0 +1,163 @@
+"""What one look has read of a thread, and its two ways of changing it: pushes and comments."""
+
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import replace
+
+import structlog
+from pydantic import TypeAdapter
+
+from mikado.gates.snapshot import Message, Post, Step
+from mikado.gates.turn import parse_graph
+from mikado.history import Sha
+from mikado.state import Refactoring
+from worker.faults import Denied
+from worker.git import records, refs
+from worker.git.mirror import Fetched, Location, Moved, Update
+from worker.git.records import Letter, Record
+from worker.hints import Hint
+from worker.jobs.results import Results
+from worker.looks import plans, subjects
+from worker.looks.conversation import Conversation
+from worker.services import Access, Services
+from worker.store import DAY, Lease
+from worker.wording import comments, markers
+from worker.wording.standing import Standing
+
+log = structlog.get_logger()
+
+_LOCATION = TypeAdapter(Location)
+
+
+class Visit:
+    def __init__(self, services: Services, access: Access, hint: Hint, lease: Lease) -> None:
+        self.services, self.access, self.target = services, access, hint.target
+        self._lease, self._known_comment = lease, hint.comment
+        client, number, pool = access.client, hint.target.number, services.side_by_side
+        # Everything is read at once, the branch from where it was last time.
+        last = services.store.get(f"location:{self.target.key}")
+        self._guess = _LOCATION.validate_json(last) if last else None
+        self._early: Future[Fetched] | None = None
+        if self._guess:
+            self._early = pool.submit(access.mirror.fetch, self._guess)
+        try:
+            said = pool.submit(client.comments, number)
+            reviews = None if self.target.is_issue else pool.submit(client.reviews, number)
+            self.subject = subjects.read(client, self.target)
+            self.conversation = Conversation(
+                client, number, access.login, said.result(), reviews.result() if reviews else []
+            )
+        finally:
+            wait([self._early] if self._early else [])
+        client.root = f"/repos/{self.subject.name}"
+        self.thread = self.subject.thread
+        self.record: Record | None = None
+        self.state_fault = ""
+
+    # Reading
+
+    def read_branch(self) -> None:
+        self.fetched = fetched = self._fetch()
+        self.head, self.state_commit = fetched.head or fetched.base, fetched.state
+        self._saved = set(fetched.saved)
+        if fetched.head is None and not self.thread.is_issue:  # deleted, and never made again
+            self.thread = replace(self.thread, is_open=False)
+        try:
+            if fetched.state:
+                self.record = records.read(self.access.objects, fetched.state)
+        except records.Unreadable as unreadable:
+            self.state_fault = str(unreadable)
+        status = self.conversation.status
+        if fetched.state is None and status and status.phase != "finished":
+            self.state_fault = "it has been deleted"
+        self.rules = plans.read(self.access.objects, fetched, self.head)
+
+    def _fetch(self) -> Fetched:
+        """The branch must be no older than any command, or a stale one could pass."""
+        location = self.subject.location
+        asked = self.conversation.unanswered(self.services.settings.allowed_bots)
+        all_older = all(one.comment and one.comment <= self._known_comment for one in asked)
+        if self._early and self._guess == location and all_older:
+            return self._early.result()
+        text = _LOCATION.dump_json(location).decode()
+        self.services.store.set(f"location:{self.target.key}", text, 7 * DAY)
+        return self.access.mirror.fetch(location)
+
+    @property
+    def state(self) -> Refactoring | None:
+        return self.record.refactoring if self.record else None
+
+    @property
+    def results(self) -> Results:
+        plan, opened_by = self.rules.plan, self.state.opened_by if self.state else ""
+        toolchain = self.services.builder.toolchain(plan) if plan else ""
+        objects = self.access.objects
+        return Results(self.services.store, objects, self.target, plan, toolchain, opened_by)
+
+    def standing(self, step: Step | None = None) -> Standing:
+        step = step or Step(self.state, self.head)
+        state = step.state
+        has_graph = state is not None and state.phase != "goal"
+        source = self.access.objects.read(step.head, state.path) if state and has_graph else None
+        return Standing(
+            thread=self.thread,
+            web_url=self.subject.web_url,
+            merged=self.subject.merged,
+            head=step.head,
+            state=state,
+            state_fault=self.state_fault,
+            graph=None if source is None else parse_graph(source),
+            jobs=step.jobs,
+            staff=self.services.staff,
+        )
+
+    # Pushing
+
+    def branch_update(self, head: Sha) -> Update:
+        return Update(f"refs/heads/{self.thread.branch}", head, lease=self.head)
+
+    def write(self, record: Record, *others: Update) -> None:
+        """Replace the state, together with other refs or not at all."""
+        commit = records.write(self.access.objects, record, self.state_commit)
+        self._send([*others, Update(refs.state(self.target.number), commit, self.state_commit)])
+        self.record, self.state_commit, self.state_fault = record, commit, ""
+
+    def save(self, *commits: Sha) -> None:
+        """One push each: a repository may limit the refs in a push to two."""
+        for commit in commits:
+            if commit not in self._saved:
+                self._send([Update(refs.saved(self.target.number, commit), commit, None)])
+                self._saved.add(commit)
+
+    def _send(self, updates: list[Update]) -> None:
+        self.services.pacing.before_push(self.target.repository)
+        self.access.mirror.push(self.subject.location.url, updates)
+        log.info("pushed", refs=[update.ref for update in updates])
+
+    # Commenting
+
+    def catch_up(self) -> None:
+        """Finish what a look that died after its push had left to say."""
+        self.conversation.remove_doubles()
+        outbox = self.record.outbox if self.record else []
+        unsent = [letter for letter in outbox if not self.conversation.has(letter.key)]
+        marker = markers.read(unsent[0].body) if unsent else None
+        if marker and marker.command and not marker.review:
+            with suppress(Denied):
+                self.access.client.react(marker.command)
+        self.deliver(unsent)
+
+    def deliver(self, letters: list[Letter]) -> None:
+        for letter in letters:
+            if not self.conversation.has(letter.key):
+                if not self._lease.keep():
+                    raise Moved("another worker has taken the lock")
+                self.conversation.post(letter.body)
+
+    def tell(self, key: str, name: str, command: str | None = None, **facts: object) -> None:
+        """Report a problem once, without touching the state."""
+        post = Post("problem", key, (Message(name, facts),), command)
+        standing = (
+            self.standing() if self.record else Standing(self.thread, state_fault=self.state_fault)
+        )
+        self.deliver([Letter(key=key, body=comments.write(post, standing))])
