@@ -43,7 +43,9 @@ def record(services: Services, key: str, error: Exception) -> Setback:
         services.metrics.failure("look")
     if isinstance(error, TryLater) and error.seconds is not None:  # waiting is no failure
         return Setback(0, error.seconds + random.uniform(0, 0.5))
-    count = int(services.store.count(f"failures:{key}", type(error).__name__, DAY / 24))
+    # Counted by request, so that a look which gets further each time is not slowed down.
+    kind = str(error).partition(":")[0][:100] if isinstance(error, TryLater) else ""
+    count = int(services.store.count(f"failures:{key}", f"{type(error).__name__} {kind}", DAY / 24))
     backoff = 0.1 * 3 ** min(count - 1, 12) * random.uniform(1, 1.5)
     return Setback(count, min(backoff, services.settings.sweep_seconds, DAY / 48))
 
