@@ -100,7 +100,8 @@ class Crew:
     def stop(self) -> None:
         """Cancel builds, and let looks finish. What was cut short is found by a sweep."""
         self._services.stopping.set()
-        celery_state.should_stop = 0  # an exit status; the consumers leave new tasks to others
+        # An exit status, with which the consumers leave new tasks to other workers.
+        celery_state.should_stop = 0  # type: ignore[assignment]
         deadline = time.monotonic() + GRACE_SECONDS
         while celery_state.active_requests and time.monotonic() < deadline:
             time.sleep(0.05)

@@ -40,9 +40,11 @@ def settle(store: Store, target: Target) -> None:
 
 def due(store: Store, repository: Repository) -> dict[Target, bool]:
     """The threads that are not settled, each with whether it waits only for its jobs."""
-    entries = store.table(f"due:{repository.id}")
-    read = ((int(number), *json.loads(entry)) for number, entry in entries.items())
-    return {Target(repository, number, is_issue): waits for number, is_issue, waits in read}
+    found = {}
+    for number, entry in store.table(f"due:{repository.id}").items():
+        is_issue, after_jobs = json.loads(entry)
+        found[Target(repository, int(number), is_issue)] = after_jobs
+    return found
 
 
 def flag(store: Store, target: Target) -> None:

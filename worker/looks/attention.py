@@ -67,7 +67,8 @@ def _look(services: Services, hint: Hint, lease: Lease) -> float | None:
         if look is None and isinstance(error, Denied) and error.status in _GONE:
             agenda.settle(store, target)
             return None
-        return setbacks.of_look(services, target, error, look.answering if look else None)
+        reached = (look.answering, look.conversation.newest_comment) if look else (None, 0)
+        return setbacks.of_look(services, target, error, *reached)
     setbacks.forget(store, target.key)
     how = agenda.Seen(look.subject.fingerprint, look.conversation.newest_comment, began)
     agenda.note(store, target, how)

@@ -22,7 +22,7 @@ from worker.wording.standing import Standing
 
 log = structlog.get_logger()
 
-PATIENCE = 4  # failures in a row before one that needs a person is told
+PATIENCE = 6  # failures in a row before one that needs a person is told
 LONG_PATIENCE = 20  # and before one that usually passes is
 
 
@@ -32,7 +32,7 @@ class Setback:
     delay: float
 
 
-def record(services: Services, key: str, error: Exception) -> Setback:
+def record(services: Services, key: str, error: Exception, progress: int = 0) -> Setback:
     if isinstance(error, Moved):
         log.info("the branch or its state moved", reason=str(error))
     elif isinstance(error, TryLater | Denied | redis.RedisError):
@@ -43,10 +43,11 @@ def record(services: Services, key: str, error: Exception) -> Setback:
         services.metrics.failure("look")
     if isinstance(error, TryLater) and error.seconds is not None:  # waiting is no failure
         return Setback(0, error.seconds + random.uniform(0, 0.5))
-    # Counted by request, so that a look which gets further each time is not slowed down.
-    kind = str(error).partition(":")[0][:100] if isinstance(error, TryLater) else ""
-    count = int(services.store.count(f"failures:{key}", f"{type(error).__name__} {kind}", DAY / 24))
-    backoff = 0.1 * 3 ** min(count - 1, 12) * random.uniform(1, 1.5)
+    kind = type(error).__name__
+    if isinstance(error, TryLater | Moved):  # a look that gets further each time is not slowed down
+        kind = f"{str(error).partition(':')[0][:100]} {progress}"
+    count = int(services.store.count(f"failures:{key}", kind, DAY / 24))
+    backoff = 0.1 * 2 ** min(count - 1, 16) * random.uniform(1, 1.5)
     return Setback(count, min(backoff, services.settings.sweep_seconds, DAY / 48))
 
 
@@ -54,9 +55,11 @@ def forget(store: Store, key: str) -> None:
     store.delete(f"failures:{key}")
 
 
-def of_look(services: Services, target: Target, error: Exception, answering: str | None) -> float:
+def of_look(
+    services: Services, target: Target, error: Exception, answering: str | None, progress: int
+) -> float:
     """The seconds until the next try. `answering` is the command that the look was at."""
-    setback = record(services, target.key, error)
+    setback = record(services, target.key, error, progress)
     usually_passes = isinstance(error, TryLater) and not isinstance(error, Unauthorised)
     is_overdue = setback.count >= (LONG_PATIENCE if usually_passes else PATIENCE)
     if is_overdue and not isinstance(error, Moved | redis.RedisError):
