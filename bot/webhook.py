@@ -6,6 +6,7 @@ import json
 import time
 from dataclasses import dataclass
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import parse_qs
 
 import redis
@@ -29,8 +30,13 @@ class Delivery:
     event: str
     id: str
     signature: str
-    is_form: bool
     body: bytes
+
+    @property
+    def payload(self) -> Any:
+        """GitHub sends JSON, or a form with the JSON in one field."""
+        is_form = self.body.startswith(b"payload=")
+        return json.loads(parse_qs(self.body.decode())["payload"][0] if is_form else self.body)
 
 
 def is_signed(secret: str, body: bytes, signature: str) -> bool:
@@ -55,12 +61,7 @@ class Receiver:
         if delivery.event not in events.ACTIONS:
             return "Ignored.", HTTPStatus.ACCEPTED
         try:
-            text = (
-                parse_qs(delivery.body.decode())["payload"][0]
-                if delivery.is_form
-                else delivery.body
-            )
-            hints = events.hints_in(delivery.event, json.loads(text), delivery.id[:64])
+            hints = events.hints_in(delivery.event, delivery.payload, delivery.id[:64])
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
             advice = "Send GitHub's payload as it is, or redeliver it from the App's settings."
             return f"This is no {delivery.event} payload. {advice}", HTTPStatus.BAD_REQUEST

@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
             host=arguments.host,
             port=arguments.port,
             threads=8,
+            recv_bytes=65_536,  # most payloads in one read
             max_request_body_size=MAX_PAYLOAD + 1,
             ident="mikado-bot",
         )

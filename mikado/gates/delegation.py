@@ -90,10 +90,15 @@ def _add_late_prerequisites(turn: Turn) -> None:
     approvals.accept(turn, attempt, "Added by the bot at level 3.")
 
 
+def _is_spent(turn: Turn) -> bool:
+    staff, spent = turn.snapshot.staff, turn.state.delegation.spent
+    return spent.tokens >= staff.tokens or spent.seconds >= staff.minutes * 60
+
+
 def _work(turn: Turn, task: Literal["explore", "implement"], node: str) -> None:
     """Give the agent one try at a node, and judge what it leaves."""
-    staff, delegation = turn.snapshot.staff, turn.state.delegation
-    if delegation.spent.tokens >= staff.tokens or delegation.spent.seconds >= staff.minutes * 60:
+    delegation = turn.state.delegation
+    if _is_spent(turn):
         return _pause(turn, node, "budget", "")
     delivery = _deliver(turn, task, node, turn.head)
     if delivery.outcome in ("unavailable", "exhausted"):
@@ -105,7 +110,7 @@ def _work(turn: Turn, task: Literal["explore", "implement"], node: str) -> None:
         return _pause(turn, node, "no change", delivery.summary)
     if code == turn.code:
         return _try_again(turn, node, "The try changed nothing that may land.")
-    commit = leaves.candidate(turn, code, node)
+    commit = _as_candidate(turn, delivery, code) or leaves.candidate(turn, code, node)
     result = turn.build(commit)
     if not result.green:
         return _after_red(turn, task, node, commit, result)
@@ -150,10 +155,19 @@ def _code_of(turn: Turn, delivery: Delivery, base: Sha) -> Sha:
     return history.code(leaves.confine(history, base, commit)[0] if commit else base)
 
 
+def _as_candidate(turn: Turn, delivery: Delivery, code: Sha) -> Sha | None:
+    """The agent's own commit, which is pushed already, if it is just that code on the head."""
+    made = turn.history.commit(delivery.commit) if delivery.commit else None
+    fits = made and made.parents == (turn.head,) and made.tree == turn.with_code(code)
+    return delivery.commit if fits else None
+
+
 def _goal_needs_no_more(turn: Turn, node: str, commit: Sha) -> bool:
     """After the last leaf, whether the agent finds nothing left to change for the goal."""
     graph = turn.graph
     if node == GOAL or graph.nodes.keys() - graph.done != {node, GOAL}:
+        return False
+    if _is_spent(turn):
         return False
     delivery = _deliver(turn, "implement", GOAL, commit)
     unchanged = _code_of(turn, delivery, commit) == turn.history.code(commit)

@@ -43,8 +43,8 @@ def _follow_head(turn: Turn) -> None:
     state = turn.state
     graph = turn.graph
     state.goal = graph.nodes[GOAL].title
-    if state.attempt and not state.attempt.before:  # reverted, fixed or dropped by hand
-        state.attempt = state.question = None
+    if state.attempt and not state.attempt.before:  # reverted or dropped by hand
+        state.attempt = state.question = state.trying = None
     if state.attempt and (state.attempt.node not in graph.nodes.keys() - graph.done):
         state.attempt = state.question = None
     if state.question and state.question.code != turn.code:

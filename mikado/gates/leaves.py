@@ -24,7 +24,7 @@ class Review:
     result: BuildResult
     files: Sequence[str]
     weakened: Sequence[str]
-    test_first: Literal["failed", "passed", "untested", "only tests"]
+    test_first: Literal["failed", "passed", "untested", "only tests", "inline"]
     replayed: Sha | None = None
     summary: str = ""
     ignored: Sequence[str] = ()
@@ -54,8 +54,10 @@ def review(turn: Turn, node: str, code: Sha, result: BuildResult, *, by_agent: b
         faults.append(f"{lost[1]} tests ran, where {lost[0]} ran before")
     found = Review(node, code, result, files, faults, "untested")
     tests = [path for path in files if is_test_path(path)]
-    if not by_agent or not tests or not adds_tests(diff):
+    if not by_agent or not adds_tests(diff):
         return found
+    if not tests:
+        return replace(found, test_first="inline")
     if len(tests) == len(files):
         return replace(found, test_first="only tests")
     without_code = turn.build(candidate(turn, history.graft(turn.code, code, tests), node))

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests import shop
-from tests.agent.model_server import HANG, KEY, Call, ModelServer, task_of
+from tests.agent.model_server import HANG, KEY, TOKENS, Call, ModelServer, task_of
 from tests.stage import staged
 
 FINISH = Call("finish", summary="Done.")
@@ -200,3 +200,30 @@ def test_a_command_agent_is_judged_by_its_diff_and_the_build(tmp_path):
         pr.push({"leak": None})
         pr.expect("finished")
         assert pr.read("shop/ledger.py") == "BOOK = 1\n"
+
+
+def test_the_budget_of_tokens_ends_in_a_pause_that_resume_lifts(tmp_path):
+    changes = {"N1": shop.LEDGER, "N2": shop.PAYMENTS}
+    with (
+        ModelServer(writing(changes)) as model,
+        staged(tmp_path, **model.settings(), agent_tokens=2 * TOKENS) as stage,
+    ):
+        pr = stage.open().started()
+        pr.say("/mikado add Create the ledger\n/mikado add Create payments\n/mikado level 3")
+        pr.expect("problem", "budget of tokens", f"{2 * TOKENS} of {2 * TOKENS} tokens")
+        assert pr.graph.done == {"N1"}
+        pr.say("resume")
+        pr.ticked("N2")
+        pr.expect("problem", "budget of tokens")
+
+
+@pytest.mark.exhaustive
+def test_an_agent_that_runs_out_of_time_lands_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("tests.scene.PATIENCE", 120)
+    command = "echo 'BOOK = 1' > shop/ledger.py; sleep 600"
+    with staged(tmp_path, agent_command=command, agent_minutes=1) as stage:
+        pr = stage.open().started()
+        before = pr.head
+        pr.say("level 3")
+        pr.expect("problem", "ran into a limit", "1 of 1 minutes")
+        assert pr.head == before

@@ -106,8 +106,10 @@ class Look:
             posted_at = self._orders.posted_at.get(step.order.key, 0)
             record.handled_until = max(record.handled_until, posted_at)
         visit.save(*step.saves)
+        attempt = step.state.attempt
         if step.head == visit.head:
-            visit.write(record)
+            # Saving the attempt now costs nothing, and spares its approval a push.
+            visit.write_and_save(record, attempt.head if attempt else None)
         elif visit.thread.is_issue:
             handover.push_branch(visit, record, step.head)
         else:

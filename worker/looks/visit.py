@@ -13,7 +13,7 @@ from mikado.history import Sha
 from mikado.state import Refactoring
 from worker.faults import Denied
 from worker.git import records, refs
-from worker.git.mirror import Fetched, Location, Moved, Update
+from worker.git.mirror import Fetched, Location, Moved, PushRefused, Update
 from worker.git.records import Letter, Record
 from worker.hints import Hint
 from worker.jobs.results import Results
@@ -121,6 +121,15 @@ class Visit:
         commit = records.write(self.access.objects, record, self.state_commit)
         self._send([*others, Update(refs.state(self.target.number), commit, self.state_commit)])
         self.record, self.state_commit, self.state_fault = record, commit, ""
+
+    def write_and_save(self, record: Record, commit: Sha | None) -> None:
+        """Replace the state, and save the commit in the same push if GitHub lets it."""
+        if commit and commit not in self._saved:
+            with suppress(PushRefused):
+                self.write(record, Update(refs.saved(self.target.number, commit), commit, None))
+                self._saved.add(commit)
+                return
+        self.write(record)
 
     def save(self, *commits: Sha) -> None:
         """One push each: a repository may limit the refs in a push to two."""
