@@ -72,6 +72,7 @@ def finalise(graph: Graph, edits: Sequence[Edit], chosen: Sequence[int]) -> Grap
 class Difference:
     """What one graph has that another has not, in terms that people can check."""
 
+    old: Graph
     graph: Graph
     added: tuple[str, ...]
     links: tuple[tuple[str, str], ...]  # from nodes that were there before
@@ -88,6 +89,7 @@ def difference(old: Graph, new: Graph) -> Difference:
     kept = [(old.nodes[node], new.nodes[node]) for node in new.nodes if node in old.nodes]
     added = (node for node in new.nodes if node not in old.nodes)
     return Difference(
+        old=old,
         graph=new,
         added=tuple(sorted(added, key=lambda node: (len(node), node))),
         links=tuple((b.id, to) for a, b in kept for to in b.requires if to not in a.requires),

@@ -86,6 +86,10 @@ def _commit(turn: Turn, graph: Graph, change: Edit, order: Order) -> None:
         if state.trying and state.trying.node == change.node:
             state.trying = None
     state.goal = new.nodes[GOAL].title
+    earlier = turn.said[-1][1] if turn.said else None
+    before = earlier.facts["change"] if earlier and earlier.name == "edited" else None
+    if isinstance(before, drafts.Difference):  # several edits in a row get one account
+        turn.said, difference = turn.said[:-1], drafts.difference(before.old, new)
     turn.say("edited", change=difference)
 
 
