@@ -29,8 +29,8 @@ class Look:
     def __init__(self, services: Services, access: Access, hint: Hint, lease: Lease) -> None:
         self._services, self._hint = services, hint
         self._orders = Orders(services, access.client, hint.target)
-        if hint.commenter:
-            self._orders.look_up(hint.commenter)
+        if hint.commenter and hint.comment:
+            self._orders.greet(hint.commenter, hint.comment)
         self._visit = Visit(services, access, hint, lease)
         self.conversation, self.tell = self._visit.conversation, self._visit.tell
         self.subject = self._visit.subject
@@ -86,8 +86,10 @@ class Look:
         self.answering = None
         if step.order:
             log.info("answered", command=step.order.key, author=step.order.author)
-            if self._hint.received and step.order.author == self._hint.commenter:
-                self._services.metrics.observe("reply", time.time() - self._hint.received)
+            # Without its own webhook, a command's time is known only to the second.
+            received = self._hint.received if step.order.key == str(self._hint.comment) else None
+            if since := received or self._orders.posted_at.get(step.order.key):
+                self._services.metrics.observe("reply", max(0, time.time() - since))
             return step
         try:
             self._request_jobs(step)

@@ -41,6 +41,7 @@ class Orders:
         self._store = services.store
         self._ranks: dict[str, Future[int]] = {}
         self._reactions: list[Future[None]] = []
+        self._greeted: str | None = None
         self.posted_at: dict[str, float] = {}
 
     def look_up(self, login: str) -> Future[int]:
@@ -48,6 +49,17 @@ class Orders:
         if login not in self._ranks:
             self._ranks[login] = self._services.side_by_side.submit(self._client.rank, login)
         return self._ranks[login]
+
+    def greet(self, login: str, comment: int) -> None:
+        """React to a writer's command at once: reading the branch may take a first clone."""
+        rank, heard = self.look_up(login), f"heard:{self._target.key}:{comment}"
+
+        def react() -> None:
+            if has_rank(rank.result(), "write") and self._store.get(heard) != "reacted":
+                self._react(comment, heard)
+
+        self._greeted = str(comment)
+        self._reactions.append(self._services.side_by_side.submit(react))
 
     def pending(
         self, conversation: Conversation, record: Record | None, approvers: str
@@ -86,16 +98,20 @@ class Orders:
                 return False
             if not self._has_rank(asked.author, "write") and not self._has_allowance(asked.author):
                 return False
-            self._store.set(heard, "admitted", HORIZON)
-        if progress != "reacted":
-            self._reactions.append(self._services.side_by_side.submit(self._react, asked, heard))
+            self._store.add(heard, "admitted", HORIZON)
+        is_greeted = asked.key == self._greeted and has_rank(
+            self.look_up(asked.author).result(), "write"
+        )
+        if progress != "reacted" and not is_greeted:
+            pool = self._services.side_by_side
+            self._reactions.append(pool.submit(self._react, asked.comment, heard))
         return True
 
-    def _react(self, asked: Asked, heard: str) -> None:
+    def _react(self, comment: int | None, heard: str) -> None:
         installation = self._target.repository.installation
-        if asked.comment and self._services.pacing.admits_reaction(installation):
+        if comment and self._services.pacing.admits_reaction(installation):
             with suppress(Denied):  # the comment is gone, or the thread is locked
-                self._client.react(asked.comment)
+                self._client.react(comment)
         self._store.set(heard, "reacted", HORIZON)
 
     def finish_reacting(self) -> None:
