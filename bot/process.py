@@ -35,8 +35,15 @@ def start() -> Services:
 
 
 def run_until_signalled(services: Services, crew: Crew | None) -> NoReturn:
+    status = 1  # a crew that stops by itself has failed, and a supervisor should restart it
+
+    def stop(*_: object) -> None:
+        nonlocal status
+        status = 0
+        services.stopping.set()
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: services.stopping.set())
+        signal.signal(number, stop)
     if crew:
         crew.start()
     services.stopping.wait()
@@ -45,4 +52,4 @@ def run_until_signalled(services: Services, crew: Crew | None) -> NoReturn:
     if crew:
         crew.stop()
     sys.stdout.flush()
-    os._exit(0)  # Celery's own exit handlers would wait for its consumers, which never end
+    os._exit(status)  # Celery's own exit handlers would wait for its consumers, which never end

@@ -42,7 +42,6 @@ class Services:
         self.store: Store = RedisStore(url) if url else MemoryStore()
         self.queues = Queues(url)
         self.metrics = Metrics(self.store)
-        self.pacing = Pacing(self.store, enabled=settings.is_paced)
         self.builder = Builder(settings)
         self.side_by_side = ThreadPoolExecutor(settings.look_threads * 3, "request")
         self.stopping = threading.Event()
@@ -70,6 +69,11 @@ class Services:
                 raise TryLater("no App is configured")
             self._app = App(self.credentials)
         return self._app
+
+    @property
+    def pacing(self) -> Pacing:
+        """Only GitHub's own hosts need it, and `/setup` may choose another."""
+        return Pacing(self.store, enabled=(self.credentials or self.settings).is_paced)
 
     def installation(self, installation: int, repository: int | None = None) -> Installation:
         return Installation(

@@ -47,7 +47,7 @@ class Choices:
             api_url = api_url_of(github_url)
         public_url = settings.public_url or field("public_url", web_address)
         organization, name = field("organization", _organization), field("name", _name)
-        if public_url and is_hosted(github_url) and _is_local(public_url):
+        if public_url and is_hosted(github_url) and is_local(public_url):
             faults["public_url"] = (
                 "GitHub cannot reach this address. Give the server's public one, or a tunnel's."
             )
@@ -102,7 +102,7 @@ def _name(text: str) -> str:
     return text
 
 
-def _is_local(url: str) -> bool:
+def is_local(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         return not ipaddress.ip_address(host).is_global

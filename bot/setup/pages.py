@@ -14,7 +14,7 @@ import structlog
 from flask import Blueprint, Response, render_template, request
 
 from bot.setup import env_file
-from bot.setup.manifest import Choices, WrongChoices, has_fixed_github
+from bot.setup.manifest import Choices, WrongChoices, has_fixed_github, is_local
 from bot.setup.registration import Registration
 from worker.faults import Denied, TryLater
 from worker.services import Services
@@ -74,10 +74,9 @@ class Setup:
     def _form(self) -> Response:
         if not self._is_invited(request.args):
             return _page("uninvited", HTTPStatus.FORBIDDEN)
-        # Only a guess, for the operator to correct, so the proxy's header needs no trust.
-        scheme = request.headers.get("X-Forwarded-Proto", "https")
+        here = f"https://{request.host}"  # only a guess, for the operator to correct
         guesses = {
-            "public_url": f"{scheme}://{request.host}",
+            "public_url": "" if is_local(here) else here,
             "name": f"mikado-{secrets.token_hex(3)}",  # names are unique across GitHub
         }
         return self._ask(guesses, {})
