@@ -65,7 +65,7 @@ _SYNONYMS = {"ok": "approve", "": "help"}
 
 # Four spaces or a tab make a line code in Markdown.
 _COMMAND_LINE = re.compile(r"[ \xa0]{0,3}/mikado[:,]?(?:\s(.*))?", re.IGNORECASE)
-_INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b\u200e\u200f\u2060]")
 _QUOTED = re.compile(r'"([^"]+)"|“([^“”]+)”')
 
 

@@ -98,11 +98,11 @@ def reword_goal(turn: Turn, command: Command, order: Order) -> None:
     if state.phase != "goal":
         _commit(turn, turn.graph, Edit(verb="rename", node=GOAL, title=command.text), order)
         return
-    state.goal = command.text
+    state.goal = opening.as_written(command.text)
     if state.question and state.question.code == turn.code:
         opening.ask_about_goal(turn)
     else:
-        turn.say("goal_noted", goal=command.text)
+        turn.say("goal_noted", goal=state.goal)
 
 
 def done(turn: Turn, command: Command, order: Order) -> None:

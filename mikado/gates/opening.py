@@ -19,6 +19,14 @@ def slug(text: str) -> str:
     return whole.encode()[:80].decode(errors="ignore").rstrip("-") or "refactoring"
 
 
+def as_written(goal: str) -> str:
+    """The goal as the graph will have it, so that gate 1 shows just what is approved."""
+    try:
+        return edit.new("draft", goal).nodes[GOAL].title
+    except edit.EditRefused as refused:
+        raise Refusal("edit_refused", reason=str(refused)) from refused
+
+
 def start(turn: Turn, command: Command, order: Order) -> None:
     old, thread = turn.refactoring, turn.snapshot.thread
     if old and old.running and (old.phase == "goal" or turn.graph_at(turn.head)):
@@ -29,7 +37,7 @@ def start(turn: Turn, command: Command, order: Order) -> None:
     turn.refactoring = Refactoring(
         name=name,
         path=_path(turn, name),
-        goal=command.text,
+        goal=as_written(command.text),
         opened_by=order.key,
         head=turn.head,
         owed=order.key,

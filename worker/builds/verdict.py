@@ -54,7 +54,8 @@ class Judge:
         if second.green:
             reading = replace(second.reading, tests_run=first.reading.tests_run)
             return replace(second, reading=reading, flaky=before or step.failed)
-        if second.outcome != "red" or not after:
+        ran_all = (second.reading.tests_run or 0) >= (first.reading.tests_run or 1)
+        if second.outcome != "red" or not (after or ran_all):
             return first  # the rerun did not get as far as the tests
         flaky = tuple(sorted(set(before) ^ set(after)))
         return replace(first, reading=without_tests(first.reading, flaky), flaky=flaky)

@@ -74,7 +74,11 @@ class Objects:
         """Run a command for which 1 means no."""
         command = ["git", *arguments]
         status, output, errors = self._git.execute(
-            command, with_extended_output=True, with_exceptions=False, stdout_as_string=False
+            command,
+            with_extended_output=True,
+            with_exceptions=False,
+            stdout_as_string=False,
+            kill_after_timeout=SECONDS,
         )
         if status not in (0, 1):
             raise OSError(f"git {arguments[0]} failed: {errors}")
