@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from demo.github import BAD_GATEWAY, HANG_UP
 from tests.scene import Scene, marker, new_repository
 
+KILLS = ("before", "after")
+
 
 @dataclass
 class Lane:
@@ -16,7 +18,7 @@ class Lane:
 
     script: object
     fate: str | None = None  # "before" or "after" kills the bot; "lost" loses the answer
-    only: frozenset | None = None  # the effects that meet it, by their order; None is all
+    exceptions: dict = field(default_factory=dict)  # other fates, by the effect's number
     met: list = field(default_factory=list)
     struck: list = field(default_factory=list)
     repository: object = None
@@ -29,6 +31,7 @@ class Saboteur:
         self._stage, self._lanes = stage, lanes
         self._changed = threading.Condition()
         self._held = set()
+        self._fates = {}
         self.kills = 0
 
     def play(self):
@@ -42,7 +45,7 @@ class Saboteur:
 
             def all_are_held():
                 pairs = zip(self._lanes, runs, strict=True)
-                doomed = (lane for lane, run in pairs if lane.fate != "lost" and not run.done())
+                doomed = (lane for lane, run in pairs if lane.fate in KILLS and not run.done())
                 return all(id(lane) in self._held for lane in doomed)
 
             while self._held or not all(run.done() for run in runs):
@@ -60,23 +63,33 @@ class Saboteur:
 
     def _on_effect(self, effect):
         lane = self._lane_of(effect.request)
-        if lane is None or effect.moment != ("before" if lane.fate == "before" else "after"):
+        if lane is None:
             return None
         with self._changed:
-            identity = _identity(effect, lane.repository)
-            if identity in lane.met:
-                return None
-            lane.met.append(identity)
-            if lane.fate is None or (lane.only is not None and len(lane.met) not in lane.only):
+            fate = self._fate_now(lane, effect)
+            if fate is None:
                 return None
             lane.struck.append(effect.kind)
-            if lane.fate == "lost":
+            if fate == "lost":
                 return (HANG_UP, BAD_GATEWAY)[len(lane.struck) % 2]
             kills = self.kills
             self._held.add(id(lane))
             self._changed.notify_all()
             self._changed.wait_for(lambda: self.kills > kills)
             return HANG_UP
+
+    def _fate_now(self, lane, effect):
+        if effect.moment == "after":
+            return self._fates.pop(id(effect.request), None)
+        identity = _identity(effect, lane.repository)
+        if identity in lane.met:
+            return None
+        lane.met.append(identity)
+        fate = lane.exceptions.get(len(lane.met), lane.fate)
+        if fate == "before":
+            return fate
+        self._fates[id(effect.request)] = fate
+        return None
 
     def _lane_of(self, request):
         path = request.path

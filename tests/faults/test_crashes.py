@@ -3,8 +3,10 @@ import random
 import pytest
 
 from tests import shop
-from tests.faults.crashes import Lane, PatientScene, Saboteur
+from tests.faults.crashes import KILLS, Lane, PatientScene, Saboteur
 from tests.stage import staged
+
+EFFECTS = {"push", "comment", "check", "reaction", "pull"}
 
 
 def whole_refactoring(github, repository):
@@ -43,16 +45,13 @@ def start_on_an_issue(github, repository):
 
 def test_a_sample_of_crashes_and_every_lost_answer_change_nothing(tmp_path):
     with staged(tmp_path) as stage:
-        calm, lost = Lane(whole_refactoring), Lane(whole_refactoring, "lost")
-        undisturbed, without_answers = Saboteur(stage, [calm, lost]).play()
-        assert without_answers == undisturbed
-        assert set(lost.struck) == {"push", "comment", "check", "reaction", "pull"}
-
-        sample = frozenset(random.Random(6).sample(range(1, len(calm.met) - 4), 2))
-        lanes = [Lane(whole_refactoring, fate, sample) for fate in ("before", "after")]
-        for crashed in Saboteur(stage, lanes).play():
-            assert crashed == undisturbed
-        assert [len(lane.struck) for lane in lanes] == [2, 2]
+        calm = Lane(whole_refactoring)
+        undisturbed = Saboteur(stage, [calm]).play()
+        sample = random.Random(6).sample(range(1, len(calm.met) - 4), 2)
+        lane = Lane(whole_refactoring, "lost", dict(zip(sample, KILLS, strict=True)))
+        saboteur = Saboteur(stage, [lane])
+        assert saboteur.play() == undisturbed
+        assert (saboteur.kills, set(lane.struck)) == (2, EFFECTS)
         assert "Traceback" not in stage.logs
 
 
@@ -62,11 +61,11 @@ def test_a_crash_before_and_after_every_effect_changes_nothing(tmp_path):
     with staged(tmp_path) as stage:
         calm = [Lane(script) for script in scripts]
         undisturbed = dict(zip(scripts, Saboteur(stage, calm).play(), strict=True))
-        for fates in (["lost"], ["before", "after"]):
+        for fates in (KILLS, ["lost"]):
             lanes = [Lane(script, fate) for script in scripts for fate in fates]
             saboteur = Saboteur(stage, lanes)
             for lane, found in zip(lanes, saboteur.play(), strict=True):
                 print(lane.script.__name__, lane.fate, len(lane.struck), "of", saboteur.kills)
                 assert found == undisturbed[lane.script], lane.fate
-                assert set(lane.struck) == {"push", "comment", "check", "reaction", "pull"}
+                assert set(lane.struck) == EFFECTS
         assert "Traceback" not in stage.logs

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import redis
 import structlog
@@ -17,6 +16,7 @@ from mikado.gates.leaves import confine
 from mikado.gates.snapshot import Build
 from mikado.history import Sha
 from worker.agent import run as agent
+from worker.builds import disk
 from worker.builds.builder import Cancelled, Source, Unbuildable
 from worker.faults import Denied, TryLater, is_disk_full
 from worker.git import refs
@@ -27,6 +27,7 @@ from worker.jobs.results import Outcome
 from worker.jobs.waiting import Ticket
 from worker.looks import setbacks
 from worker.services import Access, Services
+from worker.settings import Settings
 from worker.store import DAY
 
 log = structlog.get_logger()
@@ -88,7 +89,7 @@ def _outcome(services: Services, ticket: Ticket, cancelled: Callable[[], bool]) 
     if isinstance(job, Consultation):
         return agent.consult(services.settings, job, cancelled)
     commit = job.commit if isinstance(job, Build) else job.base
-    with _undisturbed(services.settings.data_dir), services.access(repository) as access:
+    with _undisturbed(services.settings), services.access(repository) as access:
         if not access.mirror.git_dir.is_dir() or access.objects.resolve(commit) is None:
             access.mirror.fetch(ticket.location)
         if plan is None or access.objects.resolve(commit) is None:
@@ -106,19 +107,15 @@ def _outcome(services: Services, ticket: Ticket, cancelled: Callable[[], bool]) 
 
 
 @contextmanager
-def _undisturbed(data_dir: Path) -> Iterator[None]:
+def _undisturbed(settings: Settings) -> Iterator[None]:
     """Cancel a job whose files were wiped under it: however it ended, the code is not to blame."""
-    builds = data_dir / "builds"
-    builds.mkdir(mode=0o700, parents=True, exist_ok=True)
-    held = os.open(builds, os.O_RDONLY)  # so that no new folder gets its inode
-    try:
-        yield
-    finally:
-        before = os.fstat(held)
-        is_intact = builds.exists() and os.path.samestat(builds.stat(), before)
-        os.close(held)
-        if not is_intact:
-            raise Cancelled
+    witness = disk.builds_folder(settings, "witness")
+    with witness.open("ab") as held:
+        try:
+            yield
+        finally:
+            if not (os.fstat(held.fileno()).st_nlink and witness.exists()):
+                raise Cancelled
 
 
 def _delivery(

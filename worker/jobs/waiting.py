@@ -165,7 +165,8 @@ class Watch:
 
     def __init__(self, services: Services, ticket: Ticket) -> None:
         self._services, self._ticket = services, ticket
-        self._next_reckoning = time.monotonic() + 1
+        # A short job is not worth interrupting.
+        self._next_reckoning = time.monotonic() + services.settings.lease_seconds
         self._gave_way = False
 
     def is_cancelled(self) -> bool:
