@@ -62,6 +62,7 @@ services:
     cap_add: [NET_BIND_SERVICE]
     environment:
       DOMAIN: ${DOMAIN}
+      XDG_CONFIG_HOME: /config
       XDG_DATA_HOME: /data
     ports: ["80:80", "443:443"]
     networks: [front]

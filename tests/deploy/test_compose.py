@@ -1,0 +1,108 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import requests
+
+from demo.github import GitHub
+from tests import shop
+from tests.deploy.stack import DEPLOY, DOMAIN, brought_up, podman
+from tests.hosting.by_hand import eventually, printed_link
+from tests.scene import Scene
+
+pytestmark = pytest.mark.deploy
+RECEIVER = "http://127.0.0.1:8000"
+
+
+def inspect(container):
+    return json.loads(podman("inspect", container).stdout)[0]
+
+
+def is_healthy(container):
+    assert inspect(container)["RestartCount"] == 0, "it crashed"
+    return podman("healthcheck", "run", container).returncode == 0
+
+
+@pytest.fixture(scope="module")
+def github(tmp_path_factory):
+    with GitHub(tmp_path_factory.mktemp("github"), enterprise=True) as github:
+        github.webhooks.tunnels[f"https://{DOMAIN}/webhook"] = f"{RECEIVER}/webhook"
+        yield github
+
+
+@pytest.fixture
+def stack(github, tmp_path):
+    with brought_up(tmp_path / "deploy", github) as stack:
+        for service in ("redis", "receiver", "worker"):
+            for container in stack.containers(service):
+                eventually(lambda container=container: is_healthy(container))
+        yield stack
+
+
+def register(page, stack, github):
+    link = printed_link(lambda: stack.logs("receiver"))
+    assert link.startswith(f"https://{DOMAIN}/setup?")
+    page.goto(link)
+    page.get_by_label("Your GitHub").fill(github.url)
+    page.get_by_label("Organisation").fill("acme")
+    for button in ("Review", "Continue to GitHub", "Create GitHub App"):
+        page.get_by_role("button", name=button).click()
+    page.get_by_role("link", name="Choose repositories").click()
+    page.get_by_role("button", name="Install on acme").click()
+
+
+def test_setup_and_a_refactoring_through_the_stack(stack, github, page):
+    [redis], workers = stack.containers("redis"), stack.containers("worker")
+    [queue] = inspect(redis)["NetworkSettings"]["Networks"].values()
+    reach_redis = f"socat -u /dev/null TCP:{queue['IPAddress']}:6379,connect-timeout=2"
+    assert podman("exec", workers[0], "sh", "-c", reach_redis).returncode == 0
+    config = {
+        "image": os.environ["MIKADO_TEST_IMAGE"],
+        "setup": ["test $(wc -l </proc/net/route) -gt 1", f"! {reach_redis}"],
+        "build": ["test ! -e /data -a ! -e /var/run/docker.sock", "python3 -B -m unittest -q"],
+    }
+    files = shop.FILES | {".github/mikado.yml": json.dumps(config)}
+    repository = github.create_repository("acme/shop", files, installed=False)
+    register(page, stack, github)
+
+    pr = Scene.open(github, repository=repository).at_gate_two()
+    stack.compose("restart", "redis")
+    eventually(lambda: is_healthy(redis))
+    pr.say("approve")
+    pr.say("level 1")
+    pr.push(shop.PAYMENTS, "N1: charge")
+    pr.ticked("N1")
+    pr.push(shop.USE_PAYMENTS, "Use it\n\nMikado-Node: goal")
+    pr.expect("finished")
+    assert pr.check("build").conclusion == "success"
+
+    report = stack.compose("exec", "-T", "receiver", "mikado-bot", "doctor")
+    assert report.count("passed its self-test") == len(workers) == 2
+    assert "warn" not in report
+    assert 'mikado_builds_total{outcome="green"}' in requests.get(f"{RECEIVER}/metrics").text
+    assert page.goto(f"https://{DOMAIN}/healthz").status == 200
+    for path in ("/metrics", "//metrics", "/setup/..%2fmetrics", "/metrics%2f..%2fhealthz"):
+        assert "mikado_" not in page.evaluate(f"fetch(origin + '{path}').then(r => r.text())")
+    assert not inspect(redis)["HostConfig"]["PortBindings"]
+    assert "NOAUTH" in podman("exec", redis, "env", "-i", "redis-cli", "ping").stdout
+    assert podman("exec", workers[0], "stat", "-c", "%u %a", "/data/.env").stdout == "10001 600\n"
+    assert "Traceback" not in stack.logs()
+
+    stack.compose("stop", "redis")
+    assert not is_healthy(workers[0])
+    assert not is_healthy(*stack.containers("receiver"))
+    stack.compose("stop")
+    assert [inspect(worker)["State"]["ExitCode"] for worker in workers] == [0, 0]
+    stack.compose("down")
+    stack.compose("up", "--detach", "--no-build")
+    eventually(lambda: is_healthy(*stack.containers("receiver")))
+    pr.say("status")
+
+
+def test_systemd_accepts_the_unit(tmp_path):
+    unit = tmp_path / "mikado-bot.service"
+    unit.write_text((DEPLOY / unit.name).read_text().replace("/opt/mikado-bot", sys.prefix))
+    ran = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout + ran.stderr) == (0, "")
