@@ -6,7 +6,6 @@ from mikado.history import Sha
 from worker.git import records, refs
 from worker.git.mirror import Moved, PushRefused, Update
 from worker.git.records import Letter, Record
-from worker.hints import Hint, Target
 from worker.looks.visit import Visit
 from worker.wording import comments
 
@@ -54,5 +53,4 @@ def open_pull_request(visit: Visit) -> None:
         record.model_copy(update={"refactoring": moved, "outbox": [letter]}),
         Update(refs.state(number), first, lease=None),
     )
-    visit.services.queues.send(Hint(Target(visit.target.repository, number)))
     visit.deliver([letter])

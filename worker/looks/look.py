@@ -11,7 +11,7 @@ from mikado.gates.snapshot import Build, Snapshot, Step
 from mikado.history import Sha
 from worker.git.mirror import PushRefused
 from worker.git.records import Letter, Record
-from worker.hints import Hint
+from worker.hints import Hint, Target
 from worker.jobs import waiting
 from worker.looks import checks, handover
 from worker.looks.orders import Orders
@@ -46,6 +46,8 @@ class Look:
             step = self._step()
         if handover.is_due(visit):
             handover.open_pull_request(visit)
+        if visit.state and visit.state.moved_to:  # no webhook tells it that its state is there
+            self._services.queues.send(Hint(Target(visit.target.repository, visit.state.moved_to)))
         self._report(step)
         fork_lags = visit.thread.is_fork and visit.head != visit.subject.listed_head
         return not (step.jobs or step.stuck or fork_lags)

@@ -97,7 +97,7 @@ class Visit:
     def standing(self, step: Step | None = None) -> Standing:
         step = step or Step(self.state, self.head)
         state = step.state
-        has_graph = state is not None and state.phase != "goal"
+        has_graph = state is not None and state.phase != "goal" and not self.thread.is_issue
         source = self.access.objects.read(step.head, state.path) if state and has_graph else None
         return Standing(
             thread=self.thread,
