@@ -3,8 +3,9 @@
 import argparse
 from collections.abc import Iterator
 
-from bot.doctor import machine
+from bot.doctor import github, machine, work
 from bot.doctor.finding import Finding
+from worker.services import Services
 from worker.settings import SettingsError, load_credentials, load_settings
 
 
@@ -24,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _examine() -> Iterator[Finding]:
-    yield (git := machine.git())
+    yield machine.git()
     yield machine.ps()
     try:
         settings = load_settings()
@@ -38,12 +39,6 @@ def _examine() -> Iterator[Finding]:
     yield machine.data_dir(settings)
     yield from machine.exposed_secrets(settings)
     yield machine.signing(settings)
-    if git.failed:
-        return
-    # These load GitPython, which cannot be imported without git.
-    from bot.doctor import github, work
-    from worker.services import Services
-
     services = Services(settings)
     yield from work.examine(services)
     yield from github.examine(services)
