@@ -3,7 +3,7 @@ import pytest
 from tests.faults.rig import lent, rigged
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def shared_embedded(tmp_path_factory):
     with rigged(tmp_path_factory.mktemp("embedded"), sweep_seconds=2) as rig:
         yield rig

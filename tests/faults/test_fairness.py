@@ -36,6 +36,7 @@ def test_one_repositorys_long_builds_hold_up_no_reply_and_no_other_repository(em
         pr.expect("goal")
 
 
+@pytest.mark.exhaustive
 def test_a_build_that_two_share_runs_until_both_have_stopped(embedded):
     repository = embedded.repository()
     for both_stop in (False, True):

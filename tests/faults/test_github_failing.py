@@ -9,6 +9,7 @@ from tests import shop
 from tests.faults.rig import eventually
 
 
+@pytest.mark.exhaustive
 def test_server_errors_anywhere_pass_unremarked(embedded):
     pr, faults = embedded.open(), embedded.github.faults
     injected = [
@@ -29,9 +30,9 @@ def test_server_errors_anywhere_pass_unremarked(embedded):
 @pytest.mark.parametrize(
     ("status", "advice", "seconds"),
     [
-        (403, {"retry_after": 2}, 2),
+        pytest.param(403, {"retry_after": 2}, 2, marks=pytest.mark.exhaustive),
         (429, {"retry_after": 2}, 2),
-        (403, {"reset_in": 3}, 2),
+        pytest.param(403, {"reset_in": 3}, 2, marks=pytest.mark.exhaustive),
         pytest.param(403, {}, 60, marks=pytest.mark.exhaustive),
         pytest.param(429, {}, 60, marks=pytest.mark.exhaustive),
     ],

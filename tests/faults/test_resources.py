@@ -19,6 +19,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.exhaustive
 def test_a_full_disk_is_told_once_and_work_resumes_when_there_is_room(tmp_path, small_disk):
     with rigged(tmp_path, sweep_seconds=2, data_dir=small_disk / "data") as rig:
         pr, filler = rig.open().started(), small_disk / "filler"

@@ -53,6 +53,7 @@ def test_workers_killed_in_a_build_and_holding_a_lock_are_made_up_for(rig):
     building.expect("goal")
 
 
+@pytest.mark.exhaustive
 def test_a_busy_worker_leaves_the_waiting_builds_to_the_other(rig):
     repository, hold = rig.repository(), rig.hold()
     slow = rig.starting(repository, hold)
@@ -105,6 +106,7 @@ def test_data_directories_wiped_in_a_build_blame_no_code(rig):
     assert pr.check("build").conclusion == "success"
 
 
+@pytest.mark.exhaustive
 def test_an_idle_sweep_is_free_and_does_not_grow_with_finished_refactorings(rig):
     repository = rig.repository()
     rig.open(repository).check("graph")

@@ -54,7 +54,7 @@ def run_jobs(services: Services) -> None:
 
 
 def _run(services: Services, ticket: Ticket) -> float | None:
-    """Run the job and keep its result. If GitHub failed it, the seconds until the next try."""
+    """Run the job and keep its result. If there is none, the seconds until the next try."""
     store, watch = services.store, waiting.Watch(services, ticket)
     if results.is_kept(store, ticket.key) or waiting.is_abandoned(store, ticket):
         return None
@@ -68,6 +68,9 @@ def _run(services: Services, ticket: Ticket) -> float | None:
         log.exception("job failed")
         services.metrics.failure("job")
         outcome = _failure(ticket, error)
+    is_unbuilt = isinstance(outcome, BuildResult) and outcome.outcome == "unavailable"
+    if is_unbuilt and store.add(f"unbuilt:{ticket.key}", "", DAY):
+        return 1  # a second try, before anyone is troubled with what may have been a moment's fault
     results.keep(store, ticket.key, outcome, services.settings.sweep_seconds)
     return None
 

@@ -9,7 +9,7 @@ from mikado.commands import Command
 from mikado.gates.snapshot import Order
 from worker.faults import Denied
 from worker.git.records import Record
-from worker.github.client import Client, has_rank
+from worker.github.client import Client, Json, has_rank
 from worker.hints import Target
 from worker.looks.conversation import Asked, Conversation
 from worker.services import Services
@@ -26,9 +26,21 @@ def is_muted(store: Store, target: Target, login: str) -> bool:
     return store.get(f"muted:{target.repository.id}:{login}") is not None
 
 
-def ignore_edited(store: Store, target: Target, key: str) -> None:
-    """The API shows no edit of a review, nor one made within a second; the webhook does."""
+def ignore(store: Store, target: Target, key: str) -> None:
+    """Only webhooks show a deleted answer, an edited review, or an edit within a second."""
     store.put(f"ignored:{target.key}", key, "", HORIZON)
+
+
+def vouch(store: Store, target: Target, comment: int, updated_at: str) -> None:
+    """A new comment's two timestamps sometimes differ, as an edited one's do."""
+    store.put(f"unedited:{target.key}", str(comment), updated_at, HORIZON)
+
+
+def mend_timestamps(store: Store, target: Target, comments: list[Json]) -> None:
+    vouched = store.table(f"unedited:{target.key}")
+    for comment in comments:
+        if vouched.get(str(comment["id"])) == comment["updated_at"]:
+            comment["updated_at"] = comment["created_at"]
 
 
 def ask_for_rebuild(store: Store, target: Target, key: str, login: str) -> None:
@@ -121,7 +133,9 @@ class Orders:
     def _has_allowance(self, login: str) -> bool:
         allowed = self._services.settings.stranger_answers_per_hour
         repository = self._target.repository
-        table = f"strangers:{repository.installation}:{time.time() // HOUR}"
+        hour = f"strangers:{repository.installation}"  # it begins with the first of them
+        self._store.add(hour, str(time.time()), HOUR)
+        table = f"{hour}:{self._store.get(hour)}"
         within = (
             self._store.count(table, login, HOUR) <= allowed
             and self._store.count(table, "", HOUR) <= allowed * STRANGERS
