@@ -7,7 +7,7 @@ from typing import Any
 from mikado.commands import commands_in
 from worker.hints import Hint, MergeGroup, Repository, Target
 from worker.looks.checks import BUILD, GRAPH
-from worker.wording.markers import review_key
+from worker.wording import markers
 
 ACTIONS = {
     "issue_comment": {"created", "edited", "deleted"},
@@ -63,13 +63,14 @@ def _comment(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
     body, user = comment["body"] or "", comment["user"] or {}
     target = _target(payload, issue, is_issue="pull_request" not in issue)
     if payload["action"] == "deleted":  # the status comment is made again
-        is_ours = user.get("type") == "Bot" and "<!-- mikado " in body
-        return [Hint(target, delivery)] if is_ours else []
+        marker = markers.read(body) if user.get("type") == "Bot" else None
+        return [Hint(target, delivery, answer_deleted=marker.answers)] if marker else []
     if not commands_in(body):
         return []
     if payload["action"] == "edited":
         return [Hint(target, delivery, edited=str(int(comment["id"])))]
-    return [Hint(target, delivery, time.time(), user["login"], int(comment["id"]))]
+    born = None if comment.get("updated_at") == comment.get("created_at") else comment["updated_at"]
+    return [Hint(target, delivery, time.time(), user["login"], int(comment["id"]), born)]
 
 
 def _review(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
@@ -81,7 +82,7 @@ def _review(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
         return [Hint(target, delivery, time.time(), review["user"]["login"])]
     # GitHub also sends "edited", with no changes, when a review is first submitted.
     changed = "body" in payload.get("changes", {})
-    return [Hint(target, delivery, edited=review_key(int(review["id"])))] if changed else []
+    return [Hint(target, delivery, edited=markers.review_key(int(review["id"])))] if changed else []
 
 
 def _rerun(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:

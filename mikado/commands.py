@@ -41,7 +41,9 @@ VERBS = {
         Verb("try", "<node>", "Says which node the pending or next push is for", _NODE),
         Verb("discard", "", "Saves and reverts the attempt, adding no node"),
         Verb("retry", "", "Builds again, ignoring cached results"),
-        Verb("add", "<text> [under <node>]", "Adds a node", rf"(?P<text>.+?)(?: under {_NODE})?"),
+        Verb(
+            "add", "<text> [under <node>]", "Adds a node", rf"(?P<text>.+?)(?: under {_NODE}[.!]?)?"
+        ),
         Verb("rename", "<node> <text>", "Rewords a node", f"{_NODE}:? {_TEXT}"),
         Verb(
             "move", "<node> under <node>", "Gives a node another parent", f"{_NODE} under {_NODE}"

@@ -36,7 +36,7 @@ def _listed(value: object) -> object:
 def _command(text: str) -> str:
     if not text.strip() or "\0" in text:
         raise ValueError("holds an empty or unreadable command")
-    return text.strip()
+    return text.replace("\xa0", " ").strip()  # as pasted from a web page
 
 
 def _inside_the_tree(path: str) -> str:

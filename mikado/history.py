@@ -40,7 +40,7 @@ class Commit:
     def stamp(self) -> str:
         """What identifies a commit across a rebase."""
         seconds = self.author.date.partition(" ")[0]
-        return hashlib.sha256(f"{seconds} {self.subject}".encode()).hexdigest()[:16]
+        return hashlib.sha256(f"{seconds} {self.message.strip()}".encode()).hexdigest()[:16]
 
 
 class Conflict(Exception):

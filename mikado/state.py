@@ -55,6 +55,7 @@ class SavedAttempt(Stored):
     before: ObjectId
     after: ObjectId
     errors: list[str] = []
+    discarded: bool = False
 
 
 class Question(Stored):

@@ -13,6 +13,7 @@ from mikado.gates import (
     leaves,
     opening,
     proposals,
+    pushes,
     reverts,
 )
 from mikado.gates.editing import open_node
@@ -30,14 +31,15 @@ def _decided(turn: Turn, command: Command, order: Order) -> Question | None:
     state = turn.state
     question, base = state.question, state.baseline
     if question and question.code != turn.code:
-        if question.gate in ("level", "leaf") and not judging.has_work_since(turn, question.head):
+        if question.gate in ("level", "leaf") and not pushes.has_work_since(turn, question.head):
             judging.settle(turn)  # only a merge from the base, which must be green
         else:
             raise _stale(turn, command, question.head)
     unjudged = question is None and base and base.code != turn.code
-    if unjudged and base and judging.has_work_since(turn, base.commit):
+    if unjudged and base and pushes.has_work_since(turn, base.commit):
         raise _stale(turn, command, base.commit)
-    if question and question.key not in order.seen:
+    # Gate 3 is about code that they have seen, and a level may be chosen before it opens.
+    if question and question.gate != "level" and question.key not in order.seen:
         raise Refusal("too_soon", verb=command.verb, head=question.head)
     state.decisions.append(Decision(by=order.author, command=command.verb, head=turn.head))
     return question
@@ -49,10 +51,13 @@ def _stale(turn: Turn, command: Command, seen: Sha) -> Refusal:
     return Refusal("stale", verb=command.verb, seen=seen, head=turn.head, pushed=pushed)
 
 
-def _pending(turn: Turn) -> Attempt:
+def _pending(turn: Turn, command: Command) -> Attempt:
+    question = turn.state.question
     judging.settle(turn)  # the same code may sit on rewritten commits
     if turn.state.attempt is None:
         raise Refusal("no_attempt")
+    if question and turn.state.question is not question:
+        raise _stale(turn, command, question.head)
     return turn.state.attempt
 
 
@@ -75,8 +80,8 @@ def approve(turn: Turn, command: Command, order: Order) -> None:
             opening.renew(turn)
             turn.say("going_on")
         case _:
-            attempt = _pending(turn)
-            if attempt.verdict == "held" or state.question is not question:
+            attempt = _pending(turn, command)
+            if attempt.verdict == "held":
                 raise Refusal("nothing_proposed")
             saved, change = accept(turn, attempt, f"Approved by {order.author}.", command.numbers)
             turn.say("approved", attempt=attempt, saved=saved, change=change)
@@ -154,8 +159,9 @@ def reject(turn: Turn, command: Command, order: Order) -> None:
 
 def discard(turn: Turn, command: Command, order: Order) -> None:
     _decided(turn, command, order)
-    attempt = _pending(turn)
-    saved = reverts.retire(turn, attempt, f"Discarded by {order.author}; no node is added.")
+    attempt = _pending(turn, command)
+    why = f"Discarded by {order.author}; no node is added."
+    saved = reverts.retire(turn, attempt, why, discarded=True)
     if attempt.basis in ("agent", "replay"):
         leaves.pause(turn)  # or the bot would make the same attempt again
     turn.say("discarded", attempt=attempt, saved=saved)
@@ -172,8 +178,10 @@ def level(turn: Turn, command: Command, order: Order) -> None:
         tried = [*state.tried, *([kept] if kept else [])]
         never_tried = attempts.untried(turn.any_graph, tried)
         state.phase, state.attempt, state.question = "executing", None, None
-    elif state.question and state.question.gate == "leaf" and chosen != 2:
-        state.question = state.delegation.leaf = None
+    elif chosen != 2:
+        state.delegation.leaf = None
+        if state.question and state.question.gate == "leaf":
+            state.question = None
     state.level, state.delegation.explores = chosen, False
     opening.renew(turn)
     turn.say("level_set", level=chosen, never_tried=never_tried, kept=kept)
@@ -220,11 +228,10 @@ def retry(turn: Turn, command: Command, order: Order) -> None:
     _ = turn.plan
     state.retried_by = state.owed = order.key
     opening.renew(turn)
-    if state.phase == "goal":
-        state.question = None
-    elif state.attempt and state.attempt.before:
-        state.attempt.verdict, state.question = "unbuilt", None
+    state.question = None
+    if state.attempt and state.attempt.before:
+        state.attempt.verdict = "unbuilt"
     elif state.attempt:
-        state.attempt = state.question = None
+        state.attempt = None
     elif state.baseline and state.baseline.commit == turn.head:
         baseline.move(turn, turn.head, sure=False)

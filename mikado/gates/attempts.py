@@ -2,42 +2,29 @@
 
 from collections.abc import Sequence
 
-from mikado.commit_messages import named_node, trailer
-from mikado.gates import baseline, drafts, proposals, reverts
+from mikado.commit_messages import trailer
+from mikado.gates import baseline, drafts, proposals, pushes, reverts
 from mikado.gates.turn import Refusal, Turn
 from mikado.graph import GOAL, Graph
-from mikado.history import Commit
 from mikado.state import Attempt, Basis
 
 
-def naming(turn: Turn, commit: Commit, graph: Graph) -> str | None:
-    """The open node that a person's commit names, unless `try` has corrected it."""
-    trying = turn.state.trying
-    if commit.by_bot or (trying and commit.sha in trying.overrules):
-        return None
-    node = named_node(commit, graph)
-    return None if node in graph.done else node
-
-
-def tried_node(turn: Turn, graph: Graph) -> str | None:
-    trying = turn.state.trying
-    is_open = trying and trying.node in graph.nodes and trying.node not in graph.done
-    return trying.node if trying and is_open else None
-
-
-def whose(turn: Turn, pending: Sequence[Commit], graph: Graph) -> tuple[str | None, Basis | None]:
+def whose(turn: Turn, graph: Graph) -> tuple[str | None, Basis | None]:
     overruled = turn.state.trying.overrules if turn.state.trying else []
-    for commit in reversed(pending):
-        if node := naming(turn, commit, graph):
+    names_a_done_node = False
+    for commit in reversed(pushes.pending(turn)):
+        node = pushes.naming(turn, commit, graph)
+        if node and node not in graph.done:
             return node, "trailer" if trailer(commit) else "prefix"
+        names_a_done_node |= node is not None
         if commit.by_bot or commit.sha in overruled:
             continue
         if ticks := [node for node in turn.ticks(commit) if node in graph.nodes]:
             return ticks[0], "tick"
-    if node := tried_node(turn, graph):
+    if node := pushes.tried_node(turn, graph):
         return node, "try"
     leaves = graph.true_leaves()
-    return (leaves[0], "only leaf") if len(leaves) == 1 else (None, None)
+    return (leaves[0], "only leaf") if len(leaves) == 1 and not names_a_done_node else (None, None)
 
 
 def examine(turn: Turn) -> None:
@@ -45,12 +32,14 @@ def examine(turn: Turn) -> None:
     if _still_stands(turn):
         return None
     result = turn.build(turn.head)
+    if turn.state.attempt and turn.state.attempt.verdict != "held":
+        turn.state.question = None  # even about the same code, it is another proposal
     attempt = turn.state.attempt = Attempt(head=turn.head, code=turn.code, green=result.green)
     try:
         graph = proposals.graph_to_edit(turn, attempt)
     except Refusal as refusal:
         return hold(turn, attempt, "attempt_breaks_graph", fault=refusal.message)
-    attempt.node, attempt.basis = whose(turn, turn.commits_since(turn.baseline.commit), graph)
+    attempt.node, attempt.basis = whose(turn, graph)
     if turn.state.phase == "executing" and (early := _too_early(turn, attempt, graph)):
         return hold(turn, attempt, "not_a_leaf", node=early[0], waiting=early[1], graph=graph)
     return present(turn, attempt)
@@ -66,17 +55,20 @@ def _still_stands(turn: Turn) -> bool:
     if attempt.verdict == "held":
         return False
     try:
-        graph = drafts.apply(proposals.graph_to_edit(turn, attempt), attempt.edits)
+        graph = proposals.graph_to_edit(turn, attempt)
+        drafts.apply(graph, attempt.edits)
     except Refusal:
         return False
     attempt.head = turn.head
-    return attempt.node in graph.nodes
+    node, basis = whose(turn, graph)
+    is_renamed = basis in ("trailer", "prefix") and attempt.basis != "try" and node != attempt.node
+    return attempt.node in graph.nodes and not is_renamed
 
 
 def _too_early(turn: Turn, attempt: Attempt, graph: Graph) -> tuple[str, list[str]] | None:
     """A node that the attempt works on before its prerequisites are done, and those."""
     ticked = turn.any_graph.done
-    for node in (*reverts.attempt_ticks(turn), attempt.node):
+    for node in (*filter(ticked.__contains__, reverts.attempt_ticks(turn)), attempt.node):
         if node and node in graph.nodes:
             waiting = [needed for needed in graph.prerequisites(node) if needed not in ticked]
             if waiting:

@@ -30,42 +30,52 @@ def tests_lost(turn: Turn, result: BuildResult) -> tuple[int, int] | None:
     return (before, now) if result.green and before and now < before else None
 
 
-def establish(turn: Turn) -> None:
-    """Make sure that the baseline is a green commit of the branch as it is now."""
-    old = turn.state.baseline
+def establish(turn: Turn) -> Sha | None:
+    """Make sure that the baseline is a green commit of the branch as it is now.
+
+    If it had to move on from a commit that turned out red, that commit is returned.
+    """
+    state, old = turn.state, turn.state.baseline
     if old and old.sure and turn.history.is_ancestor(old.commit, turn.head):
         return None
     line, merge_base = _first_parents(turn)
-    whole = [*line, merge_base]
-    if old and old.sure:
-        for commit in whole:
-            if turn.history.code(commit.sha) == old.code:
-                return move(turn, commit.sha)
-    anchor = _anchor(whole, old) if old else None
-    if anchor:
-        # What came before it was accepted, so only newer commits can stand in for it.
-        candidates = [anchor, *_newest_trees(turn, whole[: whole.index(anchor)])]
+    anchors = _anchors(turn, [*line, merge_base], old) if old else []
+    if anchors:
+        # What came before them was accepted, so only newer commits can stand in for them.
+        newer = turn.commits_since(anchors[0].sha)
+        others = _newest_trees(turn, [commit for commit in line if commit in newer])
     else:
-        candidates = [*_newest_trees(turn, line), merge_base]
-    for commit in candidates:
-        result = turn.build(commit.sha)
-        if result.green:
-            return move(turn, commit.sha, result)
-    shown = turn.head if anchor else merge_base.sha
+        others = [*_newest_trees(turn, line), merge_base]
+    for commit in (*anchors, *others):
+        is_known = old and old.sure and turn.history.code(commit.sha) == old.code
+        result = None if is_known else turn.build(commit.sha)
+        if result is None or result.green:
+            if not is_known and state.attempt and not state.attempt.before:
+                state.attempt = state.question = None  # a revert would now undo something else
+            move(turn, commit.sha, result)
+            return anchors[0].sha if anchors and commit not in anchors else None
+    shown = turn.head if anchors else merge_base.sha
     raise Refusal(
         "red_baseline",
         head=turn.head,
         commit=shown,
         result=turn.build(shown),
         plan=turn.plan,
-        is_merge_base=anchor is None,
+        is_merge_base=not anchors,
     )
 
 
-def _anchor(line: Sequence[Commit], old: Baseline) -> Commit | None:
-    same = (commit for commit in line if commit.sha == old.commit)
-    rebased = (commit for commit in line if commit.stamp == old.stamp)
-    return next(same, None) or next(rebased, None)
+def _anchors(turn: Turn, line: list[Commit], old: Baseline) -> list[Commit]:
+    """Where the old baseline may be in a line of commits, likeliest first."""
+    if turn.history.is_ancestor(old.commit, turn.head):
+        return [turn.history.commit(old.commit)]
+    rebased = [commit for commit in line if commit.stamp == old.stamp][:1]
+    older = line[line.index(rebased[0]) + 1 :] if rebased else line
+    own = [commit for commit in older[:-1] if commit.by_bot][:1]
+    same_code = next(([c] for c in line if turn.history.code(c.sha) == old.code), [])
+    if turn.state.phase == "executing":  # an amended leaf must be judged again
+        return [*rebased, *own, *same_code]
+    return [*same_code, *rebased, *own]
 
 
 def _first_parents(turn: Turn) -> tuple[list[Commit], Commit]:

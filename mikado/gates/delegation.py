@@ -48,7 +48,11 @@ def carry_on(turn: Turn) -> bool:
     if state.question or state.delegation.paused_at == turn.history.commit(turn.head).tree:
         return False
     state.delegation.paused_at = None
-    has_agent, graph = turn.snapshot.staff.agent, turn.graph
+    has_agent, graph, leaf = turn.snapshot.staff.agent, turn.graph, state.delegation.leaf
+    if leaf and leaf.node in graph.done:
+        turn.ask("leaf", "leaf_pause_again", leaf=leaf, head=turn.head)
+        return False
+    state.delegation.leaf = None
     if state.phase == "exploring":
         if not (state.delegation.explores and has_agent):
             return False

@@ -4,7 +4,16 @@ import difflib
 import re
 
 from mikado.commands import Command
-from mikado.gates import baseline, drafts, graph_commits, judging, opening, proposals, reverts
+from mikado.gates import (
+    baseline,
+    drafts,
+    graph_commits,
+    judging,
+    opening,
+    proposals,
+    pushes,
+    reverts,
+)
 from mikado.gates.snapshot import Order
 from mikado.gates.turn import Refusal, Turn
 from mikado.graph import GOAL, Graph, edit
@@ -80,11 +89,6 @@ def _commit(turn: Turn, graph: Graph, change: Edit, order: Order) -> None:
     if difference:
         asked = f"Asked for by {order.author}."
         graph_commits.commit_graph(turn, new, subject, change.title, asked, node=change.node)
-    if change.verb == "drop":  # its id may be used again
-        state.tried = [node for node in state.tried if node != change.node]
-        state.saved.pop(change.node, None)
-        if state.trying and state.trying.node == change.node:
-            state.trying = None
     state.goal = new.nodes[GOAL].title
     earlier = turn.said[-1][1] if turn.said else None
     before = earlier.facts["change"] if earlier and earlier.name == "edited" else None
@@ -116,10 +120,12 @@ def done(turn: Turn, command: Command, order: Order) -> None:
     if attempt and not attempt.before:
         if not attempt.green:
             raise Refusal("head_is_red", node=node)
-        work = filter(turn.is_work, turn.commits_since(turn.baseline.commit))
-        state.last_push = [commit.stamp for commit in work]
-        baseline.move(turn, turn.head, turn.build(turn.head))
-        state.attempt = state.question = None
+        if attempt.node in (None, node):  # it is this node's work, and stays
+            state.last_push = [commit.stamp for commit in pushes.work(turn)]
+            baseline.move(turn, turn.head, turn.build(turn.head))
+            state.attempt = state.question = None
+        elif state.phase == "exploring":
+            raise Refusal("attempt_pending", verb=command.verb)
     if node not in graph.done:  # unless its own commit has landed meanwhile
         state.credits |= dict.fromkeys(state.last_push, node)
         graph_commits.tick(turn, node, f"The build is green. Ticked by {order.author}.")

@@ -24,6 +24,7 @@ def commit_graph(
     tree = turn.with_graph(turn.head, rediscovered(turn, graph))
     turn.commit(tree, compose(f"{GRAPH_PREFIX} {subject}", *body, node=node))
     remember(turn)
+    forget_dropped(turn, graph)
     if at_baseline and turn.state.baseline:
         baseline.move(turn, turn.head, sure=turn.state.baseline.sure)
 
@@ -31,6 +32,16 @@ def commit_graph(
 def tick(turn: Turn, node: str, why: str) -> None:
     graph = edit.mark(turn.any_graph, [node], done=True)
     commit_graph(turn, graph, f"{node} done", f"{graph.nodes[node].title}.", why, node=node)
+
+
+def forget_dropped(turn: Turn, graph: Graph) -> None:
+    """A dropped node's id may be used again, by a node that has nothing to do with it."""
+    state, nodes = turn.state, graph.nodes
+    state.tried = [node for node in state.tried if node in nodes]
+    state.saved = {node: saved for node, saved in state.saved.items() if node in nodes}
+    state.credits = {stamp: node for stamp, node in state.credits.items() if node in nodes}
+    if state.trying and state.trying.node not in nodes:
+        state.trying = None
 
 
 def remember(turn: Turn) -> None:

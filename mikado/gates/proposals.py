@@ -6,7 +6,7 @@ from functools import partial
 from mikado.agent import Consultation
 from mikado.builds import BuildResult
 from mikado.diagnostics import Analysis, Cause, Project, analyse
-from mikado.gates import briefings, drafts, reverts
+from mikado.gates import briefings, drafts, pushes, reverts
 from mikado.gates.turn import Refusal, Turn
 from mikado.graph import GOAL, Graph
 from mikado.history import Sha
@@ -68,6 +68,11 @@ def show(turn: Turn, attempt: Attempt, **details: object) -> None:
     """Ask about the pending attempt. Without details, only its proposal is shown again."""
     graph = graph_to_edit(turn, attempt)
     change = drafts.difference(graph, drafts.apply(graph, attempt.edits))
+    if not attempt.before:  # people must see all that an approval takes away
+        details |= {
+            "commits": pushes.work(turn),
+            "reopens": sorted(turn.any_graph.done - graph.done),
+        }
     if attempt.verdict == "green":
         turn.ask("green", "green_attempt", attempt=attempt, change=change, **details)
     else:

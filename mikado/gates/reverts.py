@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from mikado.commit_messages import compose
-from mikado.gates import baseline
+from mikado.gates import baseline, pushes
 from mikado.gates.turn import Refusal, Turn
 from mikado.graph import Graph, edit
 from mikado.history import Commit, Conflict, Sha
@@ -46,8 +46,7 @@ def undo(turn: Turn, commits: Iterable[Commit]) -> Sha:
 def revert(turn: Turn, attempt: Attempt, why: str) -> Sha:
     """Save the attempt and revert it. Returns the commit that it is a change to."""
     history, old, saved = turn.history, turn.baseline, turn.head
-    pending = turn.commits_since(old.commit)
-    work = [commit for commit in pending if turn.is_work(commit)]
+    work = pushes.work(turn)
     merge_base = history.merge_base(turn.head, turn.snapshot.base) or old.commit
     merged = not history.is_ancestor(merge_base, old.commit)
     tree = turn.with_code(undo(turn, reversed(work)) if merged else old.code)
@@ -79,16 +78,17 @@ def _graph_to_keep(turn: Turn) -> Graph | None:
     return now if now and now.valid else turn.graph_at(turn.baseline.commit)
 
 
-def retire(turn: Turn, attempt: Attempt, why: str) -> SavedAttempt:
+def retire(turn: Turn, attempt: Attempt, why: str, *, discarded: bool = False) -> SavedAttempt:
     """End the pending attempt, keeping it for a later replay."""
     state = turn.state
     after = attempt.head if attempt.before else turn.head
     before = attempt.before or revert(turn, attempt, why)
     turn.save(after)
-    saved = SavedAttempt(before=before, after=after, errors=attempt.errors)
-    # A broken attempt, or a replay of the saved one, is no better than what is saved already.
-    second_best = attempt.basis == "replay" or (attempt.verdict == "held" and not attempt.green)
-    if attempt.node and not (second_best and attempt.node in state.saved):
+    saved = SavedAttempt(before=before, after=after, errors=attempt.errors, discarded=discarded)
+    earlier = state.saved.get(attempt.node or "")
+    # Neither a replay of the saved attempt nor a discarded one takes an approved one's place.
+    yields = earlier and (attempt.basis == "replay" or (discarded and not earlier.discarded))
+    if attempt.node and not yields:
         state.saved[attempt.node] = saved
     if state.trying and state.trying.node == attempt.node:
         state.trying = None

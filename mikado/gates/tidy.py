@@ -23,6 +23,9 @@ class _Unit:
 
 def tidy(turn: Turn, command: Command, order: Order) -> None:
     judging.settle(turn)
+    if turn.state.attempt and turn.state.phase == "finished":  # a fix from the review is red
+        subject = turn.history.commit(turn.head).subject
+        raise Refusal("tidy_is_red", subject=subject, result=turn.build(turn.head))
     if turn.state.attempt:
         raise Refusal("attempt_pending", verb=command.verb)
     history, old, graph = turn.history, turn.head, turn.graph

@@ -111,3 +111,18 @@ def test_only_the_bots_own_status_comment_is_edited_and_it_is_made_again_once(pr
     pr.expect_silence()
     pr.status("exploring")
     assert forged.body.startswith("Mine")
+
+
+def test_a_command_whose_answer_is_deleted_does_not_run_again(pr):
+    pr.pull.delete_comment(pr.refused("resume"))
+    pr.github.webhooks.flush()
+    pr.expect_silence()
+
+
+def test_a_new_comment_counts_even_if_its_two_timestamps_differ(pr):
+    comment = pr.pull.comment("/mikado help", deliver=False)
+    delivery = pr.github.webhooks.log[-1]
+    comment.created_at -= 1
+    delivery.payload["comment"]["created_at"] = "2020-01-01T00:00:00Z"
+    pr.github.webhooks.redeliver(delivery)
+    pr.expect("reply", "Commands")

@@ -95,10 +95,11 @@ def test_commands_are_inferred_or_asked_for(stage):
 def test_start_on_an_issue_opens_a_branch_and_a_draft(stage):
     scene = stage.open()
     repository = scene.repository
-    main = repository.refs["refs/heads/main"]
     issue = type(scene)(stage.github, repository, repository.open_issue("Payments"))
     issue.say(f"start {shop.GOAL}", "goal", "draft pull request")
     assert len(repository.pull_requests) == 1
+    scene.push_to_main(shop.NOTES)
+    main = repository.refs["refs/heads/main"]
     issue.say("approve", "reply", "I opened #3")
     pull = repository.pull_requests[-1]
     assert (pull.draft, pull.title) == (True, shop.GOAL)

@@ -1,13 +1,11 @@
 """Random commands, pushes, merges and rebases by several people, held against the promises."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from mikado.gates.decide import decide
 from mikado.graph import edit
@@ -17,82 +15,97 @@ from worker.git.audit import audit
 from worker.wording import comments
 from worker.wording.standing import Standing
 
-names = st.sampled_from(["Alpha", "Beta", "Gamma"])
-nodes = st.sampled_from(["goal", "N1", "N2", "N3", "1"])
-people = st.sampled_from(["ada", "ada", "grace", "stranger"])
-# Mostly the bot keeps up; sometimes it sees no build end, or nothing at all, before the next act.
-paces = st.sampled_from(["keeps up"] * 4 + ["builds run on", "asleep"])
-commands = st.one_of(
-    st.sampled_from(["approve", "approve", "approve 1", "discard", "reject", "retry", "tidy"]),
-    st.sampled_from(["level 1", "level 1", "level 2", "level 3", "stop", "resume", "resume"]),
-    st.builds("{} {}".format, st.sampled_from(["try", "done", "reopen", "drop", "replay"]), nodes),
-    st.builds("add Clean up under {}".format, nodes),
-    st.builds("link {} requires {}".format, nodes, nodes),
-    st.builds("move {} under {}".format, nodes, nodes),
-)
+NAMES = ["Alpha", "Beta", "Gamma", "Delta"]
+ANSWERS = {
+    "goal": ["approve"],
+    "nodes": ["approve", "approve", "approve 1", "discard"],
+    "green": ["approve", "approve", "level 1", "level 3"],
+    "level": ["level 1", "level 2", "level 3"],
+    "leaf": ["approve", "reject"],
+    "attempt": ["discard", "try {}"],
+}
+ANYTHING = [
+    *("approve", "discard", "reject", "retry", "tidy", "tidy", "stop", "level 1", "level 2"),
+    *("try {}", "done {}", "reopen {}", "drop {}", "replay {}", "guide {}"),
+    *("add Clean up under {}", "link {} requires {}", "move {} under {}"),
+]
 
 
-class PullRequest(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.folder = Path(tempfile.mkdtemp())
-        self.world = World(self.folder)
+class PullRequest:
+    """Wholly random acts seldom get past a gate, so people here often do what the bot asks."""
+
+    def __init__(self, world, random):
+        self.world, self.random = world, random
         self.saved = set()
         self.count = 0
         self.code_commented_on = None
         self.could_see = {}
 
-    def teardown(self):
-        self.world.git.__exit__()
-        shutil.rmtree(self.folder)
+    def play(self, acts):
+        for line in ("start Anyone can pay", "approve"):
+            self.comment([line], "ada")
+            self.look("keeps up")
+        for _ in range(acts):
+            kinds = [self.follow, self.race, self.say_anything, self.push, self.catch_up]
+            self.random.choices(kinds, [8, 2, 3, 3, 3])[0]()
+            self.look(self.random.choices(["keeps up", "builds run on", "asleep"], [6, 1, 1])[0])
 
-    @initialize(depth=st.integers(0, 3))
-    def begin(self, depth):
-        self.comment(["start Anyone can pay"], "ada", "keeps up")
-        self.comment(["approve"], "ada", "keeps up")
-        if depth:
-            self.push(["needs/Alpha", "needs/Beta"], None, False, "keeps up")
-            self.comment(["approve", "level 1"][: depth - 1] or ["status"], "ada", "keeps up")
+    def any_node(self):
+        graph = self.world.graph(self.world.head)
+        return self.random.choice([*graph.nodes, "1"]) if graph else "goal"
 
-    @rule(lines=st.lists(commands, min_size=1, max_size=2), by=people, pace=paces)
-    def comment(self, lines, by, pace):
+    def comment(self, lines, by):
         self.count += 1
-        self.could_see[str(self.count)] = self.code_commented_on
-        self.world.comment(str(self.count), "".join(f"/mikado {line}\n" for line in lines), by)
-        self.look(pace)
-
-    @rule(pace=paces)
-    def approve(self, pace):
-        self.comment(["approve"], "grace", pace)
-
-    @rule(
-        paths=st.lists(
-            st.builds("{}/{}".format, st.sampled_from(["needs", "has"]), names), max_size=2
-        ),
-        node=st.none() | nodes,
-        ticks=st.booleans(),
-        pace=paces,
-    )
-    def push(self, paths, node, ticks, pace):
-        world = self.world
-        self.count += 1
-        files, graph = dict.fromkeys(paths, f"{self.count}\n"), world.graph(world.head)
-        if ticks and graph and node in graph.nodes:
-            files[PATH] = edit.mark(graph, [node], done=True).text
-        world.head = world.commit(
-            world.head, files, f"{node}: work" if node and not ticks else "Work"
+        body = "".join(
+            f"/mikado {line.format(self.any_node(), self.any_node())}\n" for line in lines
         )
-        self.look(pace)
+        note(f"{by}: {body!r}")
+        self.could_see[str(self.count)] = self.code_commented_on
+        self.world.comment(str(self.count), body, by)
 
-    @rule(how=st.sampled_from(["merge_base_in", "merge_base_in", "rebase", "squash"]), pace=paces)
-    def catch_up(self, how, pace):
-        world = self.world
+    def say_anything(self):
+        lines = self.random.choices(ANYTHING, k=self.random.randint(1, 2))
+        self.comment(lines, self.random.choice(["ada", "grace", "grace", "stranger"]))
+
+    def follow(self):
+        state = self.world.state
+        if state.stopped or state.phase == "finished":
+            line = "resume" if state.stopped else self.random.choice(["tidy", "reopen goal"])
+            self.comment([line], "ada")
+        elif state.question:
+            self.comment([self.random.choice(ANSWERS[state.question.gate])], "grace")
+        else:
+            self.push(self.random.choice(self.world.graph(self.world.head).true_leaves() or [None]))
+
+    def race(self):
+        self.push()
+        self.comment([self.random.choice(["approve", "discard"])], "grace")
+
+    def push(self, node=None):
+        world, random = self.world, self.random
+        self.count += 1
+        graph, node = world.graph(world.head), node or random.choice([None, self.any_node()])
+        needs = 0.7 if world.state.phase == "exploring" else 0.25
+        folders = random.choices(["needs", "has"], [needs, 1 - needs], k=random.randint(1, 2))
+        files = {f"{folder}/{random.choice(NAMES)}": f"{self.count}\n" for folder in folders}
+        message = f"{node}: work" if node else "Work"
+        if graph and node in graph.nodes and random.random() < 0.25:
+            files[PATH], message = edit.mark(graph, [node], done=True).text, "Work and tick"
+        note(f"push {message!r} {list(files)} for {node}")
+        world.head = world.commit(world.head, files, message)
+
+    def catch_up(self):
+        world, how = (
+            self.world,
+            self.random.choice(["merge_base_in"] * 3 + ["rebase"] * 2 + ["squash"]),
+        )
+        note(how)
         self.count += 1
         world.base = world.commit(world.base, {f"base/{self.count}": ""}, "Elsewhere", by="grace")
         getattr(world, how)()
-        self.look(pace)
 
     def look(self, pace):
+        note(f"the bot {pace}")
         if pace == "asleep":
             return
         world = self.world
@@ -118,6 +131,7 @@ class PullRequest(RuleBasedStateMachine):
         standing = Standing(THREAD, head=step.head, state=step.state, graph=world.graph(step.head))
         for post in step.posts:
             assert comments.write(post, standing)
+            note(f"  {[message.name for message in post.messages]}")
             if post.question:
                 world.questions.add(post.question)
                 self.code_commented_on = self.own_code(step.head)
@@ -168,17 +182,19 @@ class PullRequest(RuleBasedStateMachine):
             assert faults == [], "discovered-by is out of date"
 
 
-@pytest.mark.parametrize("runs", [12, pytest.param(400, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("runs", [5, pytest.param(80, marks=pytest.mark.exhaustive)])
 def test_the_promises_hold_whatever_people_do(runs):
-    run_state_machine_as_test(
-        PullRequest,
-        settings=settings(
-            max_examples=runs,
-            stateful_step_count=25,
-            derandomize=True,
-            database=None,
-            deadline=None,
-            phases=[Phase.generate],  # shrinking through real git takes many minutes
-            suppress_health_check=list(HealthCheck),
-        ),
+    @settings(
+        max_examples=runs,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
     )
+    @given(st.randoms(use_true_random=True))
+    def play(random):
+        with tempfile.TemporaryDirectory() as folder, (world := World(Path(folder))).git:
+            PullRequest(world, random).play(acts=40)
+
+    play()

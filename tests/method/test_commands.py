@@ -22,6 +22,7 @@ seeded = settings(derandomize=True, deadline=None, database=None)
         ),
         ("/mikado rename 1: Create it", Command("rename", ("1",), "Create it")),
         ("/mikado link N1 requires: goal", Command("link", ("N1", "goal"))),
+        ("/mikado add Tidy up under N2.", Command("add", ("N2",), "Tidy up")),
         ("/mikado reject", Command("reject")),
     ],
 )

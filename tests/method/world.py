@@ -83,11 +83,9 @@ class World:
     def build(self, job):
         if self.git.code(job.commit) not in self.built:
             return None
-        log = [
-            f"needs/{name}:1: NameError: name '{name}' is not defined"
-            for name in self.missing(job.commit)
-        ]
-        project = Project("", self.git.files(job.commit), lambda path: None)
+        error = 'needs/{0}.py:1: error: Name "{0}" is not defined  [name-defined]'
+        log = [error.format(name) for name in self.missing(job.commit)]
+        project = Project("", None, lambda path: None)
         result = BuildResult("red", command="check", reading=read_log(log, project))
         return result if log else replace(result, outcome="green")
 

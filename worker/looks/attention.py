@@ -23,8 +23,12 @@ def _is_worth_a_look(store: Store, hint: Hint) -> bool:
     """Note what only the webhook tells, and spare the looks that can find nothing."""
     target = hint.target
     if hint.edited:
-        orders.ignore_edited(store, target, hint.edited)
+        orders.ignore(store, target, hint.edited)
         return False
+    if hint.answer_deleted:
+        orders.ignore(store, target, hint.answer_deleted)
+    if hint.born:
+        orders.vouch(store, target, hint.comment, hint.born)
     for name in hint.rerun:
         if name == checks.BUILD:
             orders.ask_for_rebuild(store, target, f"rerun-{hint.delivery}", hint.rerun_by)

@@ -17,7 +17,7 @@ from worker.git.mirror import Fetched, Location, Moved, PushRefused, Update
 from worker.git.records import Letter, Record
 from worker.hints import Hint
 from worker.jobs.results import Results
-from worker.looks import plans, subjects
+from worker.looks import orders, plans, subjects
 from worker.looks.conversation import Conversation
 from worker.services import Access, Services
 from worker.store import DAY, Lease
@@ -44,6 +44,7 @@ class Visit:
             said = pool.submit(client.comments, number)
             reviews = None if self.target.is_issue else pool.submit(client.reviews, number)
             self.subject = subjects.read(client, self.target)
+            orders.mend_timestamps(services.store, self.target, said.result())
             self.conversation = Conversation(
                 client, number, access.login, said.result(), reviews.result() if reviews else []
             )
@@ -67,6 +68,14 @@ class Visit:
                 self.record = records.read(self.access.objects, fetched.state)
         except records.Unreadable as unreadable:
             self.state_fault = str(unreadable)
+        state = self.state
+        if (
+            self.thread.is_issue
+            and state
+            and state.question
+            and self.access.objects.resolve(state.head)
+        ):
+            self.head = state.head  # gate 1 stands, however the default branch moves on
         status = self.conversation.status
         if fetched.state is None and status and status.phase != "finished":
             self.state_fault = "it has been deleted"

@@ -1,0 +1,4 @@
+// The baseline for webhooks: Probot with a handler that does nothing.
+import { run } from "probot";
+
+run((app) => app.onAny(() => {}));

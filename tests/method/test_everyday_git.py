@@ -1,0 +1,170 @@
+"""Reverts by hand, pulls, amends and squashes: the right thing is ticked, kept or reverted."""
+
+import pytest
+
+from tests.method.desk import Desk
+
+
+@pytest.fixture
+def exploring(tmp_path):
+    desk = Desk(tmp_path)
+    with desk.world.git:
+        yield desk
+
+
+@pytest.fixture
+def desk(exploring):
+    exploring.say("level 1")
+    return exploring
+
+
+def test_a_revert_by_hand_after_a_merge_ticks_nothing_and_ends_the_try(desk):
+    desk.say("try N1")
+    desk.work("N1: work", "needs/Gamma")
+    attempt = desk.world.head
+    desk.merge_main()
+    desk.git("revert", attempt)
+    assert desk.push() == []
+    desk.work("Fix a typo", "typo")
+    assert desk.graph.done == set()
+
+
+def test_the_advice_after_a_conflict_works(exploring):
+    desk = exploring
+    desk.work("N1: work", "needs/Gamma", "README=mine")
+    attempt = desk.world.head
+    desk.merge_main("README")
+    desk.commit("Merge main", "README=both")
+    desk.push()
+    assert desk.say("approve") == ["revert_conflicts"]
+    desk.git("revert", attempt, check=False)
+    (desk.tree / "README").write_text("Theirs\n")
+    desk.git("commit", "--all")
+    assert desk.push() == []
+    assert desk.world.state.attempt is None
+
+
+def test_a_merge_from_the_base_and_then_a_pull_is_no_attempt(exploring):
+    exploring.say("add Clean up")
+    exploring.merge_main()
+    exploring.pull()
+    assert exploring.push() == []
+
+
+def test_a_false_leaf_takes_neither_a_leaf_nor_an_unrelated_commit_along(desk):
+    desk.say("add Clean up")
+    desk.commit("N1: alpha", "has/Alpha")
+    desk.commit("Fix the docs", "manual")
+    desk.commit("N2: beta", "needs/Gamma")
+    desk.pull()
+    desk.push()
+    desk.say("approve")
+    assert (desk.graph.done, desk.files) == ({"N1"}, {"has/Alpha", "manual"})
+
+
+def test_a_leaf_in_two_commits_is_judged_as_one(desk):
+    desk.commit("N1: part 1", "has/Alpha")
+    desk.commit("N1: part 2", "needs/Gamma")
+    assert desk.push() == ["gate_two"]
+    assert (desk.graph.done, desk.world.state.attempt.node) == (set(), "N1")
+    assert "N1: part 1" in desk.said[-1]
+
+
+def test_a_red_follow_up_to_a_done_node_is_not_blamed_on_the_next(desk):
+    desk.work("N1: alpha", "has/Alpha")
+    assert desk.work("N1: polish", "needs/Gamma") == ["which_node"]
+
+
+def test_amended_commits_are_judged_again(desk):
+    desk.work("Alpha", "has/Alpha")
+    for change in ("has/Alpha", "has/Alpha=better"):  # the second drops the bot's tick
+        desk.commit("N1: alpha", change, amend=True)
+        desk.push()
+        assert desk.graph.done == {"N1"}
+    desk.work("Beta", "has/Beta", tick="N2")
+    desk.commit("Beta", "needs/Gamma", amend=True)
+    assert desk.push() == ["gate_two"]
+    desk.say("discard")
+    assert (desk.graph.done, desk.files) == ({"N1"}, {"has/Alpha"})
+
+
+def test_an_amended_subject_is_another_proposal(exploring):
+    exploring.work("N1: work", "needs/Gamma")
+    exploring.commit("N2: work", amend=True)
+    exploring.push(seen=False)
+    assert exploring.say("approve") == ["stale", "gate_two"]
+    assert exploring.world.state.attempt.node == "N2"
+
+
+def test_after_a_squash_an_old_approval_cannot_revert_what_had_landed(desk):
+    desk.work("N1: alpha", "has/Alpha")
+    desk.work("N2: beta", "needs/Gamma")
+    desk.git("reset", "--soft", desk.world.base)
+    squashed = desk.commit("All of it")
+    desk.push(seen=False)
+    assert desk.say("approve") == ["stale", "gate_two"]
+    assert desk.world.head == squashed
+    assert "reopens **N1**" in desk.said[-1]
+
+
+def test_leaves_pushed_while_the_base_is_red_are_ticked_with_its_fix(desk):
+    desk.merge_main("needs/Zeta")
+    assert desk.push() == ["red_baseline"]
+    desk.work("N1: alpha", "has/Alpha")
+    desk.work("Mend the base", "has/Zeta")
+    assert desk.graph.done == {"N1"}
+
+
+def test_a_graph_commit_that_mentions_a_node_does_not_tick_it(desk):
+    desk.work("mikado-graph: think about N1\n\nMikado-Node: N1")
+    assert desk.graph.done == set()
+
+
+def test_tidy_takes_in_the_fixes_from_the_review(desk):
+    desk.work("N1: alpha", "has/Alpha")
+    desk.work("N2: beta", "has/Beta")
+    desk.say("done goal")
+    desk.work("Address the review", "needs/Gamma")
+    assert desk.say("tidy") == ["tidy_is_red"]
+    desk.git("rm", "needs/Gamma")
+    desk.commit("Address the review", "nit", amend=True)
+    desk.push()
+    assert desk.say("tidy") == ["tidied"]
+    assert "nit" in desk.files
+
+
+def test_done_leaves_another_nodes_attempt_to_that_node(desk):
+    desk.say("link N2 requires N1")
+    assert desk.work("N2: beta", "has/Beta") == ["not_a_leaf"]
+    desk.say("done N1")
+    assert desk.graph.done == {"N1", "N2"}
+
+
+def test_a_replay_uses_neither_a_discarded_attempt_nor_a_dropped_nodes(exploring):
+    desk = exploring
+    desk.work("N2: beta", "has/Beta")
+    desk.say("approve")
+    desk.work("N1: alpha", "has/Alpha")
+    desk.say("drop N2", "approve")
+    desk.work("N1: a bad idea", "junk")
+    desk.say("discard")
+    desk.say("add Remove the old client.")
+    assert desk.say("level 3")[-1] == "handed_over"
+    assert (desk.graph.done, desk.files) == ({"N1"}, {"has/Alpha"})
+
+
+def test_the_level_two_pause_outlasts_a_discarded_push(exploring):
+    desk = exploring
+    desk.work("N1: alpha", "has/Alpha")
+    desk.say("approve")
+    assert desk.say("level 2")[-1] == "leaf_landed"
+    desk.work("Oops", "needs/Zeta")
+    assert desk.say("discard") == ["discarded", "leaf_pause_again"]
+    assert desk.say("reject")[0] == "leaf_reverted"
+
+
+def test_reopen_takes_back_a_tick_that_came_too_early(desk):
+    desk.say("link N2 requires N1")
+    assert desk.work("Tick it", tick="N2") == ["not_a_leaf"]
+    assert desk.say("reopen N2") == ["reopened"]
+    assert desk.world.state.attempt is None
