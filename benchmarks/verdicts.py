@@ -53,31 +53,20 @@ def large_repository(folder: Path, files: int = 20_000, commits: int = 3_000) ->
     subprocess.run(["git", "fast-import", "--quiet"], input="".join(script).encode(), cwd=folder)
 
 
+def figure(stage, pr: Scene, times: int) -> str:
+    verdict(stage, pr)  # to warm the work tree
+    took = median_of(times, lambda: verdict(stage, pr))
+    bare = median_of(times, lambda: bare_build(pr.clone.path))
+    return f"{took:.2f} s = bare {bare:.2f} + {took - bare:.2f}"
+
+
 def run() -> Iterator[tuple[str, str]]:
     with bot() as stage, tempfile.TemporaryDirectory() as scratch:
-        pr = stage.open(FILES).started()
-        verdict(stage, pr)
-        took, bare = (
-            median_of(9, lambda: verdict(stage, pr)),
-            median_of(9, lambda: bare_build(pr.clone.path)),
-        )
-        yield (
-            "Push to verdict, small repository",
-            f"{took:.2f} s = bare {bare:.2f} + {took - bare:.2f}",
-        )
-
+        yield "Push to verdict, small repository", figure(stage, stage.open(FILES).started(), 15)
         large_repository(source := Path(scratch, "large.git"))
         repository = stage.github.import_repository("acme/large", source)
         pr = stage.open(repository=repository).started()
-        verdict(stage, pr)
-        took, bare = (
-            median_of(5, lambda: verdict(stage, pr)),
-            median_of(5, lambda: bare_build(pr.clone.path)),
-        )
-        yield (
-            "The same, 20,000 files, 3,000 commits",
-            f"{took:.2f} s = bare {bare:.2f} + {took - bare:.2f}",
-        )
+        yield "The same, 20,000 files, 3,000 commits", figure(stage, pr, 5)
         fresh = Path(scratch, "fresh")
         clone = ["git", "clone", "--quiet", repository.remote(), fresh]
         took = timed(lambda: subprocess.run(clone, check=True)) + bare_build(fresh)

@@ -40,7 +40,9 @@ def writing(changes, titles=None):
     return script
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+@pytest.mark.parametrize(
+    "provider", ["anthropic", pytest.param("openai", marks=pytest.mark.exhaustive)]
+)
 def test_the_agent_takes_a_refactoring_from_the_goal_to_the_review(tmp_path, provider):
     changes = {"goal": shop.USE_PAYMENTS, "N1": shop.PAYMENTS_ON_LEDGER}
     changes |= {"N2": shop.LEDGER | LEDGER_TEST}
@@ -202,6 +204,7 @@ def test_a_command_agent_is_judged_by_its_diff_and_the_build(tmp_path):
         assert pr.read("shop/ledger.py") == "BOOK = 1\n"
 
 
+@pytest.mark.exhaustive
 def test_the_budget_of_tokens_ends_in_a_pause_that_resume_lifts(tmp_path):
     changes = {"N1": shop.LEDGER, "N2": shop.PAYMENTS}
     with (

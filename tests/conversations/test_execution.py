@@ -13,7 +13,9 @@ def ticking(pr, *nodes):
     return {pr.graph_path: text}
 
 
-@pytest.mark.parametrize("workers", [0, 2], ids=["embedded", "redis"])
+@pytest.mark.parametrize(
+    "workers", [pytest.param(0, marks=pytest.mark.exhaustive), 2], ids=["embedded", "redis"]
+)
 def test_a_whole_refactoring_speaks_githubs_protocol_and_builds_each_tree_once(tmp_path, workers):
     with staged(tmp_path, workers=workers) as stage:
         pr = stage.open(draft=True).at_gate_two()

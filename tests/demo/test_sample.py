@@ -10,7 +10,12 @@ from tests.demo import terminal
     [
         ("1", {}, 0),
         # No engine listens there, so this is a machine on which no sandbox works.
-        ("2", {"MIKADO_SANDBOX": "container", "DOCKER_HOST": "unix://{tmp}/absent.sock"}, 3),
+        pytest.param(
+            "2",
+            {"MIKADO_SANDBOX": "container", "DOCKER_HOST": "unix://{tmp}/absent.sock"},
+            3,
+            marks=pytest.mark.exhaustive,
+        ),
         pytest.param("3", {"MIKADO_SANDBOX": "none"}, 0, marks=pytest.mark.exhaustive),
     ],
 )

@@ -182,7 +182,7 @@ class PullRequest:
             assert faults == [], "discovered-by is out of date"
 
 
-@pytest.mark.parametrize("runs", [5, pytest.param(80, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("runs", [3, pytest.param(80, marks=pytest.mark.exhaustive)])
 def test_the_promises_hold_whatever_people_do(runs):
     @settings(
         max_examples=runs,

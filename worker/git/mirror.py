@@ -93,6 +93,7 @@ class Mirror:
             config = {
                 f"http.{url}.extraHeader": f"Authorization: Basic {basic}",
                 "maintenance.auto": "false",
+                "core.fsync": "none",  # a damaged mirror is fetched anew
                 "protocol.allow": "never",
                 "protocol.http.allow": "always",
                 "protocol.https.allow": "always",

@@ -13,7 +13,7 @@ from gitdb import IStream, LooseObjectDB
 
 from mikado.graph import SUFFIX
 from mikado.history import Author, Commit, Conflict, Sha
-from worker.git.facts import facts
+from worker.git.facts import facts, listings
 
 MAX_FILE = 6_000_000  # bytes read of one file: more than the largest graph that is accepted
 MAX_DIFF = 2_000_000
@@ -189,7 +189,10 @@ class Objects:
         return self._store(b"tree", raw).hex()
 
     def files(self, tree: Sha) -> Collection[str]:
-        return frozenset(self._paths("ls-tree", "-rz", "--name-only", tree))
+        tree = self._tree(tree)
+        return listings.get(
+            (tree,), lambda: frozenset(self._paths("ls-tree", "-r", "-z", "--name-only", tree))
+        )
 
     def graph_paths(self, tree: Sha) -> Sequence[str]:
         return facts.get(

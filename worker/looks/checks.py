@@ -3,16 +3,19 @@
 import hashlib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from mikado.builds import BuildResult
+from mikado.commit_messages import is_graph_commit
 from mikado.config import CONFIG_PATH, ConfigError, parse_config
 from mikado.gates.snapshot import Build, Results
 from mikado.gates.turn import parse_graph
-from mikado.graph import SUFFIX, Problem
+from mikado.graph import SUFFIX, Graph, Problem
 from mikado.history import Sha
 from mikado.state import Refactoring
 from worker.git.audit import audit
+from worker.git.facts import facts
 from worker.git.objects import Objects
 from worker.hints import MergeGroup
 from worker.looks.visit import Visit
@@ -73,21 +76,27 @@ def graph_verdict(
         graph = parse_graph(source)
         problems[path] = list(graph.problems)
         if history:
-            problems[path] += audit(
-                objects.git_dir,
-                head=head,
-                base=base,
-                path=path,
-                graph=graph,
-                known=state.graph_commits if state else (),
-                warn_lone_ticks=state is None,
-            )
+            problems[path] += _audit(objects, head, base, path, graph, state)
     for path in paths[MAX_GRAPHS:][:1]:
         too_many = f"Over {MAX_GRAPHS} graphs change here. Split the pull request."
         problems[path] = [Problem(1, "error", too_many)]
     if CONFIG_PATH in changed:
         problems[CONFIG_PATH] = _config_problems(objects.read(head, CONFIG_PATH))
     return check_runs.graph(problems)
+
+
+def _audit(
+    objects: Objects, head: Sha, base: Sha, path: str, graph: Graph, state: Refactoring | None
+) -> list[Problem]:
+    known = state.graph_commits if state else ()
+    ask = partial(audit, objects.git_dir, head=head, base=base, path=path, graph=graph, known=known)
+    if state is None:
+        return ask(warn_lone_ticks=True)
+    # Most pushes change neither the graph nor the commits that it may cite.
+    citable = (commit.sha for commit in objects.between(head, base) if is_graph_commit(commit))
+    about = hashlib.sha256(" ".join((graph.text, *citable, *known)).encode()).hexdigest()
+    is_sound = facts.get(("audit", base, path, about), lambda: not ask(warn_lone_ticks=False))
+    return [] if is_sound else ask(warn_lone_ticks=False)
 
 
 def _config_problems(source: bytes | None) -> list[Problem]:

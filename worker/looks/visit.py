@@ -3,6 +3,7 @@
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import structlog
 from pydantic import TypeAdapter
@@ -99,9 +100,12 @@ class Visit:
     @property
     def results(self) -> Results:
         plan, opened_by = self.rules.plan, self.state.opened_by if self.state else ""
-        toolchain = self.services.builder.toolchain(plan) if plan else ""
-        objects = self.access.objects
+        objects, toolchain = self.access.objects, self._toolchain
         return Results(self.services.store, objects, self.target, plan, toolchain, opened_by)
+
+    @cached_property
+    def _toolchain(self) -> str:
+        return self.services.builder.toolchain(self.rules.plan) if self.rules.plan else ""
 
     def standing(self, step: Step | None = None) -> Standing:
         step = step or Step(self.state, self.head)
