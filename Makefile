@@ -16,7 +16,7 @@ run: $(INSTALLED)
 	$(BIN)/mikado-bot serve $(ARGS)
 
 test: programs lint $(DESCRIPTIONS)
-	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 4 --dist loadfile $(ARGS)
 
 lint: $(DEVELOPING)
 	$(BIN)/ruff check .
@@ -35,6 +35,7 @@ test-exhaustive: programs $(DEVELOPING) $(DESCRIPTIONS)
 	$(BIN)/pytest -q -n 3 --dist worksteal -m exhaustive $(ARGS)
 
 bench: programs $(DEVELOPING)
+	$(BIN)/python -m compileall -q bot mikado worker
 	$(BIN)/python -m benchmarks $(ARGS)
 
 programs:

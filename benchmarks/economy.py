@@ -7,8 +7,6 @@ from benchmarks.measuring import bot, megabytes, rest
 from tests import shop
 
 SWEEP_SECONDS = 2
-# The stamp goes into what setup makes, and each build's log shows it.
-CONFIG = "setup: date +%s%N > stamp\nbuild: [cat stamp, python3 -B -S -m unittest -q]\n"
 
 
 def requests_for(stage, act) -> int:
@@ -24,7 +22,7 @@ def whole_refactoring() -> Iterator[tuple[str, str]]:
     with bot() as stage:
         time.sleep(2)
         yield "Idle serve, just started", f"{megabytes(stage.launcher.processes[0].pid)} MB"
-        pr = stage.open({".github/mikado.yml": CONFIG, "requirements.txt": ""}).at_gate_two()
+        pr = stage.open().at_gate_two()
         yield "API requests for an approval", str(requests_for(stage, lambda: pr.say("approve")))
         yield "For an ordinary comment", str(requests_for(stage, lambda: pr.pull.comment("Nice")))
         pr.push(shop.PAYMENTS)

@@ -35,8 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in SUBCOMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if words[:1] == [name]:
-            if name != "validate":  # these say that git is missing better than GitPython does
-                os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+            # Without git, GitPython's import would end in a traceback; we say it better.
+            os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
             module = importlib.import_module(f"bot.commands.{name}")
             module.add_arguments(subparser)
             subparser.set_defaults(run=module.run)

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from mikado.graph import GOAL, MAX_BYTES, Graph, Problem, parse
+from worker.git.checkout import NoHistory, UnknownBase, audit_file
 
 
 class UsageError(Exception):
@@ -108,19 +109,13 @@ def _with_history(graph: Graph, file: Path, base: str | None) -> Graph:
     for variable in ("GIT_DIR", "GIT_WORK_TREE"):
         os.environ.pop(variable, None)
     try:
-        # GitPython takes longer to import than most graphs take to check.
-        from worker.git.checkout import NoHistory, UnknownBase, audit_file
-    except ImportError:  # how GitPython says that it finds no git
-        found = [_unchecked(graph, "git is not installed")]
-    else:
-        try:
-            found = audit_file(file, graph, base)
-        except NoHistory as reason:
-            found = [_unchecked(graph, str(reason))]
-        except UnknownBase as error:
-            raise UsageError(
-                f"--base {base} is not a commit here. Fetch it, or name another branch."
-            ) from error
+        found = audit_file(file, graph, base)
+    except NoHistory as reason:
+        found = [_unchecked(graph, str(reason))]
+    except UnknownBase as error:
+        raise UsageError(
+            f"--base {base} is not a commit here. Fetch it, or name another branch."
+        ) from error
     problems = sorted([*graph.problems, *found], key=lambda problem: problem.line)
     return replace(graph, problems=tuple(problems))
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from git import Git, GitCommandError
-
 from mikado.graph import GOAL, MAX_BYTES, SUFFIX, Graph, Node, Problem, parse
 from mikado.graph.wording import named, one_line
+from worker.git.reader import GitFailed, Reader
 
 GRAPH_SUBJECT = "mikado-graph:"
 SHALLOW = (
@@ -46,24 +45,22 @@ def audit(
     """
     if len(graph.nodes) == 1:
         return []
-    git = Git(git_dir)
-    git.update_environment(GIT_DIR=str(git_dir.absolute()))
-    try:
-        if git.rev_parse("--is-shallow-repository") == "true":
+    with Reader(git_dir, GIT_DIR=str(git_dir.absolute())) as git:
+        if git.ask("rev-parse", "--is-shallow-repository") == "true":
             return [Problem(graph.nodes[GOAL].line, "warning", SHALLOW)]
         merged = _merged_nodes(git, head, base, path) if base else {}
         problems = list(_check_discoveries(git, head, _unmerged(graph, merged), known))
         if warn_lone_ticks and graph.done:
             problems += _check_ticks(git, head, base, path, graph)
-    finally:
-        git.clear_cache()
     return sorted(problems, key=lambda problem: problem.line)
 
 
-def _merged_nodes(git: Git, head: str, base: str, path: str) -> dict[str, Node]:
+def _merged_nodes(git: Reader, head: str, base: str, path: str) -> dict[str, Node]:
     graph = _read_graph(git, f"{base}:{path}")
     if graph is None:
-        renames = git.diff_tree("-r", "-M", "-z", "--diff-filter=R", base, head, "--", f"*{SUFFIX}")
+        renames = git.ask(
+            "diff-tree", "-r", "-M", "-z", "--diff-filter=R", base, head, "--", f"*{SUFFIX}"
+        )
         fields = renames.split("\0")
         if old_path := dict(zip(fields[2::3], fields[1::3], strict=True)).get(path):
             graph = _read_graph(git, f"{base}:{old_path}")
@@ -85,12 +82,12 @@ def _cites(node: Node | None, sha: str) -> bool:
 
 
 def _check_discoveries(
-    git: Git, head: str, nodes: list[tuple[Node, str]], known: Collection[str]
+    git: Reader, head: str, nodes: list[tuple[Node, str]], known: Collection[str]
 ) -> Iterator[Problem]:
     if not nodes:
         return
     commits = {sha: _cited_commit(git, sha) for sha in {sha for _, sha in nodes}}
-    tip = git.rev_parse("--verify", f"{head}^{{commit}}")
+    tip = git.ask("rev-parse", "--verify", f"{head}^{{commit}}")
     ancestry = _Ancestry(git, {tip, *(commit.sha for commit in commits.values() if commit)})
     excused = {full[:length] for length in set(map(len, commits)) for full in known}
     sound: dict[str | None, _Commit] = {}
@@ -127,14 +124,16 @@ def _check_discoveries(
 class _Ancestry:
     """Which of some commits descend from which, from one walk of the history between them."""
 
-    def __init__(self, git: Git, commits: set[str]) -> None:
+    def __init__(self, git: Reader, commits: set[str]) -> None:
         self._bits = {sha: 1 << number for number, sha in enumerate(commits)}
         self._reached: dict[str, int] = {}
         try:
-            older = [f"{git.merge_base('--octopus', *commits)}^@"]
-        except GitCommandError:  # unrelated histories
+            older = [f"{git.ask('merge-base', '--octopus', *commits)}^@"]
+        except GitFailed:  # unrelated histories
             older = []
-        walk = git.rev_list("--parents", "--topo-order", "--reverse", *commits, "--not", *older)
+        walk = git.ask(
+            "rev-list", "--parents", "--topo-order", "--reverse", *commits, "--not", *older
+        )
         for line in walk.splitlines():
             sha, *parents = line.split()
             reached = self._bits.get(sha, 0)
@@ -147,7 +146,7 @@ class _Ancestry:
 
 
 def _check_ticks(
-    git: Git, head: str, base: str | None, path: str, graph: Graph
+    git: Reader, head: str, base: str | None, path: str, graph: Graph
 ) -> Iterator[Problem]:
     @lru_cache(maxsize=2)  # one commit's result is the next one's start
     def ticked(blob: str) -> frozenset[str]:
@@ -171,10 +170,11 @@ def _check_ticks(
 
 
 def _changes(
-    git: Git, head: str, base: str | None, path: str
+    git: Reader, head: str, base: str | None, path: str
 ) -> Iterator[tuple[str, str, str, bool]]:
     """Commits that modify `path`, newest first: id, blobs, and whether only graphs changed."""
-    log = git.log(
+    log = git.ask(
+        "log",
         *("--no-merges", "--full-diff", "--raw", "--no-renames", "--no-abbrev", "-z"),
         *("--no-show-signature", "--no-follow", "--format=%H", f"-{_TICK_COMMITS_READ}"),
         *(f"{base}..{head}" if base else head, "--", f":(top,literal){path}"),
@@ -197,23 +197,18 @@ def _is_bots_tick(commit: _Commit | None) -> bool:
     return commit is not None and re.match(pattern, commit.message) is not None
 
 
-def _cited_commit(git: Git, sha: str) -> _Commit | None:
-    try:
-        found, _, _, data = git.get_object_data(f"{sha}^{{commit}}")
-    except ValueError:
+def _cited_commit(git: Reader, sha: str) -> _Commit | None:
+    found = git.object(f"{sha}^{{commit}}")
+    if found is None or not found[0].startswith(sha):  # a ref may be named like an id
         return None
-    full = found.decode() if isinstance(found, bytes) else found
-    # A branch or tag whose name is hexadecimal resolves too.
-    if not full.startswith(sha):
-        return None
-    return _Commit(full, data.partition(b"\n\n")[2].decode(errors="replace"))
+    return _Commit(found[0], found[1].partition(b"\n\n")[2].decode(errors="replace"))
 
 
-def _read_graph(git: Git, name: str) -> Graph | None:
+def _read_graph(git: Reader, name: str) -> Graph | None:
     try:
-        if "\n" in name:  # `git cat-file` takes one name per line
-            name = git.rev_parse("--verify", name)
-        sha, _, size = git.get_object_header(name)
-    except (ValueError, GitCommandError):
+        if "\n" in name:  # a batch takes one name a line
+            name = git.ask("rev-parse", "--verify", name)
+    except GitFailed:
         return None
-    return parse(git.get_object_data(sha)[3]) if size <= MAX_BYTES else None
+    found = git.object(name)
+    return parse(found[1]) if found and len(found[1]) <= MAX_BYTES else None

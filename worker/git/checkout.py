@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from git import Git, GitCommandError
-
 from mikado.graph import Graph, Problem
 from mikado.graph.wording import one_line
 from worker.git.audit import GRAPH_SUBJECT, audit
+from worker.git.reader import GitFailed, Reader
 
 _USUAL_BASES = (
     *(
@@ -28,13 +27,14 @@ class UnknownBase(Exception):
 
 def audit_file(file: Path, graph: Graph, base: str | None) -> list[Problem]:
     file = file.resolve()
-    git = Git(file.parent)
-    status, found, complaint = git.rev_parse(
-        "--absolute-git-dir", "--show-prefix", with_extended_output=True, with_exceptions=False
-    )
-    if status:
-        reason = one_line(complaint.partition("\n")[0].removeprefix("fatal: "), 200)
-        raise NoHistory(f'git says "{reason}"')
+    git = Reader(file.parent)
+    try:
+        found = git.ask("rev-parse", "--absolute-git-dir", "--show-prefix")
+    except FileNotFoundError:
+        raise NoHistory("git is not installed") from None
+    except GitFailed as failure:
+        reason = one_line(str(failure).partition("\n")[0].removeprefix("fatal: "), 200)
+        raise NoHistory(f'git says "{reason}"') from None
     git_dir, _, folder = found.partition("\n")
     head = _commit(git, "HEAD")
     if head is None:
@@ -53,8 +53,8 @@ def audit_file(file: Path, graph: Graph, base: str | None) -> list[Problem]:
     )
 
 
-def _default_base(git: Git, head: str, name: str) -> str | None:
-    listing = git.for_each_ref("--format=%(refname) %(objectname) %(HEAD)", *_USUAL_BASES)
+def _default_base(git: Reader, head: str, name: str) -> str | None:
+    listing = git.ask("for-each-ref", "--format=%(refname) %(objectname) %(HEAD)", *_USUAL_BASES)
     refs = {ref: rest for ref, *rest in map(str.split, listing.splitlines())}
     ref = next((ref for ref in _USUAL_BASES if ref in refs), None)
     if ref is None:
@@ -64,12 +64,12 @@ def _default_base(git: Git, head: str, name: str) -> str | None:
         return str(sha)
     # The work is on the default branch itself, and was never pushed. What came before its first
     # graph commit was merged, and so was everything if there is no such commit.
-    graph_commits = git.rev_list(f"--grep=^{GRAPH_SUBJECT}", head, "--", f":(literal){name}")
+    graph_commits = git.ask("rev-list", f"--grep=^{GRAPH_SUBJECT}", head, "--", f":(literal){name}")
     return _commit(git, f"{graph_commits.split()[-1]}^") if graph_commits else head
 
 
-def _commit(git: Git, revision: str) -> str | None:
+def _commit(git: Reader, revision: str) -> str | None:
     try:
-        return str(git.rev_parse("--verify", "--end-of-options", f"{revision}^{{commit}}"))
-    except GitCommandError:
+        return str(git.ask("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"))
+    except GitFailed:
         return None
