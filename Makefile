@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 DEVELOPING := .venv/installed-dev
 DESCRIPTIONS := .tools/installed
 
-.PHONY: demo run test lint format programs test-deploy test-exhaustive bench
+.PHONY: demo run test lint format programs test-slow test-deploy test-exhaustive bench
 
 demo: $(INSTALLED)
 	@sh tools/need bwrap:bubblewrap || echo "The demo goes on without a sandbox."
@@ -16,7 +16,7 @@ run: $(INSTALLED)
 	$(BIN)/mikado-bot serve $(ARGS)
 
 test: programs lint $(DESCRIPTIONS)
-	$(BIN)/pytest -q -n 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist loadfile $(ARGS)
 
 lint: $(DEVELOPING)
 	$(BIN)/ruff check .
@@ -27,6 +27,9 @@ lint: $(DEVELOPING)
 format: $(DEVELOPING)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+test-slow: programs $(DEVELOPING) $(DESCRIPTIONS)
+	$(BIN)/pytest -q -n 3 --dist worksteal -m 'slow and not exhaustive' $(ARGS)
 
 test-deploy: programs $(DEVELOPING)
 	sh tests/deploy/run

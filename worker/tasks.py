@@ -29,7 +29,7 @@ def look(services: Services, hint: Hint) -> None:
 
 
 def remind(services: Services, target: Target) -> None:
-    bind_contextvars(repository=target.repository.name, pull=target.number)
+    attention.name_in_logs(services.store, target)
     attention.attend(services, Hint(target))
 
 

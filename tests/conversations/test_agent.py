@@ -8,6 +8,8 @@ from tests import shop
 from tests.agent.model_server import HANG, KEY, TOKENS, Call, ModelServer, task_of
 from tests.stage import staged
 
+pytestmark = pytest.mark.slow
+
 FINISH = Call("finish", summary="Done.")
 LEDGER_TEST = {
     "tests/test_ledger.py": "import unittest\n\nfrom shop.ledger import book\n\n\n"
@@ -40,9 +42,7 @@ def writing(changes, titles=None):
     return script
 
 
-@pytest.mark.parametrize(
-    "provider", ["anthropic", pytest.param("openai", marks=pytest.mark.exhaustive)]
-)
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
 def test_the_agent_takes_a_refactoring_from_the_goal_to_the_review(tmp_path, provider):
     changes = {"goal": shop.USE_PAYMENTS, "N1": shop.PAYMENTS_ON_LEDGER}
     changes |= {"N2": shop.LEDGER | LEDGER_TEST}
@@ -204,7 +204,6 @@ def test_a_command_agent_is_judged_by_its_diff_and_the_build(tmp_path):
         assert pr.read("shop/ledger.py") == "BOOK = 1\n"
 
 
-@pytest.mark.exhaustive
 def test_the_budget_of_tokens_ends_in_a_pause_that_resume_lifts(tmp_path):
     changes = {"N1": shop.LEDGER, "N2": shop.PAYMENTS}
     with (

@@ -14,7 +14,7 @@ def ticking(pr, *nodes):
 
 
 @pytest.mark.parametrize(
-    "workers", [pytest.param(0, marks=pytest.mark.exhaustive), 2], ids=["embedded", "redis"]
+    "workers", [pytest.param(0, marks=pytest.mark.slow), 2], ids=["embedded", "redis"]
 )
 def test_a_whole_refactoring_speaks_githubs_protocol_and_builds_each_tree_once(tmp_path, workers):
     with staged(tmp_path, workers=workers) as stage:

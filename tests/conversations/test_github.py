@@ -7,6 +7,8 @@ import pytest
 from tests import shop
 from tests.scene import Scene, new_repository
 
+pytestmark = pytest.mark.slow
+
 
 def before_the_bots_next_branch_push(pr, act):
     def hook(effect):

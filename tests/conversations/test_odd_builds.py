@@ -1,6 +1,10 @@
 """Builds whose result is not a plain red or green."""
 
+import pytest
+
 from tests import shop
+
+pytestmark = pytest.mark.slow
 
 FLAKY = """\
 import os

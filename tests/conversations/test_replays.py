@@ -1,6 +1,10 @@
 """Levels 2 and 3 without an agent, and the five outcomes of a replay."""
 
+import pytest
+
 from tests import shop
+
+pytestmark = pytest.mark.slow
 
 
 def explored(pr, leaf=shop.PAYMENTS):

@@ -1,6 +1,10 @@
 """Merges from the base, pulls, rebases and squashes."""
 
+import pytest
+
 from tests import shop
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_merge_from_the_base_is_no_attempt_and_survives_a_revert(pr):

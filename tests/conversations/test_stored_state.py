@@ -4,6 +4,8 @@ import pytest
 
 from tests import shop
 
+pytestmark = pytest.mark.slow
+
 STATE = "refs/mikado/1/state"
 
 

@@ -1,4 +1,8 @@
+import pytest
+
 from tests import shop
+
+pytestmark = pytest.mark.slow
 
 
 def test_tidy_folds_each_node_and_keeps_authors_and_unrelated_commits(pr):

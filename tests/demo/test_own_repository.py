@@ -7,6 +7,8 @@ from demo.github.git import git
 from demo.own_repository import UnusableRepository, inspect
 from tests.demo import terminal
 
+pytestmark = pytest.mark.slow
+
 IDENTITY = ("-c", "user.name=maintainer", "-c", "user.email=maintainer@example.com")
 
 

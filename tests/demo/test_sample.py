@@ -14,7 +14,7 @@ from tests.demo import terminal
             "2",
             {"MIKADO_SANDBOX": "container", "DOCKER_HOST": "unix://{tmp}/absent.sock"},
             3,
-            marks=pytest.mark.exhaustive,
+            marks=pytest.mark.slow,
         ),
         pytest.param("3", {"MIKADO_SANDBOX": "none"}, 0, marks=pytest.mark.exhaustive),
     ],

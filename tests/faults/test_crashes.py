@@ -6,6 +6,8 @@ from tests import shop
 from tests.faults.crashes import KILLS, Lane, PatientScene, Saboteur
 from tests.stage import staged
 
+pytestmark = pytest.mark.slow
+
 EFFECTS = {"push", "comment", "check", "reaction", "pull"}
 
 

@@ -4,6 +4,8 @@ from tests import shop
 from tests.faults.rig import eventually, rigged
 from tests.scene import marker
 
+pytestmark = pytest.mark.slow
+
 
 def answers(pr):
     """Takes the answers that have come, and gives the commands that they answer."""

@@ -8,6 +8,8 @@ from demo.github.wire import error
 from tests import shop
 from tests.faults.rig import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.exhaustive
 def test_server_errors_anywhere_pass_unremarked(embedded):

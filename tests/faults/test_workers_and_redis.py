@@ -7,6 +7,8 @@ from demo.github import HANG_UP
 from tests import shop
 from tests.faults.rig import eventually, lent, rigged
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def shared_rig(tmp_path_factory):

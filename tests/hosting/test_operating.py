@@ -13,6 +13,8 @@ from tests import shop
 from tests.hosting.by_hand import eventually, new_ssh_key
 from tests.stage import staged
 
+pytestmark = pytest.mark.slow
+
 EMAIL = "bot@example.com"
 pytestmark = pytest.mark.usefixtures("data_dir")
 

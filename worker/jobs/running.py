@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import redis
 import structlog
-from structlog.contextvars import bind_contextvars
 
 from mikado.agent import Advice, Assignment, Consultation, Delivery
 from mikado.builds import BuildResult, Plan
@@ -25,7 +24,7 @@ from worker.git.objects import Objects
 from worker.jobs import results, waiting
 from worker.jobs.results import Outcome
 from worker.jobs.waiting import Ticket
-from worker.looks import setbacks
+from worker.looks import attention, setbacks
 from worker.services import Access, Services
 from worker.settings import Settings
 from worker.store import DAY
@@ -39,8 +38,7 @@ def run_jobs(services: Services) -> None:
         with waiting.next_turn(services) as ticket:
             if ticket is None:
                 return
-            target = ticket.target
-            bind_contextvars(repository=target.repository.name, pull=target.number)
+            attention.name_in_logs(services.store, ticket.target)
             try:
                 delay = _run(services, ticket)
             except Cancelled:

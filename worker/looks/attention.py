@@ -2,21 +2,31 @@
 
 import time
 
+from structlog.contextvars import bind_contextvars
+
 from worker.faults import Denied
 from worker.hints import Hint, MergeGroup, Target
 from worker.jobs import waiting
 from worker.looks import agenda, checks, orders, setbacks
 from worker.looks.look import Look
 from worker.services import Services
-from worker.store import Lease, Store
+from worker.store import DAY, Lease, Store
 
 _GONE = (404, 410, 422)  # the thread or the repository is deleted, or no longer ours
 
 
 def hear(services: Services, hint: Hint) -> None:
     if _is_worth_a_look(services.store, hint):
+        if hint.delivery:
+            services.store.set(f"delivery:{hint.target.key}", hint.delivery, DAY)
         agenda.flag(services.store, hint.target)
         attend(services, hint)
+
+
+def name_in_logs(store: Store, target: Target) -> None:
+    """Work that no webhook began is logged under the thread's latest delivery."""
+    delivery = store.get(f"delivery:{target.key}") or ""
+    bind_contextvars(repository=target.repository.name, pull=target.number, delivery=delivery)
 
 
 def _is_worth_a_look(store: Store, hint: Hint) -> bool:
