@@ -1,11 +1,12 @@
 """GitHub as it really behaves: lag, races, refusals, forks, odd names and size limits."""
 
 import re
+import threading
 
 import pytest
 
 from tests import shop
-from tests.scene import Scene, new_repository
+from tests.scene import PATIENCE, Scene, new_repository
 
 pytestmark = pytest.mark.slow
 
@@ -145,4 +146,22 @@ def test_a_refactoring_goes_on_after_a_rename_and_a_transfer(pr):
     pr.say("approve")
     pr.repository.transfer("elsewhere")
     pr.push(shop.PAYMENTS)
+    pr.expect("green")
+
+
+def test_a_push_is_judged_when_a_transfer_overtakes_a_running_look(pr):
+    pr.at_gate_two()
+    overtaken = threading.Event()
+
+    def hold_the_look(effect):
+        if effect.kind == "check":
+            overtaken.wait(PATIENCE)
+
+    pr.check("graph")
+    pr.github.faults.on_effect = hold_the_look
+    pr.say("approve")
+    pr.repository.transfer("elsewhere")
+    pr.push(shop.PAYMENTS)
+    pr.github.webhooks.flush()
+    overtaken.set()
     pr.expect("green")

@@ -1,7 +1,7 @@
 """Which threads need a look, and how the others were left. A sweep rebuilds all of it."""
 
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from worker.hints import Repository, Target
 from worker.services import Services
@@ -28,6 +28,17 @@ def seen(store: Store, target: Target) -> Seen | None:
     return Seen(*json.loads(text)) if text else None
 
 
+def note_whereabouts(store: Store, repository: Repository) -> None:
+    """A transfer or a new installation of the App outdates every hint and job that is under way."""
+    store.set(f"whereabouts:{repository.id}", json.dumps(astuple(repository)), _KEPT)
+
+
+def located(store: Store, target: Target) -> Target:
+    """The target, in its repository as last heard of."""
+    text = store.get(f"whereabouts:{target.repository.id}")
+    return replace(target, repository=Repository(*json.loads(text))) if text else target
+
+
 def mark_due(store: Store, target: Target, *, after_jobs: bool = False) -> None:
     """Until the thread is settled, each sweep asks for a look: at once, or once its jobs end."""
     entry = json.dumps([target.is_issue, after_jobs])
@@ -36,6 +47,12 @@ def mark_due(store: Store, target: Target, *, after_jobs: bool = False) -> None:
 
 def settle(store: Store, target: Target) -> None:
     store.remove(f"due:{target.repository.id}", str(target.number))
+
+
+def forget(store: Store, target: Target) -> None:
+    """It is out of reach. If a sweep lists it again, it is looked at as a new one is."""
+    store.delete(f"seen:{target.key}")
+    settle(store, target)
 
 
 def due(store: Store, repository: Repository) -> dict[Target, bool]:

@@ -1,6 +1,7 @@
 """One look at a time per thread, for as long as hints keep coming, and again after a failure."""
 
 import time
+from dataclasses import replace
 
 from structlog.contextvars import bind_contextvars
 
@@ -19,6 +20,7 @@ def hear(services: Services, hint: Hint) -> None:
     if _is_worth_a_look(services.store, hint):
         if hint.delivery:
             services.store.set(f"delivery:{hint.target.key}", hint.delivery, DAY)
+        agenda.note_whereabouts(services.store, hint.target.repository)
         agenda.flag(services.store, hint.target)
         attend(services, hint)
 
@@ -62,7 +64,7 @@ def attend(services: Services, hint: Hint) -> None:
                 return
             if not agenda.take_flag(store, target):
                 continue
-            delay = _look(services, hint, lease)
+            delay = _look(services, replace(hint, target=agenda.located(store, target)), lease)
         if delay is not None:
             _put_off(services, target, delay)
             return
@@ -79,7 +81,7 @@ def _look(services: Services, hint: Hint, lease: Lease) -> float | None:
             is_settled = look.run()
     except Exception as error:
         if look is None and isinstance(error, Denied) and error.status in _GONE:
-            agenda.settle(store, target)
+            agenda.forget(store, target)
             return None
         reached = (look.answering, look.conversation.newest_comment) if look else (None, 0)
         return setbacks.of_look(services, target, error, *reached)
