@@ -48,7 +48,7 @@ def _companions(name: str, change: Change) -> set[str]:
         for text in file.added.values():
             types = {_spelling(a or b) for a, b in parameter.findall(text)}
             if _spelling(name) in types:
-                found.update(words(text), file.context, words(file.new or ""))
+                found.update(words(text), file.context, words(file.new))
     return found
 
 

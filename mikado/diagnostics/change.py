@@ -5,12 +5,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from mikado.diagnostics.diffs import FileDiff, read_diff
 from mikado.diagnostics.paths import stem
 
-_HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _DECLARED = re.compile(r"\b(?:class|def|function|func|fn|impl) (\w+)")
-_LONGEST_LINE = 500
 
 
 def words(text: str) -> list[str]:
@@ -19,8 +18,8 @@ def words(text: str) -> list[str]:
 
 @dataclass
 class FileChange:
-    old: str | None = None
-    new: str | None = None
+    old: str  # empty for a new file
+    new: str  # empty for a deleted one
     added: dict[int, str] = field(default_factory=dict)  # by line number
     removed: list[str] = field(default_factory=list)
     edited: list[tuple[str, str]] = field(default_factory=list)  # a line, before and after
@@ -29,7 +28,7 @@ class FileChange:
 
 class Change:
     def __init__(self, diff: str) -> None:
-        self.files = _parse(diff)
+        self.files = [_summarise(file) for file in read_diff(diff)]
         self._by_path = {file.new: file for file in self.files if file.new}
 
     def touches(self, path: str | None) -> bool:
@@ -52,9 +51,9 @@ class Change:
     def destination(self, module: str) -> str:
         """Where the attempt moved the module, or package, of this name."""
         for file in self._gone(module):
-            arrivals = (f.new for f in self.files if not f.old and stem(f.new or "") == module)
+            arrivals = (f.new for f in self.files if not f.old and stem(f.new) == module)
             if moved := file.new or next(arrivals, None):
-                return moved if stem(file.old or "") == module else moved.rpartition("/")[0]
+                return moved if stem(file.old) == module else moved.rpartition("/")[0]
         return ""
 
     def deleted(self, module: str) -> bool:
@@ -92,45 +91,22 @@ class Change:
         return renames
 
 
-def _parse(diff: str) -> list[FileChange]:
-    files: list[FileChange] = []
-    file = FileChange()
-    at = old_left = new_left = 0
-    replaced: list[str] = []
-    for line in diff.split("\n"):
-        mark, text = line[:1], line[1:_LONGEST_LINE].rstrip("\r")
-        if mark == "-" and old_left > 0:
-            old_left -= 1
-            file.removed.append(text)
-            replaced = [*replaced[:50], text]
-        elif mark == "+" and new_left > 0:
-            file.added[at] = text
-            if replaced:
-                file.edited.append((replaced.pop(0), text))
-            at, new_left = at + 1, new_left - 1
-        elif mark == " ":
-            at, old_left, new_left, replaced = at + 1, old_left - 1, new_left - 1, []
-            file.context.update(_DECLARED.findall(text))
-        elif hunk := _HUNK.match(line):
-            old_left, at, new_left = (int(figure or 1) for figure in hunk.groups())
-            replaced = []
-            file.context.update(_DECLARED.findall(text))
-        elif line.startswith("diff "):
-            file, old_left, new_left = FileChange(), 0, 0
-        elif line.startswith(("--- ", "rename from ")):
-            if file.added or file.removed:
-                file = FileChange()
-            if not files or files[-1] is not file:
-                files.append(file)
-            file.old = _path(line)
-        elif line.startswith(("+++ ", "rename to ")):
-            file.new = _path(line)
-    return files
-
-
-def _path(header: str) -> str | None:
-    path = re.sub(r'^(?:rename \w+ "?|\S+ "?(?:[ab]/)?)|"?(?:\t.*|\r)?$', "", header)
-    if "\\" in path:  # git quotes bytes outside ASCII in octal
-        raw = re.sub(rb"\\([0-3][0-7]{2})", lambda code: bytes([int(code[1], 8)]), path.encode())
-        path = raw.decode(errors="replace")
-    return None if path == "/dev/null" else path
+def _summarise(diff: FileDiff) -> FileChange:
+    file = FileChange(diff.old, diff.new, removed=diff.changed("-"))
+    for hunk in diff.hunks:
+        file.context.update(_DECLARED.findall(hunk.heading))
+        at = hunk.start
+        replaced: list[str] = []
+        for line in hunk.lines:
+            mark, text = line[0], line[1:]
+            if mark == "-":
+                replaced = [*replaced[:50], text]
+            elif mark == "+":
+                file.added[at] = text
+                if replaced:
+                    file.edited.append((replaced.pop(0), text))
+                at += 1
+            else:
+                file.context.update(_DECLARED.findall(text))
+                at, replaced = at + 1, []
+    return file

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mikado.diagnostics import is_test_path
-from mikado.weakened_tests.diffs import FileDiff, read_diff
+from mikado.diagnostics.diffs import FileDiff, read_diff
 from mikado.weakened_tests.languages import Passage, Test, is_collected, language_of, passages
 from mikado.weakened_tests.runners import leaves_tests_out
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from mikado.diagnostics import is_test_path
-from mikado.weakened_tests.diffs import FileDiff, Hunk, Side
+from mikado.diagnostics.diffs import FileDiff, Hunk, Side
 
 _NEVER = r"(?!)"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.weakened_tests.diffs import FileDiff, Side
+from mikado.diagnostics.diffs import FileDiff, Side
 
 _RUNNER_FILE = re.compile(
     r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|(?:conftest|noxfile)\.py"
