@@ -42,7 +42,8 @@ bench: programs $(DEVELOPING)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 programs:
-	@sh tools/need redis-server:redis-server bwrap:bubblewrap npm:npm ps:procps ssh-keygen:openssh-client
+	@sh tools/need redis-server:redis-server bwrap:bubblewrap npm:npm ps:procps ssh-keygen:openssh-client \
+		openssl:openssl
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -11,11 +11,12 @@ import redis
 
 
 class RedisServer:
-    def __init__(self, folder):
+    def __init__(self, folder, **options):
         assert shutil.which("redis-server"), "redis-server is missing; `make test` installs it"
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self._folder, self._password = folder, secrets.token_hex(8)
+        self._options = options
         self.url = f"redis://:{self._password}@127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url)
         self.start()
@@ -33,7 +34,7 @@ class RedisServer:
             "bind": "127.0.0.1",
             "save": "",
             "requirepass": self._password,
-        }
+        } | self._options
         words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
         self._process = subprocess.Popen(
             ["redis-server", *words], cwd=self._folder, stdout=subprocess.DEVNULL

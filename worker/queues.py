@@ -1,5 +1,6 @@
 """The sending side of Celery: two queues, so that no build holds up a reply."""
 
+import ssl
 from dataclasses import asdict
 
 from celery import Celery
@@ -14,10 +15,12 @@ def celery_app(redis_url: str | None, *, sends_only: bool) -> Celery:
     # Without these, a hung Redis blocks a sender for minutes. A consumer must be free to wait.
     patience = {"socket_timeout": 0.7, "socket_connect_timeout": 0.7, "max_retries": 0}
     over_redis = patience if sends_only else {"socket_timeout": 10, "socket_connect_timeout": 2}
+    has_tls = (redis_url or "").startswith("rediss:")  # Celery would accept any certificate
     app = Celery("mikado", set_as_current=False)
     app.conf.update(
         broker_url=redis_url or "memory://localhost/",
         broker_transport_options=over_redis if redis_url else {"polling_interval": 0.01},
+        broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if has_tls else None,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_pool_limit=64,
