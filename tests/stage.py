@@ -1,5 +1,6 @@
 """The stand-in for GitHub with a bot of its own."""
 
+import time
 from contextlib import ExitStack, contextmanager
 
 from demo.github import GitHub
@@ -21,6 +22,13 @@ class Stage:
         scenes, self.scenes = self.scenes, []
         for scene in scenes:
             scene.close()
+
+    def rest(self, seconds=1):
+        """Wait until the bot has made no request for that long."""
+        self.github.webhooks.flush()
+        seen = -1
+        while seen != (seen := len(self.github.requests) + len(self.github.pushes)):
+            time.sleep(seconds)
 
     @property
     def logs(self):

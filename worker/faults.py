@@ -2,7 +2,10 @@
 
 import re
 
-_TOKEN = re.compile(r"gh[supor]_[A-Za-z0-9._-]+|(?i:authorization: *)\S+ +\S+|(?<=://)[^/\s]*@")
+_TOKEN = re.compile(
+    r"gh[supor]_[A-Za-z0-9._-]+|(?i:authorization: *)\S+ +\S+|(?<=://)[^/\s]*@"
+    r"|eC1hY2Nlc3MtdG9rZW46[A-Za-z0-9+/=]+"  # x-access-token:… as git sends it, in base64
+)
 
 
 def redact(text: str) -> str:

@@ -59,7 +59,6 @@ def sweep_repository(services: Services, repository: Repository) -> None:
     store = services.store
     if not store.add(f"sweeping:{repository.id}", "", services.settings.sweep_seconds / 2):
         return  # sweeps have piled up in the queue
-    agenda.note_whereabouts(store, repository)
     asked = set()
 
     def ask(targets: Iterator[Target]) -> None:

@@ -52,13 +52,32 @@ def test_both_checks_can_be_run_again(pr):
     assert {run.status for run in pr.repository.checks} == {"completed"}
 
 
-def test_an_approval_costs_at_most_twelve_requests(pr):
+def test_a_re_run_needs_the_permission_that_retry_needs(stage):
+    pr = stage.open({".github/mikado.yml": shop.CONFIG + "approvers: maintain\n"}).started()
+    pr.repository.set_role("writer", "write")
+    pr.repository.rerun(pr.check("build"), by="writer")
+    pr.expect("problem", "maintain")
+    pr.expect_silence()
+
+
+def test_the_newest_graph_check_is_that_of_the_base_of_the_moment(pr):
+    pr.push({PATH: "- [ ] one\n"})
+    pr.clone.push_refs("HEAD:refs/heads/release")
+    pr.push(shop.NOTES)
+    assert pr.check("graph").conclusion == "failure"
+    for base, conclusion in (("release", "success"), ("main", "failure")):
+        pr.pull.change_base(base)
+        pr.wait(lambda conclusion=conclusion: pr.check("graph").conclusion == conclusion)
+
+
+def test_an_approval_costs_at_most_twelve_requests(stage, pr):
     pr.at_gate_two()
     pr.check("build")
     pr.status("Pending")
+    stage.rest()
     before = len(pr.github.requests)
     pr.say("approve")
     pr.check("graph")
     pr.status("1 node")
-    pr.github.webhooks.flush()
+    stage.rest()
     assert len(pr.github.requests) - before <= 12

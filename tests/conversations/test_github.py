@@ -151,17 +151,27 @@ def test_a_refactoring_goes_on_after_a_rename_and_a_transfer(pr):
 
 def test_a_push_is_judged_when_a_transfer_overtakes_a_running_look(pr):
     pr.at_gate_two()
-    overtaken = threading.Event()
+    held, overtaken = threading.Event(), threading.Event()
 
     def hold_the_look(effect):
-        if effect.kind == "check":
+        if (effect.kind, effect.moment) == ("check", "after"):
+            held.set()
             overtaken.wait(PATIENCE)
 
-    pr.check("graph")
+    pr.check("graph"), pr.check("build")
     pr.github.faults.on_effect = hold_the_look
     pr.say("approve")
+    assert held.wait(PATIENCE)
     pr.repository.transfer("elsewhere")
     pr.push(shop.PAYMENTS)
     pr.github.webhooks.flush()
     overtaken.set()
+    pr.expect("green")
+
+
+def test_a_build_that_ends_after_a_transfer_gets_its_verdict(stage):
+    pr = stage.open({".github/mikado.yml": "build: if [ -e slow ]; then sleep 2; fi\n"}).started()
+    pr.push({"slow": ""})
+    pr.status("wait for the build")
+    pr.repository.transfer("elsewhere", deliver=False)
     pr.expect("green")

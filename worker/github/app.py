@@ -122,6 +122,14 @@ class App:
                 token = self._tokens[scope] = _Token(minted["token"], time.time(), expires)
             return token
 
+    def installation_of(self, repository: Repository) -> tuple[int, str] | None:
+        """The installation that covers the repository now, and its owner."""
+        try:
+            found = self.request("GET", f"/repos/{repository.name}/installation").data
+        except Denied:
+            return None
+        return found["id"], found["account"]["login"]
+
     def installations(self) -> Iterator[dict[str, Any]]:
         url: str | None = "/app/installations?per_page=100"
         while url:

@@ -1,7 +1,7 @@
 """Results of jobs, cached by what determines them. A tree is built once."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -46,7 +46,7 @@ class Results:
     plan: Plan | None
     toolchain: str
     opened_by: str
-    _builds: dict[str, BuildResult] = field(default_factory=dict)
+    builds: dict[str, BuildResult | None]  # read once, so that comments and checks agree
 
     def key(self, job: Job) -> str:
         parts: tuple[object, ...]
@@ -72,9 +72,9 @@ class Results:
 
     def build(self, job: Build) -> BuildResult | None:
         key = self.key(job)
-        if key not in self._builds and (result := self._read(key, _BUILD)):
-            self._builds[key] = result
-        return self._builds.get(key)
+        if key not in self.builds:
+            self.builds[key] = self._read(key, _BUILD)
+        return self.builds[key]
 
     def delivery(self, job: Assignment) -> Delivery | None:
         return self._read(self.key(job), _DELIVERY)

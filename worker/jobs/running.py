@@ -100,8 +100,10 @@ def _outcome(services: Services, ticket: Ticket, cancelled: Callable[[], bool]) 
             return _delivery(services, access, ticket, job, source, plan, cancelled)
         # The first build after a `retry` distrusts what setup made, too.
         retry = f"set-up-again:{repository.id}:{job.retried_by}"
-        fresh = bool(job.retried_by) and services.store.add(retry, "", 30 * DAY)
+        fresh = bool(job.retried_by) and services.store.get(retry) is None
         result = services.builder.build(source, plan, cancelled, fresh=fresh)
+        if fresh and result.outcome != "unavailable":
+            services.store.set(retry, "", 30 * DAY)
     log.info("built", commit=commit, outcome=result.outcome, seconds=round(result.seconds, 2))
     services.metrics.built(result.outcome, result.seconds)
     return result

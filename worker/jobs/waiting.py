@@ -126,12 +126,13 @@ def next_turn(services: Services) -> Iterator[Ticket | None]:
         with Lease(store, f"running:{place.key}", services.settings.lease_seconds).held() as ours:
             if not ours:
                 continue
-            if ticket := _ticket(store, place.key):
+            if _ticket(store, place.key) is None:
+                store.remove("line", name)  # a sweep has its target ask again
+            if ticket := _ticket(store, place.key):  # read anew: a look may just have asked
                 store.put("line", name, json.dumps([place.since, now]), DAY)
                 store.put("served", str(place.repository), str(now), DAY)
                 yield ticket
                 return
-            store.remove("line", name)  # a sweep has its target ask again
     yield None
 
 

@@ -1,7 +1,7 @@
 """Which threads need a look, and how the others were left. A sweep rebuilds all of it."""
 
 import json
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 
 from worker.hints import Repository, Target
 from worker.services import Services
@@ -26,17 +26,6 @@ def note(store: Store, target: Target, how: Seen) -> None:
 def seen(store: Store, target: Target) -> Seen | None:
     text = store.get(f"seen:{target.key}")
     return Seen(*json.loads(text)) if text else None
-
-
-def note_whereabouts(store: Store, repository: Repository) -> None:
-    """A transfer or a new installation of the App outdates every hint and job that is under way."""
-    store.set(f"whereabouts:{repository.id}", json.dumps(astuple(repository)), _KEPT)
-
-
-def located(store: Store, target: Target) -> Target:
-    """The target, in its repository as last heard of."""
-    text = store.get(f"whereabouts:{target.repository.id}")
-    return replace(target, repository=Repository(*json.loads(text))) if text else target
 
 
 def mark_due(store: Store, target: Target, *, after_jobs: bool = False) -> None:

@@ -20,7 +20,6 @@ def hear(services: Services, hint: Hint) -> None:
     if _is_worth_a_look(services.store, hint):
         if hint.delivery:
             services.store.set(f"delivery:{hint.target.key}", hint.delivery, DAY)
-        agenda.note_whereabouts(services.store, hint.target.repository)
         agenda.flag(services.store, hint.target)
         attend(services, hint)
 
@@ -64,7 +63,7 @@ def attend(services: Services, hint: Hint) -> None:
                 return
             if not agenda.take_flag(store, target):
                 continue
-            delay = _look(services, replace(hint, target=agenda.located(store, target)), lease)
+            delay = _look(services, hint, lease)
         if delay is not None:
             _put_off(services, target, delay)
             return
@@ -81,8 +80,8 @@ def _look(services: Services, hint: Hint, lease: Lease) -> float | None:
             is_settled = look.run()
     except Exception as error:
         if look is None and isinstance(error, Denied) and error.status in _GONE:
-            agenda.forget(store, target)
-            return None
+            moved = _follow(services, target)
+            return _look(services, replace(hint, target=moved), lease) if moved else None
         reached = (look.answering, look.conversation.newest_comment) if look else (None, 0)
         return setbacks.of_look(services, target, error, *reached)
     setbacks.forget(store, target.key)
@@ -95,11 +94,25 @@ def _look(services: Services, hint: Hint, lease: Lease) -> float | None:
     return None
 
 
+def _follow(services: Services, target: Target) -> Target | None:
+    """A transfer or a new installation of the App outdates every hint and job that is under way."""
+    repository = target.repository
+    found = services.app.installation_of(repository)
+    if found is None:
+        return None  # it stays due, for the first sweep after the App is let in again
+    installation, owner = found
+    if installation == repository.installation or not services.settings.serves(owner):
+        agenda.forget(services.store, target)
+        return None
+    return replace(target, repository=replace(repository, installation=installation))
+
+
 def _put_off(services: Services, target: Target, delay: float) -> None:
-    """One retry in waiting is enough, however many hints fail meanwhile."""
-    agenda.flag(services.store, target)
-    is_before_sweep = delay < services.settings.sweep_seconds
-    if is_before_sweep and services.store.add(f"retrying:{target.key}", "", delay * 0.9):
+    """One retry in waiting is enough, however many hints fail meanwhile, unless it comes later."""
+    store, key, at = services.store, f"retrying:{target.key}", time.time() + delay
+    agenda.flag(store, target)
+    if delay < services.settings.sweep_seconds and at < float(store.get(key) or "inf"):
+        store.set(key, str(at), delay * 0.9)
         services.queues.remind(target, delay)
 
 
@@ -107,8 +120,7 @@ def attend_group(services: Services, group: MergeGroup) -> None:
     store, key, settings = services.store, f"{group.repository.id}:{group.head}", services.settings
     with Lease(store, f"looking:{key}", settings.lease_seconds).held() as ours:
         try:
-            if ours:
-                checks.check_group(services, group)
+            if ours and checks.check_group(services, group):
                 store.set(f"grouped:{key}", "", orders.HORIZON)
             return
         except Exception as error:

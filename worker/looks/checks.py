@@ -1,9 +1,9 @@
 """The two checks. Each is posted with its conclusion, so neither can be left pending."""
 
 import hashlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from mikado.builds import BuildResult
@@ -41,23 +41,26 @@ class Checks:
     number: int  # 0 for a merge group
     head: Sha
     is_new: bool = False  # the bot has just made the commit, so it has no runs
-    _posted: Collection[str] | None = None
 
     def report(self, name: str, about: str, verdict: Callable[[], dict[str, Any]]) -> None:
         repository = self.access.client.repository.id
         rerun = self.store.table(f"reruns:{repository}:{self.number}").get(name)
         digest = hashlib.sha256(f"{name} {about} {rerun}".encode()).hexdigest()[:12]
         external_id = f"{self.number}:{digest}"
-        key = f"checked:{repository}:{self.head}:{external_id}"
-        if self.store.get(key) is not None:
+        key = f"checked:{repository}:{self.head}:{self.number}:{name}"
+        if self.store.get(key) == external_id:
             return
-        if self._posted is None:
-            runs = [] if self.is_new else self.access.client.check_runs(self.head)
-            self._posted = {run["external_id"] for run in runs}
-        if external_id not in self._posted:
+        if self._newest.get(name) != external_id:
             run = {"name": name, "head_sha": self.head, "external_id": external_id}
             self.access.client.report_check({**run, "status": "completed", **verdict()})
-        self.store.set(key, "", 7 * DAY)
+        self.store.set(key, external_id, 7 * DAY)
+
+    @cached_property
+    def _newest(self) -> dict[str, str]:
+        """GitHub shows the newest run of each name, so an older one that fits is not enough."""
+        runs = [] if self.is_new else self.access.client.check_runs(self.head)
+        own = (run for run in runs if (run["external_id"] or "").startswith(f"{self.number}:"))
+        return {run["name"]: run["external_id"] for run in sorted(own, key=lambda run: run["id"])}
 
 
 def graph_verdict(
@@ -131,16 +134,18 @@ def check_head(visit: Visit) -> None:
     runs.report(GRAPH, base_branch, lambda: graph_verdict(objects, head, base, state))
 
 
-def check_group(services: Services, group: MergeGroup) -> None:
-    """A merge queue may squash, so a group's graphs are checked without their history."""
+def check_group(services: Services, group: MergeGroup) -> bool:
+    """False if the group is not there: the queue has dropped it, or git does not show it yet."""
     if group.rerun:
         ask_again(services.store, group.repository.id, 0, GRAPH, group.rerun)
     with services.access(group.repository) as access:
         access.mirror.fetch_ref(group.clone_url, group.ref)
         objects = access.objects
         if objects.resolve(group.head) is None:
-            return  # the queue has dropped the group
+            return False
         base = objects.resolve(group.base) or objects.commit(group.head).parents[0]
+        # A merge queue may squash, so a group's graphs are checked without their history.
         Checks(services.store, access, 0, group.head).report(
             GRAPH, "", lambda: graph_verdict(objects, group.head, base, None, history=False)
         )
+    return True

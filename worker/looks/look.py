@@ -49,8 +49,7 @@ class Look:
         if visit.state and visit.state.moved_to:  # no webhook tells it that its state is there
             self._services.queues.send(Hint(Target(visit.target.repository, visit.state.moved_to)))
         self._report(step)
-        fork_lags = visit.thread.is_fork and visit.head != visit.subject.listed_head
-        return not (step.jobs or step.stuck or fork_lags)
+        return not (step.jobs or step.stuck or visit.git_lags)
 
     def _snapshot(self) -> Snapshot:
         visit, rules = self._visit, self._visit.rules

@@ -93,7 +93,7 @@ class Orders:
         is_new = key and key not in handled and not conversation.has(f"{key}/0")
         is_running = record is not None and record.refactoring.running
         if is_new and is_running and self._has_rank(login, "write"):
-            yield Order(key, login, (Command("retry"),), may_approve=True)
+            yield Order(key, login, (Command("retry"),), self._has_rank(login, approvers))
 
     def _has_rank(self, login: str, needed: str) -> bool:
         is_listed = login.lower() in self._services.settings.allowed_bots

@@ -8,6 +8,7 @@ from functools import cached_property
 import structlog
 from pydantic import TypeAdapter
 
+from mikado.builds import BuildResult
 from mikado.gates.snapshot import Message, Post, Step
 from mikado.gates.turn import parse_graph
 from mikado.history import Sha
@@ -55,6 +56,7 @@ class Visit:
         self.thread = self.subject.thread
         self.record: Record | None = None
         self.state_fault = ""
+        self._builds: dict[str, BuildResult | None] = {}
 
     # Reading
 
@@ -94,6 +96,16 @@ class Visit:
         return self.access.mirror.fetch(location)
 
     @property
+    def git_lags(self) -> bool:
+        """Whether the API knows of a push that the fetch did not bring."""
+        listed = self.subject.listed_head
+        if not (listed and self.thread.is_open):
+            return False
+        if self.thread.is_fork:
+            return listed != self.head
+        return self.access.objects.resolve(listed) is None
+
+    @property
     def state(self) -> Refactoring | None:
         return self.record.refactoring if self.record else None
 
@@ -101,7 +113,8 @@ class Visit:
     def results(self) -> Results:
         plan, opened_by = self.rules.plan, self.state.opened_by if self.state else ""
         objects, toolchain = self.access.objects, self._toolchain
-        return Results(self.services.store, objects, self.target, plan, toolchain, opened_by)
+        store, builds = self.services.store, self._builds
+        return Results(store, objects, self.target, plan, toolchain, opened_by, builds)
 
     @cached_property
     def _toolchain(self) -> str:
