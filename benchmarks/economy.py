@@ -3,18 +3,18 @@
 import time
 from collections.abc import Iterator
 
-from benchmarks.measuring import bot, megabytes, rest
+from benchmarks.measuring import bot, megabytes
 from tests import shop
 
 SWEEP_SECONDS = 2
 
 
 def requests_for(stage, act) -> int:
-    rest(stage)
+    stage.rest(0.4)
     before = len(stage.github.requests)
     act()
     stage.github.webhooks.flush()
-    rest(stage, 1)
+    stage.rest(1)
     return len(stage.github.requests) - before
 
 
@@ -35,7 +35,7 @@ def whole_refactoring() -> Iterator[tuple[str, str]]:
         pr.expect("finished")
         commits = pr.log("%H")
         pr.say("tidy")
-        rest(stage)
+        stage.rest(0.4)
         trees = {
             "".join(line for line in listing.splitlines() if ".mikado.md" not in line)
             for listing in (pr.repository.git("ls-tree", "-r", commit) for commit in commits)

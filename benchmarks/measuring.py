@@ -1,4 +1,4 @@
-"""What the benchmarks share: a bot at rest, and clocks."""
+"""What the benchmarks share: a bot, and clocks."""
 
 import re
 import statistics
@@ -15,13 +15,6 @@ from tests.stage import Stage, staged
 def bot(**settings: object) -> Iterator[Stage]:
     with tempfile.TemporaryDirectory() as folder, staged(Path(folder), **settings) as stage:
         yield stage
-
-
-def rest(stage: Stage, seconds: float = 0.4) -> None:
-    """Wait until the bot has made no request for that long."""
-    seen = -1
-    while seen != (seen := len(stage.github.requests) + len(stage.github.pushes)):
-        time.sleep(seconds)
 
 
 def timed(work: Callable[[], object]) -> float:

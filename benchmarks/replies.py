@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from benchmarks.measuring import bot, median_of, rest, timed
+from benchmarks.measuring import bot, median_of, timed
 from tests import shop
 from tests.scene import Scene
 
@@ -11,7 +11,7 @@ _numbers = itertools.count()
 
 
 def reply(stage, pr: Scene, command: str) -> float:
-    rest(stage, 0.3 + 4 * stage.github.faults.latency)
+    stage.rest(0.3 + 4 * stage.github.faults.latency)
     return timed(lambda: pr.say(command))
 
 

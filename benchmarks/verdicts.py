@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import bot, median_of, rest, timed
+from benchmarks.measuring import bot, median_of, timed
 from tests import shop
 from tests.scene import Scene
 
@@ -23,7 +23,7 @@ def bare_build(folder: Path) -> float:
 def verdict(stage, pr: Scene) -> float:
     text = shop.USE_PAYMENTS["shop/orders.py"] + f"# {next(_numbers)}\n"
     pr.commit({"shop/orders.py": text})
-    rest(stage)
+    stage.rest(0.4)
     stage.github.webhooks.hold()
     pr.clone.push()
     return timed(lambda: (stage.github.webhooks.release(), pr.expect("nodes")))

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.measuring import bot, rest
+from benchmarks.measuring import bot
 
 PROBOT = "probot@14.3.2"
 TOOLS = Path(__file__).parents[1] / ".tools" / "probot"
@@ -96,7 +96,7 @@ def run() -> Iterator[tuple[str, str]]:
         for number in range(25):
             pr.pull.comment(f"Remark {number}")
             pr.pull.review("Looks fine")
-        rest(stage)
+        stage.rest(0.4)
         worker, receiver = stage.launcher.processes
         worker.stop()  # this is about the receiver: what it queues stays in Redis
         events = [d for d in stage.github.webhooks.log if d.status and "repository" in d.payload]

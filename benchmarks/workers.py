@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.measuring import bot, rest, timed
+from benchmarks.measuring import bot, timed
 from tests import shop
 
 BUILDS = 12
@@ -13,7 +13,7 @@ def builds_per_minute(workers: int) -> float:
     config = {".github/mikado.yml": f"build: if [ -e slow ]; then sleep {SECONDS}; fi\n"}
     with bot(workers=workers, build_slots=1) as stage:
         scenes = [stage.open(config).started() for _ in range(BUILDS)]
-        rest(stage)
+        stage.rest(0.4)
         stage.github.webhooks.hold()
         for scene in scenes:
             scene.push({"slow": ""} | shop.NOTES)

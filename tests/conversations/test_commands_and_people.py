@@ -4,11 +4,12 @@ from tests import shop
 from tests.scene import marker
 
 
-def test_quotes_code_and_replies_by_mail_are_nothing_and_cost_no_request(pr):
+def test_quotes_code_and_replies_by_mail_are_nothing_and_cost_no_request(stage, pr):
     pr.at_gate_two()
     gate = pr.pull.comments[-1].body
     pr.check("build")
     pr.status("/mikado approve")
+    stage.rest()
     head, before = pr.head, len(pr.github.requests)
     for body in (
         "> /mikado approve",
@@ -21,7 +22,7 @@ def test_quotes_code_and_replies_by_mail_are_nothing_and_cost_no_request(pr):
         gate,
     ):
         pr.pull.comment(body)
-    pr.github.webhooks.flush()
+    stage.rest()
     assert {delivery.status for delivery in pr.github.webhooks.log[-8:]} == {202}
     assert [each for each in pr.github.requests[before:] if each.method == "GET"] == []
     pr.expect_silence()

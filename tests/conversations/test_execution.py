@@ -1,6 +1,7 @@
 import pytest
 
 from tests import shop
+from tests.hosting.by_hand import eventually
 from tests.stage import staged
 from tests.standin.conformance import assert_conforms
 
@@ -112,6 +113,7 @@ def test_try_and_done_tick_and_other_green_commits_do_not(pr):
 def test_stop_ends_a_running_build_and_resume_goes_on(stage):
     build = "build: if [ -e slow ]; then sleep 600; fi\n"
     pr = stage.open({".github/mikado.yml": build}).started()
+    before = len(stage.logs)
     pr.push({"slow": ""})
     pr.status("wait for the build")
     pr.pull.comment("/mikado done goal")
@@ -123,7 +125,7 @@ def test_stop_ends_a_running_build_and_resume_goes_on(stage):
     pr.push({"slow": None} | shop.NOTES)
     pr.say("resume")
     pr.expect("green")
-    assert "job cancelled" in stage.logs
+    eventually(lambda: "job cancelled" in stage.logs[before:])
 
 
 def test_after_a_squash_merge_a_later_pull_request_resumes_from_the_graph(stage):

@@ -68,9 +68,9 @@ def test_a_build_that_is_red_from_the_start_proposes_nothing_until_a_push(stage)
 
 def test_a_build_that_hangs_is_ended_and_explained(stage):
     pr = stage.open(
-        {".github/mikado.yml": "build: echo waiting; sleep 600\ntimeout_minutes: 0.01\n"}
+        {".github/mikado.yml": "build: echo wait$(echo ing); sleep 600\ntimeout_minutes: 0.05\n"}
     )
-    pr.say(f"start {shop.GOAL}", "problem", "timeout_minutes", "waiting")
+    pr.say(f"start {shop.GOAL}", "problem", "timeout_minutes", "\nwaiting")
     assert pr.check("build").conclusion == "failure"
 
 

@@ -46,6 +46,6 @@ def test_an_unrecognised_failure_still_gets_a_node_and_a_failed_setup_gets_none(
 
 
 def test_a_run_that_never_ends_is_read_as_far_as_it_got(stage):
-    pr = stage.open({".github/mikado.yml": shop.CONFIG + "timeout_minutes: 0.06\n"}).started()
+    pr = stage.open({".github/mikado.yml": shop.CONFIG + "timeout_minutes: 0.1\n"}).started()
     pr.push({"tests/test_server.py": LINGERS})
     pr.expect("nodes", "timeout_minutes", "alpha")

@@ -66,6 +66,7 @@ def test_floods_of_strangers_are_cut_off_and_cost_no_maintainer_a_command(tmp_pa
         for _ in range(5):
             pr.pull.comment("/mikado help", by="visitor")
         assert len(ask(pr, "status")) == 2 + 1
+        rig.stage.rest()
         before = len(github.requests)
         for _ in range(50):
             pr.pull.comment("/mikado approve", by="visitor")

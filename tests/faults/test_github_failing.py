@@ -100,6 +100,7 @@ def test_a_token_in_gits_failure_reaches_no_comment_log_or_file(embedded):
     github.faults.inject(Answer(500, echo, refusal.headers), path="/info/refs", times=2)
     pr.say(f"start {shop.GOAL}", "goal")
 
+    embedded.stage.rest()
     files = (path for path in embedded.launcher.data_dir.rglob("*") if path.is_file())
     written = [embedded.stage.logs, *(comment.body for comment in pr.pull.comments)]
     written += [path.read_bytes().decode(errors="replace") for path in files]

@@ -13,10 +13,9 @@ from tests import shop
 from tests.hosting.by_hand import eventually, new_ssh_key
 from tests.stage import staged
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("data_dir")]
 
 EMAIL = "bot@example.com"
-pytestmark = pytest.mark.usefixtures("data_dir")
 
 
 def measurements(url):

@@ -37,6 +37,7 @@ def test_githubs_own_example_of_a_signature():
 def test_a_wrong_signature_queues_nothing_and_a_form_is_read_as_json_is(stage):
     pr = stage.open()
     pr.check("graph")
+    stage.rest()  # or the first sweep could find the command
     payload = lost_command(pr)
     for signature in ("", "sha256=00", "sha256=é"):
         answer = send(stage, payload.encode(), **{"X-Hub-Signature-256": signature})
