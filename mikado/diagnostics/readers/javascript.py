@@ -1,10 +1,20 @@
-"""JavaScript errors with their stacks, and an uncaught one that ends Node."""
+"""What JavaScript's tools share: errors with their stacks, crashes of Node, and summaries."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Weight, number
+from mikado.diagnostics.findings import (
+    CutShort,
+    Event,
+    Finding,
+    Frame,
+    Rule,
+    Tally,
+    Weight,
+    counts,
+    number,
+)
 from mikado.diagnostics.log import Log, line
 
 _FRAME = line(r" *+(?:at|❯) (?P<where>.*):(?P<line>\d+):(?P<column>\d+)(\)?)(?: \{)?$")
@@ -43,6 +53,13 @@ def failure(text: str) -> Finding:
     if _UNRESOLVED.search(message, 0, 500) and (importer := _IMPORTER.search(text)):
         frames.append(Frame(importer["path"]))
     return Finding(message, tuple(frames))
+
+
+def tally(start: re.Match[str], log: Log) -> Iterator[Event]:
+    """Reads the summary line of Jest or Vitest."""
+    figures = counts(start[0])
+    failed = figures.get("failed", 0)
+    yield Tally(figures.get("passed", 0) + failed, failed)
 
 
 def _path(where: str, bracket: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Tally, counts
+from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import javascript, tsc
 
@@ -30,13 +30,7 @@ def _suite(start: re.Match[str], log: Log) -> Iterator[Event]:
             yield Finding(error.message, [*error.frames, Frame(path)], test)
 
 
-def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
-    figures = counts(start[0])
-    failed = figures.get("failed", 0)
-    yield Tally(figures.get("passed", 0) + failed, failed)
-
-
 RULES = (
     Rule(r" ?FAIL +(?:\S+ +)?(?P<path>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$", _suite),
-    Rule(r"Tests: +(?:\d+ \w+, )*\d+ total", _tally),
+    Rule(r"Tests: +(?:\d+ \w+, )*\d+ total", javascript.tally),
 )

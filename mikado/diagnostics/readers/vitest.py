@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Tally, counts, number
+from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, number
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import javascript
 
@@ -45,14 +45,8 @@ def _unhandled(start: re.Match[str], log: Log) -> Iterator[Event]:
     yield _failure(log.block(line(r"⎯{3}| Test Files ")))
 
 
-def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
-    figures = counts(start[0])
-    failed = figures.get("failed", 0)
-    yield Tally(figures.get("passed", 0) + failed, failed)
-
-
 RULES = (
     Rule(r"⎯+ Failed (?P<what>Tests|Suites) \d+ ⎯", _failures),
     Rule(r"⎯+ (?:Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯", _unhandled),
-    Rule(r"      Tests  (?:\d+ \w+|no tests).*", _tally),
+    Rule(r"      Tests  (?:\d+ \w+|no tests).*", javascript.tally),
 )
