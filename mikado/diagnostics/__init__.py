@@ -2,6 +2,7 @@
 
 from mikado.diagnostics.analysis import Analysis, analyse
 from mikado.diagnostics.cause import Cause
+from mikado.diagnostics.log import plain
 from mikado.diagnostics.paths import is_test_path
 from mikado.diagnostics.reading import read_log, without_tests
 from mikado.diagnostics.values import Diagnostic, Pattern, Project, Reading
@@ -15,6 +16,7 @@ __all__ = [
     "Reading",
     "analyse",
     "is_test_path",
+    "plain",
     "read_log",
     "without_tests",
 ]

@@ -105,3 +105,7 @@ def test_an_lfs_pointer_is_a_set_up_fault(bench):
 def test_a_commit_that_the_mirror_lacks_says_nothing_about_the_code(bench):
     source = Source(1, bench.commit({"a": ""}).git_dir, "1" * 40)
     assert bench.builder.build(source, bench.plan("true"), never).outcome == "unavailable"
+
+
+def test_the_log_loses_the_escapes_that_tput_writes(bench):
+    assert bench.output(r"printf '\033[31mred\033(B\033[m\a\r\nplain'") == "red\nplain"

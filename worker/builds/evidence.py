@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from mikado.diagnostics import plain
 from worker.builds.errors import Checkpoint
 from worker.builds.settings import MEGABYTE
 
@@ -14,28 +15,23 @@ LINE_CHARACTERS = 64 * 1024
 REPORT_BYTES = 32 * MEGABYTE  # for all reports together
 REPORT_DEPTH = 16
 SOURCE_BYTES = 2 * MEGABYTE
-_CONTROL = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]"
-)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def excerpt(log: Path, size: int = LOG_BYTES) -> str:
-    """The log's head and tail, without colour codes, in at most `size` bytes."""
+    """The log as plain text. One of more than `size` bytes loses its middle."""
     total = log.stat().st_size
     with log.open("rb") as file:
-        if total <= size and len((whole := _plain(file.read())).encode()) <= size:
-            return whole
-        file.seek(0)
-        head = _plain(file.read(size // 3)).encode()[: size // 3]
-        rest = size - size // 3 - 60
-        file.seek(max(0, total - rest))
-        tail = _plain(file.read()).encode()[-rest:]
-    gap = f"\n[… cut from a log of {total:,} bytes …]\n".encode()
-    return (head + gap + tail).decode(errors="ignore")
+        if total <= size:
+            return _text(file.read())
+        gap = f"\n[… cut from a log of {total:,} bytes …]\n"
+        head = file.read(size // 3)
+        file.seek(total - (size - len(head) - len(gap.encode())))
+        return _text(head) + gap + _text(file.read())
 
 
-def _plain(output: bytes) -> str:
-    return _CONTROL.sub("", re.sub(r"\r\n?", "\n", output.decode(errors="replace")))
+def _text(output: bytes) -> str:
+    return _CONTROL.sub("", plain(output.decode(errors="replace")))
 
 
 def lines(log: Path, checkpoint: Checkpoint) -> Iterator[str]:
