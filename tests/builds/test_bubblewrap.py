@@ -54,10 +54,14 @@ def test_toolchains_in_a_private_home_work_and_the_rest_of_it_is_hidden(bench, h
 def test_secrets_inside_a_toolchain_stay_hidden(bench, tmp_path, on_path):
     prefix = tmp_path / "prefix"
     program(prefix / "bin/node", "")
-    for file in ("lib/shown", "var/data/.env", "key.pem"):
+    for file in ("lib/shown", "var/data/.env", "key.pem", "signing-key"):
         program(prefix / file, f"canary-{file}")
     on_path(prefix / "bin", prefix / "var/data")
-    bench.configure(data_dir=prefix / "var/data", private_key_file=prefix / "key.pem")
+    bench.configure(
+        data_dir=prefix / "var/data",
+        private_key_file=prefix / "key.pem",
+        signing_key_file=prefix / "signing-key",
+    )
     assert bench.output(f"grep -rhs canary- {prefix}; true") == "canary-lib/shown"
 
 

@@ -49,9 +49,8 @@ def search_path() -> list[Path]:
 
 
 def find(settings: BuildSettings) -> HostTools:
-    secrets = [settings.data_dir]
-    if settings.private_key_file:
-        secrets.append(settings.private_key_file.expanduser().resolve())
+    keys = (settings.private_key_file, settings.signing_key_file)
+    secrets = [settings.data_dir, *(key.expanduser().resolve() for key in keys if key)]
     if sys.prefix != sys.base_prefix:
         secrets.append(Path(sys.prefix).resolve())
     homes = {Path.home().resolve(), *(Path(user.pw_dir) for user in pwd.getpwall())}

@@ -32,7 +32,9 @@ class BuildSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="MIKADO_", env_ignore_empty=True, extra="ignore")
 
     data_dir: _Place = Path("~/.local/share/mikado-bot")
-    private_key_file: Path | None = None  # known here so that no sandbox shows it
+    # The keys are known here so that no sandbox shows them.
+    private_key_file: Path | None = None
+    signing_key_file: Path | None = None
     disk_budget_mb: PositiveInt = 20_480
 
     sandbox: Literal["auto", "bubblewrap", "container", "none"] = "auto"
