@@ -94,6 +94,16 @@ def test_only_setup_gets_the_listed_variables(anywhere, monkeypatch):
     assert seen.splitlines() == ["setup:it's $listed", "build:"]
 
 
+def test_listed_variables_come_from_the_env_file_unless_the_worker_has_them(bench, monkeypatch):
+    monkeypatch.setenv("BOTH", "worker")
+    bench.configure(setup_variables="STORED,BOTH")
+    bench.settings.data_dir.mkdir()
+    stored = "STORED=file\nBOTH=file\nUNLISTED=canary\n"
+    (bench.settings.data_dir / ".env").write_text(stored, encoding="utf-8-sig")
+    seen = bench.output("cat seen", setup=('echo "$STORED $BOTH $UNLISTED" > seen',))
+    assert seen == "file worker"
+
+
 def test_setup_gets_the_workers_certificates_without_any_key(confined, monkeypatch, tmp_path):
     pem = "-----BEGIN {0}-----\nQUJD\n-----END {0}-----\n"
     (tmp_path / "ca.pem").write_text(pem.format("PRIVATE KEY") + pem.format("CERTIFICATE"))

@@ -1,12 +1,16 @@
 """The operator's settings for builds."""
 
+import os
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
+from dotenv import dotenv_values
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+ENV_FILE = ".env"  # in the data directory
 MEGABYTE = 1024 * 1024
 
 
@@ -56,3 +60,9 @@ class BuildSettings(BaseSettings):
     allowed_images: Annotated[tuple[str, ...], NoDecode, _Commas] = ("*",)
     container_network: str = "bridge"
     host_data_dir: Path | None = None
+
+    @cached_property
+    def setup_environment(self) -> dict[str, str]:
+        """The values of `setup_variables`. As for any setting, the environment overrides `.env`."""
+        values = dotenv_values(self.data_dir / ENV_FILE, encoding="utf-8-sig") | dict(os.environ)
+        return {n: value for n in self.setup_variables if (value := values.get(n)) is not None}

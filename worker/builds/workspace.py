@@ -1,7 +1,6 @@
 """A commit, checked out with its setup done, in which commands can be run."""
 
 import hashlib
-import os
 import stat
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -51,8 +50,7 @@ class Workspace:
         tools = runner.sandbox.prepare(slot.root, plan.image, runner.checkpoint)
         self._checkout = Checkout(source, slot.tree, slot.path / "index", runner.checkpoint)
         self.judge = Judge(plan, self._checkout, runner)
-        names = [name for name in settings.setup_variables if name in os.environ]
-        access = Access(settings.setup_network, variables={n: os.environ[n] for n in names})
+        access = Access(settings.setup_network, variables=settings.setup_environment)
         recipe = ascii((plan.setup, runner.sandbox.name, tools, access, environment(places)))
         self._layers = Layers(
             builds_folder(settings, source.repository_id),
