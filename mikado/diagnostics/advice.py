@@ -61,10 +61,15 @@ def pattern(groups: list[Group], change: Change) -> Pattern | None:
         fault = each.fault
         plain_field = fault.kind is Kind.MEMBER and not fault.name.lower().endswith(_PORT_WORD)
         if is_new(each, change) and _PORT.search(fault.subject) and not plain_field:
+            role = (
+                "write it as an adapter around today's collaborator, behind an interface"
+                if change.constructs(fault.subject)
+                else "define it as an interface, implement it with today's collaborator"
+            )
             return Pattern(
                 "ports and adapters",
-                f"The attempt depends on {fault.subject}, which does not exist yet: define it as "
-                "an interface, implement it with today's collaborator, and pass it in.",
+                f"The attempt depends on {fault.subject}, which does not exist yet: {role}, "
+                "and pass it in.",
             )
     for each in groups:
         fault = each.fault

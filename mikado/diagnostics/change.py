@@ -45,6 +45,12 @@ class Change:
         """Whether the attempt changed a line that already had the name, as to make it private."""
         return name in self._before
 
+    def constructs(self, name: str) -> bool:
+        """Whether the attempt makes an instance of this class, which is then no interface."""
+        call = re.compile(rf"\b{re.escape(name)}\(")
+        added = (text for file in self.files for text in file.added.values())
+        return name[:1].isupper() and any(map(call.search, added))
+
     def new_name(self, name: str) -> str:
         return self._renames.get(name, "")
 

@@ -29,6 +29,15 @@ def test_a_missing_field_is_a_task_that_suggests_a_port():
     assert analysis.pattern.name == "ports and adapters"
 
 
+@pytest.mark.parametrize(
+    ("use", "advice"),
+    [("let to: SmtpGateway;", "as an interface"), ("to = new SmtpGateway(smtp);", "as an adapter")],
+)
+def test_a_gateway_that_the_attempt_constructs_is_the_adapter(use, advice):
+    log = "a.ts(1,9): error TS2304: Cannot find name 'SmtpGateway'.\n"
+    assert advice in explain(log, diff=edit("a.ts", "", use)).pattern.why
+
+
 def test_callers_in_tests_and_in_production_wait_for_the_new_type():
     causes = explain(NO_MODULE + TOO_FEW, FILES, NEW_PARAMETER).causes
     assert [(cause.title, cause.requires) for cause in causes] == [
