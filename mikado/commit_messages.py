@@ -9,6 +9,8 @@ from mikado.history import Commit
 GRAPH_PREFIX = "mikado-graph:"
 
 _TRAILER = re.compile(r"^Mikado-Node:[ \t]*\{?([\w-]+)\}?[ \t\r]*$", re.IGNORECASE | re.MULTILINE)
+_ANY_TRAILER = re.compile(r"[\w-]+: ")
+_CREDIT = re.compile(r"[\w-]+-by: ", re.IGNORECASE)
 _PREFIX = re.compile(r"\{?([\w-]+)\}?:")
 _TICK = re.compile(rf"{GRAPH_PREFIX} [\w-]+ done")
 
@@ -40,6 +42,19 @@ def inert(text: str) -> str:
 def trailer(commit: Commit) -> str | None:
     found: list[str] = _TRAILER.findall(commit.message)
     return found[-1] if found else None
+
+
+def without_trailers(commit: Commit) -> tuple[str, list[str]]:
+    """Its text, and the trailers of its last paragraph other than `Mikado-Node`."""
+    text, _, last = commit.message.replace("\r\n", "\n").strip().rpartition("\n\n")
+    if not text:
+        return last, []
+    lines = re.split(r"\n(?![ \t])", last)  # an indented line continues the one above
+    trailers = list(filter(_ANY_TRAILER.match, lines))
+    if trailers != lines:  # beside other lines, only a credit is sure to be no prose
+        trailers = list(filter(_CREDIT.match, lines))
+    rest = "\n".join(line for line in lines if line not in trailers)
+    return f"{text}\n\n{rest}".strip(), [line for line in trailers if not _TRAILER.match(line)]
 
 
 def named_node(commit: Commit, graph: Graph) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mikado.commit_messages import GRAPH_PREFIX, compose, is_graph_commit
 from mikado.gates import baseline
-from mikado.gates.turn import Turn
+from mikado.gates.turn import Turn, refusing_bad_edits
 from mikado.graph import GOAL, Graph, edit
 from mikado.history import Sha
 
@@ -30,7 +30,8 @@ def commit_graph(
 
 
 def tick(turn: Turn, node: str, why: str) -> None:
-    graph = edit.mark(turn.any_graph, [node], done=True)
+    with refusing_bad_edits():
+        graph = edit.tick(turn.any_graph, node)
     commit_graph(turn, graph, f"{node} done", f"{graph.nodes[node].title}.", why, node=node)
 
 

@@ -79,7 +79,9 @@ def _in_order(turn: Turn, graph: Graph, commit: Sha, claims: list[str]) -> bool:
     then = turn.graph_at(commit)
     if then is None:
         return False
-    done = then.done | (graph.done - set(reverts.attempt_ticks(turn))) | set(claims)
+    # A node that has been reopened since does not count, nor does a tick that is still unjudged.
+    unjudged = set(reverts.attempt_ticks(turn)) - then.done
+    done = (graph.done - unjudged) | set(claims)
     known = [node for node in claims if node in graph.nodes]
     sound = then.valid or reverts.graph_without_attempt(turn).valid
     return sound and all(done.issuperset(graph.prerequisites(node)) for node in known)

@@ -8,7 +8,7 @@ from mikado.builds import BuildResult
 from mikado.commit_messages import compose
 from mikado.diagnostics import is_test_path
 from mikado.gates import baseline, graph_commits, judging, reverts
-from mikado.gates.turn import Refusal, Turn
+from mikado.gates.turn import Refusal, Turn, refusing_bad_edits
 from mikado.graph import GOAL, SUFFIX, edit
 from mikado.history import Author, History, Sha
 from mikado.state import Leaf
@@ -68,7 +68,8 @@ def land(
     turn: Turn, found: Review, why: str, *, with_goal: bool = False, author: Author | None = None
 ) -> None:
     """Commit a green leaf with its tick."""
-    graph = edit.mark(turn.graph, [found.node, *([GOAL] if with_goal else [])], done=True)
+    with refusing_bad_edits():
+        graph = edit.tick(turn.graph, found.node, *([GOAL] if with_goal else []))
     tree = turn.with_graph(turn.with_code(found.code), graph_commits.rediscovered(turn, graph))
     subject = f"feat: {graph.nodes[found.node].title}"
     failed_first = "Its new tests fail without it." if found.test_first == "failed" else ""

@@ -7,7 +7,7 @@ from mikado.agent import Advice, Consultation
 from mikado.commands import Command
 from mikado.gates import baseline, briefings, graph_commits, reverts
 from mikado.gates.snapshot import Order
-from mikado.gates.turn import Refusal, Turn
+from mikado.gates.turn import Refusal, Turn, refusing_bad_edits
 from mikado.goals import reads_as_technique
 from mikado.graph import GOAL, SUFFIX, edit
 from mikado.state import Attempt, Refactoring, Spent
@@ -21,10 +21,8 @@ def slug(text: str) -> str:
 
 def as_written(goal: str) -> str:
     """The goal as the graph will have it, so that gate 1 shows just what is approved."""
-    try:
+    with refusing_bad_edits():
         return edit.new("draft", goal).nodes[GOAL].title
-    except edit.EditRefused as refused:
-        raise Refusal("edit_refused", reason=str(refused)) from refused
 
 
 def start(turn: Turn, command: Command, order: Order) -> None:

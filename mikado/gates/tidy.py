@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mikado.commands import Command
-from mikado.commit_messages import compose, is_graph_commit, is_tick_commit, named_node
+from mikado.commit_messages import (
+    compose,
+    inert,
+    is_graph_commit,
+    is_tick_commit,
+    named_node,
+    without_trailers,
+)
 from mikado.gates import baseline, graph_commits, judging
 from mikado.gates.snapshot import Order
 from mikado.gates.turn import Refusal, Turn
@@ -129,10 +136,12 @@ def _message(graph: Graph, unit: _Unit) -> str:
         return unit.last.message
     node = graph.nodes[unit.ticks[0]]
     subject = f"feat: {node.title}"
-    if len(unit.work) == 1 and unit.work[0].subject == subject:
+    if len(unit.work) == 1 and unit.work[0].subject in (subject, inert(subject)):
         return unit.work[0].message
-    # People's own messages are kept as they wrote them.
-    bodies = "".join(f"{commit.message.strip()}\n\n" for commit in unit.work)
+    # People's own messages are kept as they wrote them. Git reads trailers only at the very end.
+    bodies = "".join(f"{without_trailers(commit)[0]}\n\n" for commit in unit.work)
+    trailers = [line for commit in (*unit.work, unit.last) for line in without_trailers(commit)[1]]
     authors = dict.fromkeys((commit.author.name, commit.author.email) for commit in unit.work)
-    trailers = [f"Co-authored-by: {name} <{email}>\n" for name, email in list(authors)[1:]]
-    return f"{compose(subject)}\n{bodies}{''.join(trailers)}Mikado-Node: {node.id}\n"
+    trailers += [f"Co-authored-by: {name} <{email}>" for name, email in list(authors)[1:]]
+    ending = "".join(f"{line}\n" for line in dict.fromkeys(trailers))
+    return f"{compose(subject)}\n{bodies}{ending}Mikado-Node: {node.id}\n"

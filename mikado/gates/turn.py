@@ -8,6 +8,7 @@ from mikado import graph as graphs
 from mikado.builds import BuildResult, Plan
 from mikado.gates.snapshot import Build, Job, Kind, Message, Snapshot
 from mikado.graph import Graph
+from mikado.graph.edit import EditRefused
 from mikado.history import Author, Commit, Sha
 from mikado.state import Baseline, Gate, Question, Refactoring
 
@@ -24,6 +25,14 @@ class Refusal(Exception):
 
 class Outage(Refusal):
     """A refusal whose cause may pass by itself."""
+
+
+@contextmanager
+def refusing_bad_edits() -> Iterator[None]:
+    try:
+        yield
+    except EditRefused as refused:
+        raise Refusal("edit_refused", reason=str(refused)) from refused
 
 
 class Waiting(Exception):

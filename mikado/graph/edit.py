@@ -130,6 +130,16 @@ def drop(graph: Graph, id: str, *, force: bool = False) -> Graph:
     return _checked(draft)
 
 
+def tick(graph: Graph, *ids: str) -> Graph:
+    """Unlike other edits, it leaves faults elsewhere in the graph to whoever made them."""
+    nodes = [_existing(graph, id) for id in ids]
+    ticked = mark(graph, nodes, done=True)
+    for id in nodes:
+        if waiting := ticked.open_prerequisites(id):
+            raise EditRefused(f"{named(id)} still needs {listed(waiting)}. Finish that first.")
+    return ticked
+
+
 def mark(graph: Graph, ids: Iterable[str], *, done: bool) -> Graph:
     """Ticks or unticks those of `ids` that the graph has. The result may be invalid."""
     draft = Draft(graph)

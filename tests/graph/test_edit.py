@@ -120,6 +120,12 @@ def test_an_invalid_graph_takes_an_edit_that_mends_it():
     assert edit.unlink(graph, "B", "A").valid
 
 
+def test_a_tick_waits_for_its_prerequisites():
+    with pytest.raises(edit.EditRefused, match=r"\{N1\} still needs \{N3\}"):
+        edit.tick(GRAPH, "N1")
+    assert edit.tick(GRAPH, "N1", "N3").valid
+
+
 def test_mark_and_rediscover_never_refuse():
     assert not edit.mark(GRAPH, ["N1", "N9"], done=True).valid
     assert edit.rediscover(GRAPH, {"N9": SHA, GOAL: SHA, "N1": "\n"}) == GRAPH

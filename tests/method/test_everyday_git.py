@@ -168,3 +168,67 @@ def test_reopen_takes_back_a_tick_that_came_too_early(desk):
     assert desk.work("Tick it", tick="N2") == ["not_a_leaf"]
     assert desk.say("reopen N2") == ["reopened"]
     assert desk.world.state.attempt is None
+
+
+@pytest.mark.parametrize("tick", [None, "N1"])
+def test_a_leaf_made_before_its_prerequisite_was_reopened_has_to_wait(desk, tick):
+    desk.say("add Clean up", "link N1 requires N3", "done N3")
+    desk.pull()
+    desk.commit("N1: alpha", "has/Alpha", tick=tick)
+    desk.say("reopen N3")
+    desk.pull()
+    assert desk.push() == ["not_a_leaf"]
+    assert desk.graph.done == ({tick} if tick else set())
+
+
+def revert_and_add(desk, commit, *files):
+    desk.git("revert", "--no-commit", commit)
+    desk.commit(f"Revert it\n\nThis reverts commit {commit}.", *files)
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_new_work_in_a_revert_is_an_attempt(desk, merged):
+    attempt = desk.commit("N1: work", "needs/Gamma")
+    if merged:
+        desk.merge_main()
+    revert_and_add(desk, attempt, "needs/Delta")
+    assert desk.push() == ["which_node"]
+    assert desk.say("discard") == ["discarded"]
+    assert desk.files - {"base/news"} == set()
+
+
+def test_green_work_in_a_revert_does_not_tick_the_reverted_node(desk):
+    revert_and_add(desk, desk.commit("N1: work", "needs/Gamma"), "typo")
+    assert desk.push() == []
+    assert (desk.graph.done, desk.files) == (set(), {"typo"})
+
+
+def test_new_work_beside_a_reverts_conflict_is_an_attempt(desk):
+    attempt = desk.commit("N1: work", "README=mine")
+    desk.merge_main("README")
+    desk.commit("Merge main", "README=both")
+    desk.commit(f"Revert it\n\nThis reverts commit {attempt}.", "README=theirs", "needs/Delta")
+    assert desk.push() == ["which_node"]
+
+
+def test_tidy_keeps_peoples_trailers_as_trailers(desk):
+    signed, helped = "Signed-off-by: ada <ada@example.com>", "Co-authored-by: bo <bo@example.com>"
+    desk.commit(f"N1: part 1\n\nWhy.\n\n{helped}\n{signed}", "has/Alpha")
+    desk.commit(f"N1: part 2\n\n(cherry picked from commit abc)\n{signed}", "more")
+    desk.push()
+    assert desk.say("tidy") == ["tidied"]
+    trailers = desk.git("log", "-1", "--format=%(trailers)", desk.world.head)
+    assert trailers.splitlines() == [helped, signed, "Mikado-Node: N1"]
+    message = desk.world.git.commit(desk.world.head).message
+    assert ("Why." in message, "cherry picked" in message, message.count(signed)) == (True, True, 1)
+
+
+def test_tidy_keeps_the_bots_own_message_whatever_the_title(exploring):
+    desk = exploring
+    desk.say("rename N1 Drop @cached, as in #12")
+    desk.work("N1: alpha", "has/Alpha")
+    desk.say("approve", "level 1")
+    desk.say("replay N1")
+    message = desk.world.git.commit(desk.world.head).message
+    assert desk.say("tidy") == ["tidied"]
+    assert desk.world.git.commit(desk.world.head).message == message
