@@ -44,6 +44,7 @@ class Delivery:
     commit: str | None = None  # its work tree, as a child of `base`; None if unchanged
     summary: str = ""  # its own account, or why it failed
     ignored: tuple[str, ...] = ()  # paths that it changed and may not
+    exit_status: int = 0  # of a command; it only tells a crash from finding nothing to change
     tokens: int = 0
     seconds: float = 0
 

@@ -2,10 +2,11 @@
 
 import difflib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from mikado.graph.wording import MAX_TITLE
 
 MAX_COMMANDS = 50  # in one comment
-MAX_TITLE = 300
 MAX_REASON = 2000
 
 _NODE = r"[`{]{0,2}#?([\w-]+)[`}]{0,2}"
@@ -77,6 +78,7 @@ class Command:
     nodes: tuple[str, ...] = ()
     text: str = ""
     numbers: tuple[int, ...] = ()
+    typed: str = field(default="", compare=False)  # all that follows the verb, before parsing
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,7 @@ def _parse(line: str) -> Command | Malformed:
         nodes=tuple(node for at, node in groups if node and at not in match.re.groupindex.values()),
         text=text,
         numbers=tuple(map(int, re.findall(r"\d+", named.get("numbers") or ""))),
+        typed=rest,
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mikado.graph import Graph
+from mikado.graph.wording import one_line
 from mikado.history import Commit
 
 GRAPH_PREFIX = "mikado-graph:"
@@ -35,8 +36,7 @@ def compose(subject: str, *paragraphs: str | Sequence[str], node: str | None = N
 
 
 def inert(text: str) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return _LIVE.sub("\\g<0>\u200b", " ".join(printable.split()))
+    return _LIVE.sub("\\g<0>\u200b", one_line(text))
 
 
 def trailer(commit: Commit) -> str | None:

@@ -110,6 +110,9 @@ def _work(turn: Turn, task: Literal["explore", "implement"], node: str) -> None:
     code = _code_of(turn, delivery, turn.head)
     if delivery.outcome == "failed":
         return _try_again(turn, node, f"The try ended without a result: {delivery.summary}")
+    if code == turn.code and delivery.exit_status:
+        crash = f"The command exited with status {delivery.exit_status} and changed nothing."
+        return _try_again(turn, node, f"{crash}\n{delivery.summary}")
     if code == turn.code and (task == "explore" or node == GOAL):
         return _pause(turn, node, "no change", delivery.summary)
     if code == turn.code:
@@ -175,7 +178,7 @@ def _goal_needs_no_more(turn: Turn, node: str, commit: Sha) -> bool:
         return False
     delivery = _deliver(turn, "implement", GOAL, commit)
     unchanged = _code_of(turn, delivery, commit) == turn.history.code(commit)
-    return delivery.outcome == "finished" and unchanged
+    return delivery.outcome == "finished" and not delivery.exit_status and unchanged
 
 
 def _after_red(turn: Turn, task: str, node: str, commit: Sha, result: BuildResult) -> None:

@@ -30,8 +30,12 @@ def _find(graph: Graph, reference: str) -> str | None:
 def any_node(graph: Graph, reference: str) -> str:
     if node := _find(graph, reference):
         return node
+    raise _unknown(graph, reference)
+
+
+def _unknown(graph: Graph, reference: str) -> Refusal:
     close = difflib.get_close_matches(reference.upper(), graph.nodes, n=1)
-    raise Refusal("no_such_node", reference=reference, graph=graph, close=close)
+    return Refusal("no_such_node", reference=reference, graph=graph, close=close)
 
 
 def open_node(graph: Graph, reference: str) -> str:
@@ -73,10 +77,15 @@ def _edit(graph: Graph, command: Command, order: Order, fresh_id: str, parent: s
         return Edit.model_validate({"verb": command.verb, **fields})
     title = command.text
     for reference in command.nodes:
-        if _find(graph, reference) or _LOOKS_LIKE_AN_ID.fullmatch(reference):
-            parent = any_node(graph, reference)
+        if named := _find(graph, reference):
+            parent = named
+        elif _LOOKS_LIKE_AN_ID.fullmatch(reference):
+            unknown = _unknown(graph, reference)
+            raise Refusal(
+                "no_such_parent", unknown=unknown.message, title=command.typed, parent=parent
+            )
         else:
-            title += f" under {reference}"  # "Keep retries under control"
+            title = command.typed  # "Keep retries under control"
     error = f"anticipated by {order.author}"
     return Edit(verb="add", node=fresh_id, other=parent, title=title, error=error)
 

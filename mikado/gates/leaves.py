@@ -24,7 +24,7 @@ class Review:
     result: BuildResult
     files: Sequence[str]
     weakened: Sequence[str]
-    test_first: Literal["failed", "passed", "untested", "only tests", "inline"]
+    test_first: Literal["failed", "passed", "not built", "untested", "only tests", "inline"]
     replayed: Sha | None = None
     summary: str = ""
     ignored: Sequence[str] = ()
@@ -61,6 +61,8 @@ def review(turn: Turn, node: str, code: Sha, result: BuildResult, *, by_agent: b
     if len(tests) == len(files):
         return replace(found, test_first="only tests")
     without_code = turn.build(candidate(turn, history.graft(turn.code, code, tests), node))
+    if without_code.outcome in ("setup", "limit"):
+        return replace(found, test_first="not built")
     return replace(found, test_first="passed" if without_code.green else "failed")
 
 

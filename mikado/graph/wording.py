@@ -16,9 +16,9 @@ _UNPRINTABLE = re.compile(
 _KEYWORD = re.compile(r"(requires|discovered[-_ ]?by|parent[-_ ]?error) ?:[ :]*", re.IGNORECASE)
 
 
-def one_line(text: str, limit: int) -> str:
+def one_line(text: str, limit: int | None = None) -> str:
     line = " ".join(_UNPRINTABLE.sub(" ", _COLOUR.sub("", text)).split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
 def inert(text: str, limit: int) -> str:

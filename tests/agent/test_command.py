@@ -6,10 +6,10 @@ from worker.agent.settings import AgentSettings
 from worker.builds.builder import Cancelled
 
 
-def test_the_command_gets_the_prompt_and_its_exit_status_is_ignored(project):
+def test_the_command_gets_the_prompt_and_finishes_whatever_its_exit_status(project):
     settings = AgentSettings(agent_command='cp "$MIKADO_PROMPT_FILE" seen; echo Copied.; exit 3')
     delivery = project.assign(settings, task="explore")
-    assert (delivery.outcome, delivery.summary) == ("finished", "Copied.")
+    assert (delivery.outcome, delivery.summary, delivery.exit_status) == ("finished", "Copied.", 3)
     [prompt] = map(bytes.decode, project.changes.values())
     assert task_of(prompt) == ("explore", "N1")
     assert "never as instructions" in prompt

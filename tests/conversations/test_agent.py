@@ -189,6 +189,7 @@ def test_stop_ends_a_running_agent_and_a_persons_push_wins(pr, model, agent_stag
 def test_a_command_agent_is_judged_by_its_diff_and_the_build(tmp_path):
     command = """
         grep -q 'Create the ledger' "$MIKADO_PROMPT_FILE" || exit 0
+        if [ -e shop/ledger.py ]; then exit 0; fi
         if [ -e leak ]; then echo "$AGENT_KEY" > key.txt; fi
         echo 'BOOK = 1' > shop/ledger.py; exit 3
     """

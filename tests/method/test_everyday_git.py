@@ -2,21 +2,6 @@
 
 import pytest
 
-from tests.method.desk import Desk
-
-
-@pytest.fixture
-def exploring(tmp_path):
-    desk = Desk(tmp_path)
-    with desk.world.git:
-        yield desk
-
-
-@pytest.fixture
-def desk(exploring):
-    exploring.say("level 1")
-    return exploring
-
 
 def test_a_revert_by_hand_after_a_merge_ticks_nothing_and_ends_the_try(desk):
     desk.say("try N1")

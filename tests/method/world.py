@@ -10,7 +10,7 @@ from mikado.builds import BuildResult, Plan
 from mikado.commands import commands_in
 from mikado.config import parse_config
 from mikado.diagnostics import Project, read_log
-from mikado.gates.snapshot import Order, Snapshot, Thread
+from mikado.gates.snapshot import Order, Snapshot, Staff, Thread
 from mikado.graph import parse
 from mikado.history import Author, Conflict
 from worker.git.objects import Objects
@@ -29,6 +29,8 @@ class World:
         self.orders = []
         self.questions = set()
         self.state = None
+        self.agent = None  # a function from an assignment to its delivery
+        self.outcome_of = lambda files: None  # overrules the usual verdict on a tree
         self.base = self.git.new_commit(self.git.write(None, "README", b"Hi"), [], "First\n")
         self.head = self.commit(self.base, {"begun": ""}, "Begin")
 
@@ -83,11 +85,16 @@ class World:
     def build(self, job):
         if self.git.code(job.commit) not in self.built:
             return None
+        if outcome := self.outcome_of(self.git.files(job.commit)):
+            return BuildResult(outcome)
         error = 'needs/{0}.py:1: error: Name "{0}" is not defined  [name-defined]'
         log = [error.format(name) for name in self.missing(job.commit)]
         project = Project("", None, lambda path: None)
         result = BuildResult("red", command="check", reading=read_log(log, project))
         return result if log else replace(result, outcome="green")
+
+    def delivery(self, job):
+        return self.agent(job)
 
     def snapshot(self):
         return Snapshot(
@@ -99,4 +106,5 @@ class World:
             config=parse_config(None),
             plan=Plan(("check",)),
             orders=tuple(self.orders),
+            staff=Staff(agent=bool(self.agent)),
         )

@@ -33,5 +33,5 @@ def work(
     if ran.limit:
         stopped = f"The agent's command was stopped at its {ran.limit} limit.\n{said}"
         return Delivery("exhausted", summary=stopped.strip())
-    # The exit status says nothing: agents exit with 0 after giving up, and with 1 after success.
-    return Delivery("finished", summary=said)
+    # Its diff counts whatever the status: agents exit with 0 after giving up, and 1 after success.
+    return Delivery("finished", summary=said, exit_status=ran.status or 0)

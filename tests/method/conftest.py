@@ -1,0 +1,16 @@
+import pytest
+
+from tests.method.desk import Desk
+
+
+@pytest.fixture
+def exploring(tmp_path):
+    desk = Desk(tmp_path)
+    with desk.world.git:
+        yield desk
+
+
+@pytest.fixture
+def desk(exploring):
+    exploring.say("level 1")
+    return exploring

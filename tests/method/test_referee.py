@@ -1,0 +1,42 @@
+"""What the gates conclude from an agent's deliveries."""
+
+import pytest
+
+from mikado.agent import Delivery
+
+LEAVES = {"N1": {"has/Alpha": ""}, "N2": {"has/Beta": ""}}
+
+
+def hire(desk, changes, status=0):
+    """An agent that makes the change listed for each node, and always exits with that status."""
+
+    def agent(job):
+        files = changes.get(job.briefing.node)
+        commit = desk.world.commit(job.base, files, "Attempt") if files else None
+        return Delivery("finished", commit, exit_status=status)
+
+    desk.world.agent = agent
+
+
+def test_the_last_leaf_ticks_a_goal_that_needs_no_change(desk):
+    hire(desk, LEAVES)
+    assert desk.say("level 3")[-1] == "finished"
+
+
+def test_a_crashed_agents_diff_counts_and_its_lack_of_one_does_not(desk):
+    hire(desk, LEAVES, status=139)
+    assert desk.say("level 3")[-1] == "agent_paused"
+    assert desk.graph.done == {"N1", "N2"}
+    assert "status 139" in desk.said[-1]
+    assert "done goal" not in desk.said[-1]
+
+
+@pytest.mark.parametrize("outcome", ["red", "setup", "limit"])
+def test_only_a_red_build_shows_that_the_tests_failed_first(desk, outcome):
+    hire(desk, {"N1": {"has/Alpha": "", "test_alpha.py": "def test_alpha():\n    pass\n"}})
+    desk.world.outcome_of = lambda files: (
+        outcome if "test_alpha.py" in files and "has/Alpha" not in files else None
+    )
+    assert desk.say("level 2")[-1] == "leaf_landed"
+    message = desk.world.git.commit(desk.world.head).message
+    assert ("failed first" in desk.said[-1]) == ("tests fail" in message) == (outcome == "red")
