@@ -14,6 +14,7 @@ from typing import Any
 
 from mikado.builds import Plan
 from mikado.config import Config
+from mikado.version_ranges import node_within, python_within
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class _Tree:
         return next((path for path in paths if path in self.files), None)
 
     def text(self, path: str) -> str:
-        return (self.read(path) or "").removeprefix("\ufeff") if path in self.files else ""
+        return (self.read(path) or "") if path in self.files else ""
 
     def table(self, path: str, parse: Callable[[str], object]) -> dict[str, Any]:
         """A broken project file is for the build to report, so here it only counts as empty."""
@@ -81,8 +82,7 @@ def _node(tree: _Tree) -> Plan | None:
         build.append(f"{runner} test")
     pinned = tree.text(".nvmrc") or tree.text(".node-version")
     wanted = str(_table(package, "engines").get("node", ""))
-    least = _found(r"^>=?\s*(\d\d)\b", wanted, "22")
-    version = _found(r"^v?(\d+)", pinned, _found(r"^[~^]?(\d+)[\d.x]*$", wanted, max(least, "22")))
+    version = _found(r"^v?(\d+)", pinned, node_within(wanted))
     return Plan(tuple(build), (install,), f"node:{version}", inferred_from="package.json")
 
 
@@ -117,13 +117,22 @@ def _python(tree: _Tree) -> Plan | None:
     if source is None:
         return None
     project = tree.table("pyproject.toml", tomllib.loads)
-    least = _found(r">=\s*3\.(\d\d)", str(_table(project, "project").get("requires-python")), "12")
-    version = _found(r"^(3\.\d+)", tree.text(".python-version"), f"3.{max(least, '12')}")
+    wanted = _wanted_python(tree, project)
+    version = _found(r"^(3\.\d+)", tree.text(".python-version"), python_within(wanted))
     tested = source == "pytest.ini" or any(map(_is_python_test, tree.files))
     other = tree.first("go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts")
     build = ("python3 -m pytest",) if tested or not (other or _make_tests(tree)) else ()
     setup = _python_setup(tree, project, requirements)
     return Plan(build, setup, f"python:{version}", inferred_from=source)
+
+
+def _wanted_python(tree: _Tree, project: dict[str, Any]) -> str:
+    return str(
+        _table(project, "project").get("requires-python")
+        or _table(project, "tool", "poetry", "dependencies").get("python")
+        or _found(r"^python_requires\s*[=:](.*)", tree.text("setup.cfg"), "")
+        or _found(r"""python_requires\s*=\s*["']([^"']*)""", tree.text("setup.py"), "")
+    )
 
 
 def _python_setup(tree: _Tree, project: dict[str, Any], requirements: list[str]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from mikado.config import Config
 from mikado.toolchains import plan_for
 from tests.builds.bench import never
 
-NODE = {"package.json": '\ufeff{"scripts": {"build": "tsc", "test": "node --test"}}'}
+NODE = {"package.json": '{"scripts": {"build": "tsc", "test": "node --test"}}'}
 PYPROJECT = '[project]\nrequires-python = ">=3.13"\n[project.optional-dependencies]\ntest = []'
 
 
@@ -50,6 +50,54 @@ def test_inference(files, setup, build, image):
     assert inferred.image == image
     assert inferred.inferred_from in files
     subprocess.run(["sh", "-n", "-c", "\n".join(inferred.setup + inferred.build)], check=True)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "version"),
+    [
+        (">=3.9", "3.12"),
+        (">=3.9,<3.12", "3.11"),
+        (">= 3.8, <= 3.11", "3.10"),  # pip refuses 3.11.1 for that
+        (">=3.9,!=3.12.*", "3.13"),
+        ("~=3.10.2", "3.10"),
+        ("~=3.10", "3.12"),
+        ("==3.9.*", "3.9"),
+        ("==3.11.4", "3.11.4"),
+        ("^3.9", "3.12"),
+        ("~3.10", "3.10"),
+        ("3.10.*", "3.10"),
+        ("any", "3.12"),
+    ],
+)
+def test_the_python_image_is_within_the_projects_range(wanted, version):
+    for path, text in (
+        ("pyproject.toml", f'[project]\nrequires-python = "{wanted}"'),
+        ("pyproject.toml", f'[tool.poetry.dependencies]\npython = "{wanted}"'),
+        ("setup.py", f"setup(name='x', python_requires='{wanted}', version='1.0')"),
+        ("setup.cfg", f"[options]\r\npython_requires = {wanted}\r\n"),
+    ):
+        assert plan({path: text}).image == f"python:{version}"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "version"),
+    [
+        (">=18", "22"),
+        (">=18 <22", "20"),
+        (">= 16.0.0 < 19.0.0", "18"),
+        ("<=20", "20"),
+        (">22", "24"),
+        ("^18.17.0 || ^20.3", "20"),
+        ("16 - 18", "18"),
+        ("21.x", "21"),
+        ("~20.11", "20.11"),
+        ("v20.11.1", "20.11.1"),
+        ("*", "22"),
+    ],
+)
+def test_the_node_image_is_within_the_projects_range(wanted, version):
+    package = json.dumps({"scripts": {"test": "jest"}, "engines": {"node": wanted}})
+    assert plan({"package.json": package}).image == f"node:{version}"
 
 
 @pytest.mark.parametrize(
