@@ -42,8 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
     # Ending by an exception stops the bot's process and removes the temporary folder.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     try:
         with tempfile.TemporaryDirectory(prefix="mikado-demo-") as name:
             settings = BuildSettings(data_dir=Path(name) / "bot" / "data")

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from bot.commands.validate import UsageError, read_graph, report, say
+from bot.graph_files import UsageError, read_graph, report
 from mikado.graph import GOAL, Graph, Node
 from mikado.graph.drawing import MAX_CHARACTERS, MAX_EDGES, mermaid, outline
 from mikado.graph.wording import MAX_TITLE, one_line
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.mermaid:
         _draw(graph)
     elif chart := mermaid(graph):
-        say(chart)
+        print(chart)
     else:
         print(
             f"mikado-bot show: Mermaid draws at most {MAX_EDGES} edges and {MAX_CHARACTERS:,} "
@@ -60,7 +60,7 @@ def _draw(graph: Graph) -> None:
             console.print(Text.assemble(("True leaves: ", "bold"), (", ".join(leaves), "yellow")))
             console.print("\nOrder of execution", style="bold")
             console.print(_order(graph, ready))
-    say("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def _tree(graph: Graph, leaves: set[str], width: int) -> Tree | Text:

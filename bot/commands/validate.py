@@ -7,12 +7,9 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from mikado.graph import GOAL, MAX_BYTES, Graph, Problem, parse
+from bot.graph_files import UsageError, read_graph, report
+from mikado.graph import GOAL, Graph, Problem
 from worker.git.checkout import NoHistory, UnknownBase, audit_file
-
-
-class UsageError(Exception):
-    pass
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,39 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"mikado-bot validate: {error}", file=sys.stderr)
             status = 2
             continue
-        say(_as_json(file, graph) if arguments.json else report(file, _only_news(graph, said)))
+        print(_as_json(file, graph) if arguments.json else report(file, _only_news(graph, said)))
         status = max(status, 0 if graph.valid else 1)
     return status
-
-
-def read_graph(file: str) -> Graph:
-    try:
-        with Path(file).open("rb") as stream:
-            return parse(stream.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise UsageError(
-            f"cannot read {file}: {error.strerror}. Name a graph file, such as "
-            "docs/mikado/NAME.mikado.md."
-        ) from error
-
-
-def say(text: str) -> None:
-    """Prints, also where the terminal's encoding has no rails."""
-    encoding = sys.stdout.encoding
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
-
-
-def report(file: str, graph: Graph) -> str:
-    lines = [f"{file}:{each.line}: {each.severity}: {each.message}" for each in graph.problems]
-    if not graph.valid:
-        verdict = f"invalid, {_counted(len(graph.errors), 'error')}"
-    elif GOAL in graph.done:
-        verdict = f"valid, {_counted(len(graph.nodes) - 1, 'node')}, finished"
-    else:
-        leaves = graph.true_leaves()
-        names = ", ".join(leaves[:20]) + (", ..." if len(leaves) > 20 else "")
-        verdict = f"valid, {_counted(len(graph.nodes) - 1, 'node')}, true leaves: {names}"
-    return "\n".join([*lines, f"{file}: {verdict}"])
 
 
 def _only_news(graph: Graph, said: set[str]) -> Graph:
@@ -84,10 +51,6 @@ def _only_news(graph: Graph, said: set[str]) -> Graph:
     repeated = of_clone & said
     said |= of_clone
     return replace(graph, problems=tuple(p for p in graph.problems if p.message not in repeated))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _as_json(file: str, graph: Graph) -> str:

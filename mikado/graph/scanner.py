@@ -23,7 +23,8 @@ _MARKED = re.compile(
 _CHECKBOX = re.compile(r"\[\s*+[^\[\]]?\s*+\](?![(:\[])")
 # An id where a node has it, after a broken checkbox or none: "(x) {N1}", "[ {N1}", "{N1} [ ]".
 _STRAY_ID = re.compile(r"[^\w{]*+(?:[xX][^\w{]{1,4}+)?\{[\w-]++\}")
-_RUINED_RAILS = re.compile(r"(?:(\?++|\ufffd++|³|[â‚]\S{1,7}+)\s++)++\[.\]\s*+\{")
+# A node behind other signs than rails: any but those of ASCII, which Markdown has uses for.
+_FALSE_RAILS = re.compile(r"((?:[^\x00-\x7f]|[? ])++)\[.\]\s*+\{")
 _UNKNOWN_EDGE = re.compile(r"\[?[A-Za-z][A-Za-z -]{0,20}:\s*+\{[\w-]++\}")
 _FENCE = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _TABLE_RULE = re.compile(r"\s*+\|(?:\s*+:?-++:?\s*+\|)++")
@@ -52,18 +53,6 @@ def scan(text: str) -> tuple[list[Entry], list[Problem]]:
             "bullets, or give the file a name that does not end in .mikado.md.",
         )
     return scanner.entries, scanner.problems
-
-
-def _refuse_if_garbled(number: int, line: str) -> None:
-    """Such lines would pass for prose, and the graph for one without nodes."""
-    if ruined := _RUINED_RAILS.match(line):
-        raise Unreadable(
-            number,
-            f"The rails have turned into `{one_line(ruined[1], 8)}`, as happens when an editor "
-            "uses the wrong encoding. Replace each with `│`, and save the file as UTF-8.",
-        )
-    if "\x1b[" in line and _MARKED.search(one_line(line, 200)):
-        raise Unreadable(number, "This line holds a terminal's colour codes. Remove them.")
 
 
 class _Scanner:
@@ -111,7 +100,7 @@ class _Scanner:
         inside = self.in_block or (start > 0 and not self.in_prose and not bullet)
         if self.entries and (inside or railed) and self._read_annotation(number, line, content):
             return
-        _refuse_if_garbled(number, line)
+        self._refuse_if_disguised(number, line, start)
         if (inside or railed) and self._read_lookalike(number, line, start, content):
             return
         if self.in_block and (start or self.fence):
@@ -183,6 +172,18 @@ class _Scanner:
                 "but belongs to that node. Add the rails, or move it up to its own node.",
             )
         return True
+
+    def _refuse_if_disguised(self, number: int, line: str, start: int) -> None:
+        """Such lines would pass for prose, and the graph for one without those nodes."""
+        expects_nodes = self.in_block or len(self.entries) == 1
+        if expects_nodes and (false := _FALSE_RAILS.match(line, start)):
+            raise Unreadable(
+                number,
+                f"This node has `{one_line(false[1], 20)}` where its rails belong. Write one `│ ` "
+                "per level, and save the file as UTF-8.",
+            )
+        if "\x1b[" in line and _MARKED.search(one_line(line, 200)):
+            raise Unreadable(number, "This line holds a terminal's colour codes. Remove them.")
 
     def _read_lookalike(self, number: int, line: str, start: int, content: int) -> bool:
         if line.startswith(_REMARKS, start):

@@ -35,5 +35,9 @@ def listed(ids: Sequence[str]) -> str:
     return names if len(ids) <= 5 else f"{names} and {len(ids) - 5} more"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]

@@ -72,6 +72,13 @@ def test_without_git_or_unicode():
     assert (done.returncode, "`-- [ ] N2" in done.stdout) == (0, True)
 
 
+def test_what_the_terminal_cannot_show_is_escaped(tmp_path):
+    log = tmp_path / "build.log"
+    log.write_text("a.py:1: error: Name 'größe' is not defined  [name-defined]\n", encoding="utf-8")
+    done = in_a_new_process("diagnose", log, PYTHONIOENCODING="ascii")
+    assert (done.returncode, "gr\\xf6\\xdfe" in done.stdout) == (0, True)
+
+
 def test_outside_a_repository_the_other_rules_still_hold(run, tmp_path):
     (tmp_path / "a.mikado.md").write_text(file(node("A")), encoding="utf-8")
     status, output = run("validate", tmp_path / "a.mikado.md")

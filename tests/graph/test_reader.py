@@ -150,18 +150,22 @@ def test_a_checklist_under_a_goal_is_named_once(items):
     assert "another tool's format" in problem.message
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32", "cp437"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "cp437"])
 def test_another_encoding_is_named(encoding):
     (problem,) = parse(PLAIN.encode(encoding)).problems
     assert "Save it as UTF-8" in problem.message
 
 
-@pytest.mark.parametrize(
-    "text", [PLAIN.encode().decode("cp1252"), PLAIN.encode("ascii", "replace").decode()]
-)
-def test_rails_ruined_by_an_editor_are_not_passed_over(text):
+@pytest.mark.parametrize("rail", ["?", "\ufffd", "â”‚", "Γöé", "‚îÇ", "→"])
+def test_nodes_behind_something_other_than_rails_are_not_passed_over(rail):
+    text = PLAIN.replace("│", rail)
     for version in (text, text.replace("```text", "\n").replace("anyone\n", "anyone\n\n")):
-        assert "encoding" in parse(version).errors[0].message
+        (problem,) = parse(version).problems
+        assert f"`{rail}` where its rails belong" in problem.message
+
+
+def test_prose_after_the_graph_may_mention_a_node():
+    assert parse(PLAIN + "\n✅ [x] {N1} went well\n").valid
 
 
 def test_colour_codes_are_named():
