@@ -34,7 +34,8 @@ def hints_in(event: str, payload: Payload, delivery: str) -> list[Hint | MergeGr
             if action == "edited" and "base" not in payload.get("changes", {}):
                 return []
             pushed = payload.get("after") if payload["sender"]["type"] == "Bot" else None
-            return [Hint(_target(payload, payload["pull_request"]), delivery, pushed=pushed)]
+            target = _target(payload, payload["pull_request"])
+            return [Hint(target, delivery, moved=True, pushed=pushed)]
         case "pull_request_review":
             return _review(payload, delivery)
         case "merge_group":

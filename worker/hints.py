@@ -33,7 +33,8 @@ class Hint:
     commenter: str | None = None
     comment: int = 0  # the id of a comment that was there before the look began
     born: str | None = None  # that comment's `updated_at`, if it is not its `created_at`
-    pushed: str | None = None
+    moved: bool = False  # the branch or its base, so there is something to fetch
+    pushed: str | None = None  # the new head, if a bot pushed it
     edited: str | None = None  # the key of a comment or review
     answer_deleted: str | None = None  # and of one whose answer is gone
     rerun: tuple[str, ...] = ()  # the checks that someone asked for again

@@ -175,3 +175,19 @@ def test_a_build_that_ends_after_a_transfer_gets_its_verdict(stage):
     pr.status("wait for the build")
     pr.repository.transfer("elsewhere", deliver=False)
     pr.expect("green")
+
+
+def test_git_fetches_only_when_a_ref_is_at_a_commit_that_the_bot_lacks(stage, pr):
+    pr.started().check("build")
+    stage.rest()
+    fetching = pr.github.faults.inject(500, path="/info/refs", times=1)
+    pr.say("status")
+    assert fetching.times == 1
+    fetching.times = 0
+    pr.push(shop.USE_PAYMENTS, deliver=False)
+    pr.say("status")
+    pr.expect("nodes")
+    stage.rest()
+    listing = pr.github.faults.inject(500, path="/git-upload-pack", times=1)
+    pr.say("approve")
+    assert listing.times == 0

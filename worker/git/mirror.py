@@ -3,7 +3,8 @@
 import base64
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,6 +15,7 @@ from mikado.history import Sha
 from worker.faults import TryLater, Unauthorised, redact
 from worker.git import refs
 from worker.git.objects import git_in
+from worker.git.tips import tips
 from worker.github.client import Installation
 
 FETCH_SECONDS = 900
@@ -78,6 +80,8 @@ def mirror_path(data_dir: Path, repository: int) -> Path:
 class Mirror:
     def __init__(self, git_dir: Path, installation: Installation) -> None:
         self.git_dir, self._installation = git_dir, installation
+        # A file for each commit that is here with all its history. A killed fetch leaves others.
+        self._whole = git_dir / "whole"
 
     def _create(self) -> None:
         if not (self.git_dir / "config").exists():
@@ -150,25 +154,33 @@ class Mirror:
 
     def fetch(self, location: Location) -> Fetched:
         """The branch itself, not the API's idea of it, which lags."""
-        wanted = {
-            "base": f"refs/heads/{location.base_branch}",
-            "default": f"refs/heads/{location.default_branch}",
-            "mikado/*": f"{refs.namespace(location.number)}/*",
-        }
-        head = {"head": location.head} if location.head else {}
+        wanted = _wanted(location)
         try:
-            found = self._fetch(location.url, str(location.number), wanted | head)
+            found = self._fetch(location.url, str(location.number), wanted)
         except _NoSuchRef as missing:
             if f"ref {wanted['base']}" in str(missing):  # a closed pull request's may be gone
                 wanted["base"] = wanted["default"]
+            wanted.pop("head", None)
             found = self._fetch(location.url, str(location.number), wanted)
-        return Fetched(
-            head=found.get("head"),
-            base=found["base"],
-            default=found["default"],
-            state=found.get("mikado/state"),
-            saved=frozenset(sha for name, sha in found.items() if name.startswith("mikado/saved/")),
-        )
+        self._note_whole(found.values())
+        return _fetched(found)
+
+    def refresh(self, location: Location) -> Fetched:
+        """The same as `fetch`, and quicker if every ref is at a commit that is here already."""
+        wanted = _wanted(location)
+        ours = wanted.pop("mikado/*").removesuffix("*")
+        prefixes = {*wanted.values(), ours}
+        listed = self._installation.with_token(lambda token: tips(location.url, token, prefixes))
+        wanted |= {f"mikado/{ref[len(ours) :]}": ref for ref in listed if ref.startswith(ours)}
+        if all(ref in listed and (self._whole / listed[ref]).exists() for ref in wanted.values()):
+            return _fetched({name: listed[ref] for name, ref in wanted.items()})
+        return self.fetch(location)
+
+    def _note_whole(self, commits: Iterable[Sha]) -> None:
+        with suppress(OSError):  # without a note, the commit is merely fetched again
+            self._whole.mkdir(exist_ok=True)
+            for commit in commits:
+                (self._whole / commit).touch()
 
     def fetch_ref(self, url: str, ref: str) -> Sha | None:
         try:
@@ -190,10 +202,30 @@ class Mirror:
         status, output, errors = self._talk(url, command, PUSH_SECONDS)
         if status:
             raise _push_failure(output, errors)
+        self._note_whole(update.new for update in updates)
 
     def collect_garbage(self) -> None:
+        shutil.rmtree(self._whole, ignore_errors=True)
         if (self.git_dir / "config").exists():
             git_in(self.git_dir)(c="gc.autoDetach=false").gc("--auto", "--quiet")
+
+
+def _wanted(location: Location) -> dict[str, str]:
+    return {
+        "base": f"refs/heads/{location.base_branch}",
+        "default": f"refs/heads/{location.default_branch}",
+        "mikado/*": f"{refs.namespace(location.number)}/*",
+    } | ({"head": location.head} if location.head else {})
+
+
+def _fetched(found: Mapping[str, Sha]) -> Fetched:
+    return Fetched(
+        head=found.get("head"),
+        base=found["base"],
+        default=found["default"],
+        state=found.get("mikado/state"),
+        saved=frozenset(sha for name, sha in found.items() if name.startswith("mikado/saved/")),
+    )
 
 
 def _push_failure(output: str, errors: str) -> Exception:

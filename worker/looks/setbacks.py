@@ -51,6 +51,10 @@ def record(services: Services, key: str, error: Exception, progress: int = 0) ->
     return Setback(count, min(backoff, services.settings.sweep_seconds, DAY / 48))
 
 
+def is_failing(store: Store, key: str) -> bool:
+    return bool(store.table(f"failures:{key}"))
+
+
 def forget(store: Store, key: str) -> None:
     store.delete(f"failures:{key}")
 

@@ -19,7 +19,7 @@ from worker.git.mirror import Fetched, Location, Moved, PushRefused, Update
 from worker.git.records import Letter, Record
 from worker.hints import Hint
 from worker.jobs.results import Results
-from worker.looks import orders, plans, subjects
+from worker.looks import orders, plans, setbacks, subjects
 from worker.looks.conversation import Conversation
 from worker.services import Access, Services
 from worker.store import DAY, Lease
@@ -40,8 +40,11 @@ class Visit:
         last = services.store.get(f"location:{self.target.key}")
         self._guess = _LOCATION.validate_json(last) if last else None
         self._early: Future[Fetched] | None = None
+        # After a failure the mirror may be damaged, which only a fetch would notice.
+        must_fetch = hint.moved or setbacks.is_failing(services.store, self.target.key)
+        self._read_refs = access.mirror.fetch if must_fetch else access.mirror.refresh
         if self._guess:
-            self._early = pool.submit(access.mirror.fetch, self._guess)
+            self._early = pool.submit(self._read_refs, self._guess)
         try:
             said = pool.submit(client.comments, number)
             reviews = None if self.target.is_issue else pool.submit(client.reviews, number)
@@ -93,7 +96,7 @@ class Visit:
             return self._early.result()
         text = _LOCATION.dump_json(location).decode()
         self.services.store.set(f"location:{self.target.key}", text, 7 * DAY)
-        return self.access.mirror.fetch(location)
+        return self._read_refs(location) if self._guess else self.access.mirror.fetch(location)
 
     @property
     def git_lags(self) -> bool:
