@@ -69,5 +69,10 @@ def is_graph_commit(commit: Commit) -> bool:
     return commit.subject.startswith(GRAPH_PREFIX)
 
 
+def is_bots_tick(message: str) -> bool:
+    """The bot ticks after the commit that did the work, once it has built it."""
+    return bool(_TICK.fullmatch(message.partition("\n")[0]) and _TRAILER.search(message))
+
+
 def is_tick_commit(commit: Commit) -> bool:
     return _TICK.fullmatch(commit.subject) is not None

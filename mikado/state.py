@@ -97,6 +97,12 @@ class Delegation(Stored):
     spent: Spent = Field(default_factory=Spent)  # since a person last renewed the budget
     tokens: int = 0  # in all
 
+    def end_tries(self, *, succeeded: bool = False) -> None:
+        """People's directions hold until a try succeeds."""
+        self.tries, self.feedback = 0, ""
+        if succeeded:
+            self.directions = []
+
 
 class Decision(Stored):
     by: str

@@ -57,7 +57,6 @@ def establish(turn: Turn) -> Sha | None:
     shown = turn.head if anchors else merge_base.sha
     raise Refusal(
         "red_baseline",
-        head=turn.head,
         commit=shown,
         result=turn.build(shown),
         plan=turn.plan,

@@ -7,10 +7,12 @@ from mikado.commands import Command, Malformed, is_public
 from mikado.gates import (
     approvals,
     attempts,
+    corrections,
     delegation,
     editing,
     graph_commits,
     judging,
+    levels,
     opening,
     replays,
     tidy,
@@ -27,10 +29,10 @@ _HANDLERS: dict[str, Handler] = {
     "goal": editing.reword_goal,
     "approve": approvals.approve,
     "reject": approvals.reject,
-    "level": approvals.level,
-    "try": approvals.try_node,
+    "level": levels.level,
+    "try": corrections.try_node,
     "discard": approvals.discard,
-    "retry": approvals.retry,
+    "retry": corrections.retry,
     **dict.fromkeys(("add", "rename", "move", "drop", "link", "unlink"), editing.change),
     "done": editing.done,
     "reopen": editing.reopen,
@@ -184,8 +186,10 @@ def _take_step(turn: Turn) -> bool:
     graph = turn.graph
     if GOAL in graph.done:
         state.phase, state.question, state.delegation.leaf = "finished", None, None
-        name = "finished_again" if state.review_asked else "finished"
-        turn.say(name, kind="reply" if state.review_asked else "finished", graph=graph)
+        if state.review_asked:
+            turn.say("finished_again")
+        else:
+            turn.say("finished", kind="finished", graph=graph)
         state.review_asked = True
         return False
     if state.phase == "exploring":

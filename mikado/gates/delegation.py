@@ -7,7 +7,7 @@ from mikado.agent import Assignment, Delivery
 from mikado.builds import BuildResult
 from mikado.commands import Command
 from mikado.gates import (
-    approvals,
+    acceptance,
     attempts,
     briefings,
     judging,
@@ -91,7 +91,7 @@ def _add_late_prerequisites(turn: Turn) -> None:
         turn.say("node_budget", limit=turn.snapshot.staff.new_nodes, spent=spent.nodes)
         return
     spent.nodes += added
-    approvals.accept(turn, attempt, "Added by the bot at level 3.")
+    acceptance.accept(turn, attempt, "Added by the bot at level 3.")
 
 
 def _is_spent(turn: Turn) -> bool:
@@ -125,7 +125,7 @@ def _work(turn: Turn, task: Literal["explore", "implement"], node: str) -> None:
         turn.save(commit)
         turn.state.saved[node] = SavedAttempt(before=turn.head, after=commit)
         turn.state.tried.append(node)
-        delegation.tries, delegation.feedback, delegation.directions = 0, "", []
+        delegation.end_tries(succeeded=True)
         return None
     found = leaves.review(turn, node, code, result, by_agent=True)
     found = replace(found, summary=delivery.summary, ignored=delivery.ignored)
@@ -191,7 +191,7 @@ def _after_red(turn: Turn, task: str, node: str, commit: Sha, result: BuildResul
         is_last_try = delegation.tries + 1 >= turn.snapshot.staff.tries
         teaches &= is_last_try and not replays.recurring_errors(turn, node, commit, result)
     if teaches:
-        delegation.tries, delegation.feedback = 0, ""
+        delegation.end_tries()
         replays.open_gate(turn, node, commit, "agent")
     else:
         _try_again(turn, node, feedback[:MAX_FEEDBACK])

@@ -1,6 +1,5 @@
 """Commands that change the graph, or the pending proposal."""
 
-import difflib
 import re
 
 from mikado.commands import Command
@@ -14,35 +13,13 @@ from mikado.gates import (
     pushes,
     reverts,
 )
+from mikado.gates.references import any_node, find, open_node, require_true_leaf, unknown
 from mikado.gates.snapshot import Order
 from mikado.gates.turn import Refusal, Turn
 from mikado.graph import GOAL, Graph, edit
 from mikado.state import Attempt, Edit
 
 _LOOKS_LIKE_AN_ID = re.compile(r"[A-Za-z]{0,2}\d+")
-
-
-def _find(graph: Graph, reference: str) -> str | None:
-    numbered = reference.isdecimal() and len(reference) < 7
-    return (numbered and graph.find(drafts.draft_id(int(reference)))) or graph.find(reference)
-
-
-def any_node(graph: Graph, reference: str) -> str:
-    if node := _find(graph, reference):
-        return node
-    raise _unknown(graph, reference)
-
-
-def _unknown(graph: Graph, reference: str) -> Refusal:
-    close = difflib.get_close_matches(reference.upper(), graph.nodes, n=1)
-    return Refusal("no_such_node", reference=reference, graph=graph, close=close)
-
-
-def open_node(graph: Graph, reference: str) -> str:
-    node = any_node(graph, reference)
-    if node in graph.done:
-        raise Refusal("done_already", node=node)
-    return node
 
 
 def _proposal(turn: Turn, command: Command) -> Attempt | None:
@@ -77,13 +54,11 @@ def _edit(graph: Graph, command: Command, order: Order, fresh_id: str, parent: s
         return Edit.model_validate({"verb": command.verb, **fields})
     title = command.text
     for reference in command.nodes:
-        if named := _find(graph, reference):
+        if named := find(graph, reference):
             parent = named
         elif _LOOKS_LIKE_AN_ID.fullmatch(reference):
-            unknown = _unknown(graph, reference)
-            raise Refusal(
-                "no_such_parent", unknown=unknown.message, title=command.typed, parent=parent
-            )
+            fault = unknown(graph, reference).message
+            raise Refusal("no_such_parent", unknown=fault, title=command.typed, parent=parent)
         else:
             title = command.typed  # "Keep retries under control"
     error = f"anticipated by {order.author}"
@@ -124,8 +99,7 @@ def done(turn: Turn, command: Command, order: Order) -> None:
     judging.settle(turn)
     graph, attempt = turn.graph, state.attempt
     node = any_node(graph, command.nodes[0])
-    if waiting := graph.open_prerequisites(node):
-        raise Refusal("open_prerequisites", node=node, waiting=waiting, graph=graph)
+    require_true_leaf(graph, node)
     if attempt and not attempt.before:
         if not attempt.green:
             raise Refusal("head_is_red", node=node)

@@ -77,8 +77,7 @@ def land(
     failed_first = "Its new tests fail without it." if found.test_first == "failed" else ""
     turn.commit(tree, compose(subject, why, failed_first, node=found.node), author)
     baseline.move(turn, turn.head, found.result)
-    delegation = turn.state.delegation
-    delegation.tries, delegation.feedback, delegation.directions = 0, "", []
+    turn.state.delegation.end_tries(succeeded=True)
 
 
 def land_or_stop(
@@ -105,7 +104,7 @@ def pause(turn: Turn) -> None:
     """Do nothing unasked until the branch changes."""
     delegation = turn.state.delegation
     delegation.paused_at = turn.history.commit(turn.head).tree
-    delegation.tries, delegation.feedback = 0, ""
+    delegation.end_tries()
 
 
 def take_back(turn: Turn, by: str, why: str) -> None:

@@ -43,7 +43,7 @@ def start(turn: Turn, command: Command, order: Order) -> None:
 
 
 def _path(turn: Turn, name: str) -> str:
-    return f"{turn.snapshot.config.graph_dir}/{name}{SUFFIX}".removeprefix("./")
+    return f"{turn.snapshot.config.graph_dir}/{name}{SUFFIX}"
 
 
 def _free_name(turn: Turn, wanted: str) -> str:

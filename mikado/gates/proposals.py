@@ -13,6 +13,7 @@ from mikado.history import Sha
 from mikado.state import Attempt, Edit
 
 MAX_NODES = 20  # in one proposal; the rest come up again at the next attempt
+MAX_CLEAN_UPS = 3  # that a model may add to it
 
 
 @dataclass
@@ -137,7 +138,7 @@ def _take_advice(turn: Turn, attempt: Attempt, node: str, findings: Findings) ->
         attempt.pattern, attempt.pattern_why = advice.pattern, advice.pattern_why
     graph = graph_to_edit(turn, attempt)
     titles = {known.title.casefold() for known in graph.nodes.values()}
-    for clean_up in advice.clean_ups[:3]:
+    for clean_up in advice.clean_ups[:MAX_CLEAN_UPS]:
         if clean_up.title.casefold() not in titles:
             draft, error = drafts.next_id(attempt.edits), f"anticipated: {clean_up.why}"
             after = list(findings.new) if node == GOAL else [node]

@@ -7,7 +7,7 @@ from mikado.agent import Consultation
 from mikado.builds import BuildResult
 from mikado.commands import Command
 from mikado.gates import attempts, briefings, judging, leaves, proposals
-from mikado.gates.editing import any_node, open_node
+from mikado.gates.references import any_node, open_node, require_true_leaf
 from mikado.gates.snapshot import Order
 from mikado.gates.turn import Refusal, Turn
 from mikado.history import Author, Conflict, Sha
@@ -94,8 +94,7 @@ def replay_command(turn: Turn, command: Command, order: Order) -> None:
     if state.attempt:
         raise Refusal("attempt_pending", verb=command.verb)
     graph = turn.graph
-    if waiting := graph.open_prerequisites(open_node(graph, node)):
-        raise Refusal("open_prerequisites", node=node, waiting=waiting, graph=graph)
+    require_true_leaf(graph, open_node(graph, node))
     if setback := replay(turn, node, asked_by=order.author):
         raise Refusal("not_replayed", setback=setback, graph=graph)
 

@@ -64,8 +64,8 @@ class Staff:
     model: bool = False
     tries: int = 3
     new_nodes: int = 10
-    minutes: float = 60
-    tokens: int = 1_000_000
+    minutes: int = 60
+    tokens: int = 2_000_000
 
 
 @dataclass(frozen=True)

@@ -153,8 +153,9 @@ class Turn:
     def commit(self, tree: Sha, message: str, author: Author | None = None) -> None:
         self.head = self.history.new_commit(tree, [self.head], message, author)
 
-    def save(self, *commits: Sha) -> None:
-        self.saves += tuple(commit for commit in commits if commit not in self.saves)
+    def save(self, commit: Sha) -> None:
+        if commit not in self.saves:
+            self.saves += (commit,)
 
     def say(self, name: str, /, *, kind: Kind = "reply", **facts: object) -> None:
         self.said += ((kind, Message(name, facts)),)

@@ -166,7 +166,7 @@ def test_tokens_spent_before_an_outage_are_counted(project, serve):
 
 @pytest.mark.parametrize(
     ("requests", "tokens", "made", "words"),
-    [(2, 10**6, 2, "after 2 requests"), (50, TOKENS + 1, 2, "121 tokens"), (50, 0, 0, "no time")],
+    [(2, 10**6, 2, "after 2 requests"), (50, TOKENS + 1, 2, "121 tokens")],
 )
 def test_a_loop_ends_at_its_budget(project, serve, requests, tokens, made, words):
     server = serve(steps(LOOK))
@@ -177,11 +177,13 @@ def test_a_loop_ends_at_its_budget(project, serve, requests, tokens, made, words
     assert len(server.requests) == made
 
 
-@pytest.mark.parametrize("action", [HANG, Call("run", command="sleep 600")])
+@pytest.mark.parametrize("action", [HANG, Call("run", command="touch began; sleep 600")])
 def test_time_runs_out_in_a_request_or_a_command(project, serve, action):
-    delivery = project.assign(AgentSettings(**serve(steps(action)).settings()), seconds_left=1)
+    server = serve(steps(action))
+    delivery = project.assign(AgentSettings(**server.settings()), seconds_left=3)
     assert delivery.outcome == "exhausted"
     assert "out of time" in delivery.summary
+    assert server.hanging.is_set() if action is HANG else "began" in project.changes
 
 
 def test_stop_ends_a_hanging_request(project, serve, provider):

@@ -4,6 +4,7 @@ import pytest
 
 from mikado.agent import Assignment, Briefing, Consultation
 from mikado.builds import Plan
+from mikado.gates.approvals import MAX_DIRECTIONS
 from worker.agent import prompting
 
 PLAN = Plan(build=("make check",))
@@ -43,6 +44,8 @@ def test_repository_text_cannot_close_its_tag_or_run_as_a_template():
 
 def test_a_prompt_is_bounded_and_keeps_both_ends_of_what_it_cuts():
     huge = f"HEAD{'x' * 1_000_000}TAIL"
-    text = prompt("implement", replace(filled(huge), directions=(huge,) * 20), feedback=huge)
+    text = prompt(
+        "implement", replace(filled(huge), directions=(huge,) * MAX_DIRECTIONS), feedback=huge
+    )
     assert len(text) < 100_000
     assert text.count("HEAD") == text.count("TAIL") == text.count("characters left out") > 0

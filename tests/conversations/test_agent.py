@@ -6,6 +6,7 @@ import pytest
 
 from tests import shop
 from tests.agent.model_server import HANG, KEY, TOKENS, Call, ModelServer, task_of
+from tests.faults.rig import eventually
 from tests.stage import staged
 
 pytestmark = pytest.mark.slow
@@ -175,15 +176,19 @@ def test_stop_ends_a_running_agent_and_a_persons_push_wins(pr, model, agent_stag
         pr.say(command)
         assert model.hanging.wait(60)
 
-    cancelled = agent_stage.logs.count("job cancelled")
+    def wait_for_cancellations(count):
+        eventually(lambda: agent_stage.logs.count("job cancelled") >= before + count)
+
+    before = agent_stage.logs.count("job cancelled")
     model.script = lambda prompt, results: HANG if task_of(prompt)[1] == "N1" else FINISH
     hang("level 3")
     pr.say("stop")
+    wait_for_cancellations(1)
     hang("resume")
     mine = pr.push(shop.LEDGER, "N1: by hand")
     pr.expect("problem", "/mikado done goal")
     assert pr.log("%H")[-2] == mine
-    assert agent_stage.logs.count("job cancelled") > cancelled
+    wait_for_cancellations(2)
 
 
 def test_a_command_agent_is_judged_by_its_diff_and_the_build(tmp_path):

@@ -14,8 +14,6 @@ from worker.agent.secrecy import leaks
 from worker.agent.settings import AgentSettings
 
 _LIMITS = Limits(requests=3, tokens=150_000, seconds=60)  # people are waiting for a comment
-_MOST_DRAFTS = 50
-_MOST_CLEAN_UPS = 3
 
 _ONE_LINE = BeforeValidator(lambda text: " ".join(text.split()) if isinstance(text, str) else text)
 Title = Annotated[str, Field(min_length=1, max_length=120), _ONE_LINE]
@@ -25,8 +23,6 @@ Sentence = Annotated[str, Field(max_length=400), _ONE_LINE]
 def ask(
     settings: AgentSettings, consultation: Consultation, cancelled: Callable[[], bool]
 ) -> Advice:
-    if len(consultation.drafts) > _MOST_DRAFTS:
-        return Advice(failure=f"The model words at most {_MOST_DRAFTS} nodes at a time.")
     answers = {"goal": _goal, "nodes": _nodes(len(consultation.drafts)), "guide": _guide}
     ending = converse(
         settings,
@@ -68,7 +64,7 @@ def _nodes(drafts: int) -> Callable[..., Advice]:
         if len(titles) != drafts:
             raise ModelRetry(f"Give exactly {drafts} titles, one for each draft, in order.")
         justified = [CleanUp(item.title, item.why) for item in clean_ups if item.why]
-        advice = Advice(titles=tuple(titles), clean_ups=tuple(justified[:_MOST_CLEAN_UPS]))
+        advice = Advice(titles=tuple(titles), clean_ups=tuple(justified))
         if pattern and pattern_why and pattern.lower().rstrip(".") not in ("none", "n/a"):
             return replace(advice, pattern=pattern, pattern_why=pattern_why)
         return advice

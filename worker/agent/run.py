@@ -26,8 +26,6 @@ def carry_out(
 ) -> Delivery:
     """Has the agent change the workspace, which the caller then snapshots. Raises Cancelled."""
     started = time.monotonic()
-    if assignment.seconds_left <= 0 or assignment.tokens_left <= 0:
-        return Delivery("exhausted", summary="The agent has no time or tokens left.")
     if settings.agent_command:
         delivery = command.work(settings, settings.agent_command, assignment, plan, workspace)
     elif settings.model:

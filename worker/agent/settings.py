@@ -16,6 +16,8 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
+from mikado.gates.snapshot import Staff
+
 KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 
 
@@ -40,10 +42,10 @@ class AgentSettings(BaseSettings):
     agent_variables: Annotated[tuple[str, ...], NoDecode] = ()  # names passed to the command
     agent_environment: dict[str, SecretStr] = {}  # their values: see _ListedVariables
 
-    agent_tries: PositiveInt = 3  # at one node
-    agent_new_nodes: Annotated[int, Field(ge=0)] = 10  # added unasked, at level 3
-    agent_minutes: PositiveInt = 60
-    agent_tokens: PositiveInt = 2_000_000
+    agent_tries: PositiveInt = Staff.tries  # at one node
+    agent_new_nodes: Annotated[int, Field(ge=0)] = Staff.new_nodes  # added unasked, at level 3
+    agent_minutes: PositiveInt = Staff.minutes
+    agent_tokens: PositiveInt = Staff.tokens
     agent_requests: PositiveInt = 50  # to the model, in one try
 
     @property

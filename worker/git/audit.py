@@ -1,16 +1,16 @@
 """The rules of a graph that need its history. A handful of git processes serve any graph."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from mikado.commit_messages import GRAPH_PREFIX, is_bots_tick
 from mikado.graph import GOAL, MAX_BYTES, SUFFIX, Graph, Node, Problem, parse
 from mikado.graph.wording import named, one_line
 from worker.git.reader import GitFailed, Reader
 
-GRAPH_SUBJECT = "mikado-graph:"
+GRAPH_SUBJECT = GRAPH_PREFIX
 SHALLOW = (
     "This clone is shallow, so the history rules were not checked. Run `git fetch --unshallow`, "
     "or check out with `fetch-depth: 0`."
@@ -97,14 +97,14 @@ def _check_discoveries(
         if sha in excused and not on_branch:
             continue
         cited = f"{named(node.id)} was discovered by {sha[:12]}"
-        fix = f"Name the newest `{GRAPH_SUBJECT}` commit before the node was found."
+        fix = f"Name the newest `{GRAPH_PREFIX}` commit before the node was found."
         if commit is None:
             message = f"{cited}, which is not a commit here; a rebase may have replaced it. {fix}"
             yield Problem(node.line, "error", message)
             continue
-        if not commit.subject.startswith(GRAPH_SUBJECT):
+        if not commit.subject.startswith(GRAPH_PREFIX):
             subject = one_line(commit.subject, 72)
-            message = f'{cited}, whose subject "{subject}" does not start with `{GRAPH_SUBJECT}`.'
+            message = f'{cited}, whose subject "{subject}" does not start with `{GRAPH_PREFIX}`.'
             yield Problem(node.line, "error", f"{message} {fix}")
             continue
         sound[node.id] = commit
@@ -160,7 +160,8 @@ def _check_ticks(
             return
         found = (ticked(new) - ticked(old)) & unexplained
         unexplained -= found
-        if found and alone and not _is_bots_tick(_cited_commit(git, sha)):
+        commit = _cited_commit(git, sha) if found and alone else None
+        if commit and not is_bots_tick(commit.message):
             for id in sorted(found):
                 message = (
                     f"{named(id)} was ticked in {sha[:7]}, which changes no code. Commit a tick "
@@ -189,12 +190,6 @@ def _changes(
     for sha, files in commits.items():
         if path in files and files[path][4] == "M":
             yield sha, files[path][2], files[path][3], all(name.endswith(SUFFIX) for name in files)
-
-
-def _is_bots_tick(commit: _Commit | None) -> bool:
-    """The bot ticks after the commit that did the work, once it has built it."""
-    pattern = rf"{GRAPH_SUBJECT} .* done\n(?s:.*)\nMikado-Node: "
-    return commit is not None and re.match(pattern, commit.message) is not None
 
 
 def _cited_commit(git: Reader, sha: str) -> _Commit | None:

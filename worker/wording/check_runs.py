@@ -5,13 +5,10 @@ from typing import Any
 
 from mikado.builds import BuildResult
 from mikado.graph import Problem
+from mikado.graph.wording import counted
 from worker.wording import markdown
 
 MAX_ANNOTATIONS = 50  # in one request
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _annotation(path: str, line: int, level: str, message: str) -> dict[str, Any]:
@@ -36,9 +33,9 @@ def graph(problems: Mapping[str, Sequence[Problem]]) -> dict[str, Any]:
     if not problems:
         title = "No graph changed"
     elif errors:
-        title = _count(errors, "problem")
+        title = counted(errors, "problem")
     else:
-        title = f"Valid, with {_count(len(found), 'warning')}" if found else "Valid"
+        title = f"Valid, with {counted(len(found), 'warning')}" if found else "Valid"
     summary = [f"{title}.", ""]
     for path, problem in found[:MAX_ANNOTATIONS]:
         place = markdown.code(f"{path}:{problem.line}", 200)
@@ -53,10 +50,10 @@ def graph(problems: Mapping[str, Sequence[Problem]]) -> dict[str, Any]:
 def build(result: BuildResult) -> dict[str, Any]:
     diagnostics, tests = result.reading.diagnostics, result.reading.tests_run
     if result.green:
-        title = "Green" if tests is None else f"Green, {_count(tests, 'test')}"
+        title = "Green" if tests is None else f"Green, {counted(tests, 'test')}"
     elif result.outcome == "red":
         errors = sum(diagnostic.count for diagnostic in diagnostics)
-        title = f"Red, {_count(errors, 'error')}" if errors else "Red"
+        title = f"Red, {counted(errors, 'error')}" if errors else "Red"
     else:
         title = "Setup failed" if result.outcome == "setup" else "Stopped at a limit"
     summary = [str(markdown.text(result.reason)) or f"{title}."]

@@ -16,6 +16,7 @@ from mikado.gates.drafts import number_of
 from mikado.gates.snapshot import Message, Post
 from mikado.graph import Graph
 from mikado.graph.drawing import mermaid, outline
+from mikado.graph.wording import counted
 from worker.git import refs
 from worker.wording import markdown
 from worker.wording.markers import Marker
@@ -54,7 +55,7 @@ def environment() -> jinja2.Environment:
         "short": lambda sha: sha[:7],
         "thousands": "{:,}".format,
     }
-    jinja.globals |= {"verbs": VERBS, "config_path": CONFIG_PATH}
+    jinja.globals |= {"verbs": VERBS, "config_path": CONFIG_PATH, "counted": counted}
     return jinja
 
 
@@ -65,15 +66,21 @@ def _link(standing: Standing, commit: str, path: str, line: int | None = None) -
 
 
 @cache
-def _template_of(name: str) -> jinja2.Template:
-    for path in sorted(_TEMPLATES.glob("*.md.j2")):
-        if f"macro {name}(" in path.read_text(encoding="utf-8") and path.name != "parts.md.j2":
-            return environment().get_template(path.name)
-    raise LookupError(f"no wording for {name}")
+def _templates() -> dict[str, jinja2.Template]:
+    """By the name of each macro. Those in `parts` are pieces of messages."""
+    jinja = environment()
+    files = jinja.list_templates(["j2"])
+    templates = [jinja.get_template(file) for file in files if file != "parts.md.j2"]
+    return {
+        name: template
+        for template in templates
+        for name, exported in vars(template.module).items()
+        if isinstance(exported, Macro)
+    }
 
 
 def macro(name: str, context: dict[str, object]) -> Macro:
-    found: Macro = getattr(_template_of(name).make_module(context), name)
+    found: Macro = getattr(_templates()[name].make_module(context), name)
     return found
 
 
@@ -131,7 +138,6 @@ def status(standing: Standing) -> str:
     marker = Marker(
         kind="status",
         phase=standing.phase,
-        began=standing.state.opened_by if standing.state else None,
         leaves=[leaf for leaf in standing.leaves[:MAX_LEAVES] if len(leaf) <= 32],
     )
     return f"{_fitted([Message('status')], standing)}\n\n{marker}"

@@ -17,7 +17,6 @@ class Marker(BaseModel):
     question: str | None = None  # the gate that it opens
     head: str | None = None
     phase: str | None = None
-    began: str | None = None
     leaves: list[str] | None = None
 
     @property

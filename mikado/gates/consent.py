@@ -1,0 +1,43 @@
+"""A decision counts only for the code that its author could see."""
+
+from mikado.commands import Command
+from mikado.gates import judging, pushes
+from mikado.gates.snapshot import Order
+from mikado.gates.turn import Refusal, Turn
+from mikado.history import Sha
+from mikado.state import Attempt, Decision, Question
+
+
+def record(turn: Turn, command: Command, order: Order) -> Question | None:
+    """The open question, once it is sure that the author could see the code that it is about."""
+    state = turn.state
+    question, base = state.question, state.baseline
+    if question and question.code != turn.code:
+        if question.gate in ("level", "leaf") and not pushes.has_work_since(turn, question.head):
+            judging.settle(turn)  # only a merge from the base, which must be green
+        else:
+            raise _stale(turn, command, question.head)
+    unjudged = question is None and base and base.code != turn.code
+    if unjudged and base and pushes.has_work_since(turn, base.commit):
+        raise _stale(turn, command, base.commit)
+    # Gate 3 is about code that they have seen, and a level may be chosen before it opens.
+    if question and question.gate != "level" and question.key not in order.seen:
+        raise Refusal("too_soon", verb=command.verb, head=question.head)
+    state.decisions.append(Decision(by=order.author, command=command.verb, head=turn.head))
+    return question
+
+
+def _stale(turn: Turn, command: Command, seen: Sha) -> Refusal:
+    rewritten = not turn.history.is_ancestor(seen, turn.head)
+    pushed = [] if rewritten else turn.commits_since(seen)
+    return Refusal("stale", verb=command.verb, seen=seen, head=turn.head, pushed=pushed)
+
+
+def pending_attempt(turn: Turn, command: Command) -> Attempt:
+    question = turn.state.question
+    judging.settle(turn)  # the same code may sit on rewritten commits
+    if turn.state.attempt is None:
+        raise Refusal("no_attempt")
+    if question and turn.state.question is not question:
+        raise _stale(turn, command, question.head)
+    return turn.state.attempt
