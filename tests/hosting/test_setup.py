@@ -217,10 +217,11 @@ def test_without_a_webhook_secret_the_bot_makes_one(visit, github, accepted):
     visit = visit()
     callback = visit.register()
     github.apps[-1].webhook_url = None  # the stand-in then answers with a null secret
-    told = github.faults.inject(Answer(200, {}) if accepted else 500, method="PATCH", path="/hook/")
+    github.faults.inject(500, method="PATCH", path="/hook/", times=0 if accepted else 1)
     page = visit.browser.get(callback)
-    assert told.times == 0
-    assert len(visit.services.credentials.webhook_secret.get_secret_value()) == 64
+    secret = visit.services.credentials.webhook_secret.get_secret_value()
+    assert len(secret) == 64
+    assert (github.apps[-1].webhook_secret == secret) is accepted
     assert ("MIKADO_WEBHOOK_SECRET" in page.text) is not accepted
 
 

@@ -47,7 +47,7 @@ def test_a_token_reaches_only_the_repositories_that_it_names(github, shop, as_ap
     assert as_app.post(tokens, json={"permissions": {"workflows": "write"}}).status_code == 422
     assert len(as_app.get("/app/installations").json()) == 2
     found = as_app.get("/repos/rival/shop/installation").json()
-    assert found == as_app.get(f"/app/installations/{foreign.installation_id}").json()
+    assert found["id"] == foreign.installation_id
 
 
 def test_issues_and_pull_requests_need_their_own_permissions(github, shop, pull):

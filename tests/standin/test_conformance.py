@@ -15,13 +15,12 @@ SHOP = "/repos/acme/shop"
 
 def call_every_route(github, shop, pull):
     as_app, api = Client(github, signed(github.app)), installed(github, shop.installation_id)
-    for path in ("", "/installations", f"/installations/{shop.installation_id}", "/hook/config"):
+    for path in ("", "/installations", "/hook/config"):
         as_app.get(f"/app{path}")
     as_app.get(f"{SHOP}/installation")
     github.webhooks.flush()
-    as_app.post(
-        f"/app/hook/deliveries/{as_app.get('/app/hook/deliveries').json()[0]['id']}/attempts"
-    )
+    as_app.get("/app/hook/deliveries")
+    as_app.patch("/app/hook/config", json={"secret": github.app.webhook_secret})
     manifest = {"name": "Second", "url": github.url, "redirect_url": github.url}
     form = {"manifest": json.dumps(manifest)}
     back = Client(github).post("/settings/apps/create", data=form, allow_redirects=False)
@@ -31,14 +30,15 @@ def call_every_route(github, shop, pull):
     comment = api.post(f"{SHOP}/issues/1/comments", json={"body": "Hi"}).json()["url"]
     api.patch(comment, json={"body": "Hello"})
     api.post(f"{comment}/reactions", json={"content": "eyes"})
-    run = api.post(f"{SHOP}/check-runs", json={"name": "a", "head_sha": pull.head}).json()["url"]
-    api.patch(run, json={"status": "completed", "conclusion": "success"})
+    api.post(
+        f"{SHOP}/check-runs", json={"name": "a", "head_sha": pull.head, "conclusion": "success"}
+    )
     made = api.post(f"{SHOP}/pulls", json={"title": "Pay", "head": "other", "base": "main"})
     mutation = (
         f'markPullRequestReadyForReview(input: {{pullRequestId: "{made.json()["node_id"]}"}})'
     )
     api.post("/graphql", json={"query": f"mutation {{ {mutation} {{ clientMutationId }} }}"})
-    for url in (comment, run, "/users/maintainer", "/installation/repositories", SHOP):
+    for url in (comment, "/users/maintainer", "/installation/repositories", SHOP):
         api.get(url)
     for path in (
         "collaborators/maintainer/permission",

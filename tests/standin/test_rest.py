@@ -106,11 +106,8 @@ def test_check_runs_keep_to_githubs_limits(pull, api):
         {"output": {"title": "No summary"}},
     ):
         assert create(**wrong).status_code == 422, wrong
-    url = create(status="in_progress", output=output).json()["url"]
-    api.patch(url, json={"conclusion": "failure", "output": output})
-    api.patch(url, json={"status": "in_progress"})
-    run = api.get(url).json()
-    assert (run["status"], run["output"]["annotations_count"]) == ("completed", 100)
+    run = create(conclusion="failure", output=output).json()
+    assert (run["status"], run["output"]["annotations_count"]) == ("completed", 50)
     create(status="completed", conclusion="success")
     create(name="b")
 

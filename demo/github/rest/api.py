@@ -19,7 +19,6 @@ from demo.github.world import Quota, World
 _API_VERSION = "2022-11-28"
 _REPO = "/repos/{owner}/{repo}"
 _COMMENT = _REPO + "/issues/comments/{comment_id}"
-_INSTALLATION = "/app/installations/{installation_id}"
 
 
 class Route(NamedTuple):
@@ -47,17 +46,14 @@ ROUTES = (
     Route("DELETE", _COMMENT, issues.delete_comment, "comment"),
     Route("POST", _COMMENT + "/reactions", issues.create_reaction, "reaction"),
     Route("POST", _REPO + "/check-runs", checks.create_run, "check"),
-    Route("GET", _REPO + "/check-runs/{check_run_id}", checks.get_run),
-    Route("PATCH", _REPO + "/check-runs/{check_run_id}", checks.update_run, "check"),
     Route("GET", _REPO + "/commits/{ref}/check-runs", checks.list_runs),
     Route("GET", "/users/{username}", repositories.get_user),
     Route("GET", "/app", apps.get_app),
     Route("GET", "/app/installations", apps.list_installations),
-    Route("GET", _INSTALLATION, apps.get_installation),
-    Route("POST", _INSTALLATION + "/access_tokens", apps.create_token),
+    Route("POST", "/app/installations/{installation_id}/access_tokens", apps.create_token),
     Route("GET", "/app/hook/config", apps.get_hook_config),
+    Route("PATCH", "/app/hook/config", apps.set_hook_config),
     Route("GET", "/app/hook/deliveries", apps.list_deliveries),
-    Route("POST", "/app/hook/deliveries/{delivery_id}/attempts", apps.redeliver),
     Route("POST", "/app-manifests/{code}/conversions", apps.convert_manifest),
     Route("GET", "/installation/repositories", apps.list_repositories),
     Route("POST", "/graphql", pulls.graphql, "pull"),

@@ -18,6 +18,11 @@ class _TokenRequest(BaseModel):
     permissions: dict[str, Literal["read", "write"]] = {}
 
 
+class _HookConfig(BaseModel):
+    url: str = ""
+    secret: str = ""
+
+
 def get_app(call: Call) -> Answer:
     count = len(_installations(call))
     return Answer(200, call.shapes.app(call.app()) | {"installations_count": count})
@@ -25,10 +30,6 @@ def get_app(call: Call) -> Answer:
 
 def list_installations(call: Call) -> Answer:
     return call.page(_installations(call), call.shapes.installation)
-
-
-def get_installation(call: Call) -> Answer:
-    return Answer(200, call.shapes.installation(_installation(call)))
 
 
 def get_repository_installation(call: Call) -> Answer:
@@ -88,19 +89,18 @@ def get_hook_config(call: Call) -> Answer:
     return Answer(200, call.shapes.hook(call.app())["config"])
 
 
+def set_hook_config(call: Call) -> Answer:
+    app, wanted = call.app(), call.body(_HookConfig)
+    app.webhook_url = wanted.url or app.webhook_url
+    app.webhook_secret = wanted.secret or app.webhook_secret
+    return get_hook_config(call)
+
+
 def list_deliveries(call: Call) -> Answer:
     size, cursor = min(call.number("per_page", 30), 100), call.number("cursor", 2**63)
     older = [each for each in reversed(_deliveries(call)) if each.id < cursor]
     more = {"Link": call.link("next", cursor=older[size - 1].id)} if older[size:] else {}
     return Answer(200, [_delivery(each) for each in older[:size]], more)
-
-
-def redeliver(call: Call) -> Answer:
-    for delivery in _deliveries(call):
-        if delivery.id == call.arguments["id"]:
-            call.world.webhooks.redeliver(delivery)
-            return Answer(202, {})
-    raise not_found()
 
 
 def _installations(call: Call) -> list[Installation]:

@@ -9,7 +9,7 @@ from demo.github.check_shapes import check_run
 from demo.github.git import GitFailed, read_commit
 from demo.github.records import CheckRun, Repo, now
 from demo.github.rest.call import Call
-from demo.github.wire import Answer, Refusal, invalid_request, not_found, validation_failed
+from demo.github.wire import Answer, Refusal, invalid_request, validation_failed
 
 _MAX_BYTES = 65_535  # documented as characters, counted in bytes
 
@@ -48,8 +48,9 @@ class _Action(BaseModel):
     identifier: str = Field(max_length=20)
 
 
-class _Change(BaseModel):
-    name: str = ""
+class _NewRun(BaseModel):
+    name: str = Field(min_length=1)
+    head_sha: str
     details_url: str = ""
     external_id: str = ""
     status: Literal["queued", "in_progress", "completed"] | None = None
@@ -65,11 +66,6 @@ class _Change(BaseModel):
     actions: list[_Action] = Field([], max_length=3)
 
 
-class _NewRun(_Change):
-    name: str = Field(min_length=1)
-    head_sha: str
-
-
 def create_run(call: Call) -> Answer:
     repo, wanted, actor = call.repo("checks"), call.body(_NewRun), call.actor()
     _check(wanted)
@@ -82,21 +78,6 @@ def create_run(call: Call) -> Answer:
     if run.conclusion:
         actor.run_event("completed", repo, run)
     return Answer(201, check_run(call.shapes, repo, run))
-
-
-def get_run(call: Call) -> Answer:
-    return Answer(200, check_run(call.shapes, *_run(call)))
-
-
-def update_run(call: Call) -> Answer:
-    (repo, run), change = _run(call), call.body(_Change)
-    if run.suite.app is not call.token().installation.app:
-        raise Refusal(403, f"Invalid app_id `{call.token().installation.app.id}`")
-    _check(change)
-    _apply(run, change)
-    if change.conclusion:
-        call.actor().run_event("completed", repo, run)
-    return Answer(200, check_run(call.shapes, repo, run))
 
 
 def list_runs(call: Call) -> Answer:
@@ -116,13 +97,6 @@ def list_runs(call: Call) -> Answer:
     return call.page(runs, lambda run: check_run(call.shapes, repo, run), "check_runs")
 
 
-def _run(call: Call) -> tuple[Repo, CheckRun]:
-    repo = call.repo("checks")
-    if call.arguments["id"] not in repo.runs:
-        raise not_found()
-    return repo, repo.runs[call.arguments["id"]]
-
-
 def _commit(repo: Repo, sha: str) -> str:
     unknown = Refusal(422, f"No commit found for SHA: {sha}")
     if not re.fullmatch(r"[0-9a-f]{40}", sha):
@@ -133,27 +107,26 @@ def _commit(repo: Repo, sha: str) -> str:
         raise unknown from None
 
 
-def _check(change: _Change) -> None:
-    if (change.status == "completed" or change.completed_at) and not change.conclusion:
+def _check(wanted: _NewRun) -> None:
+    if (wanted.status == "completed" or wanted.completed_at) and not wanted.conclusion:
         raise invalid_request('"conclusion" wasn\'t supplied.')
-    for note in change.output.annotations if change.output else ():
+    for note in wanted.output.annotations if wanted.output else ():
         if note.end_line < note.start_line:
             raise validation_failed("CheckRun", "annotations", "end_line is before start_line")
         if note.end_line != note.start_line and (note.start_column or note.end_column):
             raise validation_failed("CheckRun", "annotations", "columns need a single line")
 
 
-def _apply(run: CheckRun, change: _Change) -> None:
-    run.name = change.name or run.name
-    run.details_url = change.details_url or run.details_url
-    run.external_id = change.external_id or run.external_id
-    if change.started_at:
-        run.started_at = int(change.started_at.timestamp())
-    if output := change.output:
+def _apply(run: CheckRun, wanted: _NewRun) -> None:
+    run.details_url = wanted.details_url or run.details_url
+    run.external_id = wanted.external_id
+    if wanted.started_at:
+        run.started_at = int(wanted.started_at.timestamp())
+    if output := wanted.output:
         run.title, run.summary, run.text = output.title, output.summary, output.text
         run.annotations += [note.model_dump(exclude_unset=True) for note in output.annotations]
-    if change.conclusion:
-        run.status, run.conclusion = "completed", change.conclusion
-        run.completed_at = int(change.completed_at.timestamp()) if change.completed_at else now()
-    elif run.status != "completed":  # a completed run never goes back
-        run.status = change.status or run.status
+    if wanted.conclusion:
+        run.status, run.conclusion = "completed", wanted.conclusion
+        run.completed_at = int(wanted.completed_at.timestamp()) if wanted.completed_at else now()
+    else:
+        run.status = wanted.status or run.status
