@@ -6,7 +6,6 @@ import os
 import re
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
-from urllib.parse import urlsplit
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -25,10 +24,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from worker.addresses import HOST_AND_PORT, api_url_of, github_address, is_hosted, web_address
 from worker.agent.settings import AgentSettings
-from worker.builds.settings import BuildSettings
+from worker.builds.settings import ENV_FILE, BuildSettings
 
-ENV_FILE = ".env"
 _CONFIG = SettingsConfigDict(
     env_prefix="MIKADO_",
     env_ignore_empty=True,
@@ -37,38 +36,10 @@ _CONFIG = SettingsConfigDict(
     str_strip_whitespace=True,
     allow_inf_nan=False,
 )
-_HOST_AND_PORT = r"(?:[\w.-]+|\[[0-9a-f:]+\])(?::[1-9]\d{0,4})?"
 
 
 class SettingsError(Exception):
     """One line that names the setting."""
-
-
-def web_address(url: str) -> str:
-    """The address in its usual spelling, without a final slash."""
-    found = re.fullmatch(rf"(https?://{_HOST_AND_PORT})(/[\w./~%-]*)?", url.strip(), re.I | re.A)
-    if not found:
-        raise ValueError("must be an address such as https://example.com")
-    urlsplit(found[1]).port  # noqa: B018 (raises past 65535)
-    return found[1].lower() + (found[2] or "").rstrip("/")
-
-
-def is_hosted(url: str) -> bool:
-    """Whether GitHub itself runs it, unlike an Enterprise Server."""
-    return f".{urlsplit(url).hostname}".endswith((".github.com", ".ghe.com"))
-
-
-def api_url_of(github_url: str) -> str:
-    hosted = is_hosted(github_url)
-    return github_url.replace("://", "://api.", 1) if hosted else f"{github_url}/api/v3"
-
-
-def github_address(url: str) -> str:
-    url = web_address(url).replace("://www.github.com", "://github.com")
-    parts = urlsplit(url)
-    if parts.path.endswith("/api/v3") or (is_hosted(url) and (parts.path or "://api." in url)):
-        raise ValueError("must be the address of GitHub's home page, such as https://github.com")
-    return url
 
 
 def _logins(value: str | tuple[str, ...]) -> tuple[str, ...]:
@@ -139,7 +110,7 @@ class Settings(BuildSettings, AgentSettings, GitHubAddress):
     @field_validator("redis_url")
     @classmethod
     def _is_redis(cls, url: SecretStr | None) -> SecretStr | None:
-        shape = rf"rediss?://([^/?#\s\[\]]*@)?{_HOST_AND_PORT}(/\d*)?(\?\S*)?"
+        shape = rf"rediss?://([^/?#\s\[\]]*@)?{HOST_AND_PORT}(/\d*)?(\?\S*)?"
         if url and not re.fullmatch(shape, url.get_secret_value(), re.A):
             raise ValueError(
                 "must look like redis://:password@host:6379/0, with the password percent-encoded"

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.doctor.finding import Finding
-from worker.settings import ENV_FILE, Settings
+from worker.builds.settings import ENV_FILE
+from worker.settings import Settings
 
 _OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
 

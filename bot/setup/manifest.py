@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
 
+from worker.addresses import api_url_of, github_address, is_hosted, web_address
 from worker.github.app import EVENTS, PERMISSIONS
-from worker.settings import Settings, api_url_of, github_address, is_hosted, web_address
+from worker.settings import Settings
 
 _LONGEST_NAME = 34  # GitHub's limit
 

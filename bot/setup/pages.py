@@ -16,9 +16,11 @@ from flask import Blueprint, Response, render_template, request
 from bot.setup import env_file
 from bot.setup.manifest import Choices, WrongChoices, has_fixed_github, is_local
 from bot.setup.registration import Registration
+from worker.addresses import web_address
+from worker.builds.settings import ENV_FILE
 from worker.faults import Denied, TryLater
 from worker.services import Services
-from worker.settings import ENV_FILE, SettingsError, web_address
+from worker.settings import SettingsError
 
 log = structlog.get_logger()
 

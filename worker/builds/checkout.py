@@ -16,10 +16,10 @@ from pathlib import Path
 import psutil
 
 from mikado.builds import BuildResult
+from mikado.graph import SUFFIX
 from worker.builds.disk import RESERVE, free_bytes
 from worker.builds.errors import Checkpoint, Unbuildable, full_disk, unavailable
 
-GRAPH_SUFFIX = ".mikado.md"
 SYMLINK, SUBMODULE = "120000", "160000"
 GIT_BYTES = 2 * 1024**3
 GIT_SECONDS = 600
@@ -59,7 +59,7 @@ class Checkout:
             entry, _, path = line.partition(" 0\t")
             if entry.startswith(SUBMODULE):
                 self.submodules.append(path)
-            elif not path.endswith(GRAPH_SUFFIX):
+            elif not path.endswith(SUFFIX):
                 self.files[path] = entry
         self.folders = parents([*self.files, *self.submodules]) | set(self.submodules)
 

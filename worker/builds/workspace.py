@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from mikado.builds import BuildResult, Plan
+from mikado.graph import SUFFIX
 from worker.builds import evidence
-from worker.builds.checkout import GRAPH_SUFFIX, Checkout, Source, parents
+from worker.builds.checkout import Checkout, Source, parents
 from worker.builds.disk import builds_folder
 from worker.builds.errors import Unbuildable, worker_faults
 from worker.builds.inputs import Watch
@@ -104,7 +105,7 @@ class Workspace:
 
     def _is_work(self, path: str, foreign: set[str]) -> bool:
         return (
-            not path.endswith(GRAPH_SUFFIX)
+            not path.endswith(SUFFIX)
             and _NEVER_SAVED.isdisjoint(path.lower().split("/"))
             and foreign.isdisjoint({path, *parents([path])})
             and not any(fnmatchcase(path, report) for report in self._plan.reports)
