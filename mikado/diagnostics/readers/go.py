@@ -62,11 +62,11 @@ def failure(text: str) -> Finding:
 
 
 def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
-    if start["message"] == "too many errors":
+    path, at, column, message = start.groups()
+    if message == "too many errors":
         yield CutShort()
     else:
-        frame = Frame(start["path"], number(start["line"]), number(start["column"]))
-        yield Finding(start["message"], (frame,))
+        yield Finding(message, (Frame(path, number(at), number(column)),))
 
 
 def _tests(start: re.Match[str], log: Log) -> Iterator[Event]:
