@@ -129,7 +129,7 @@ def _work(turn: Turn, task: Literal["explore", "implement"], node: str) -> None:
         return None
     found = leaves.review(turn, node, code, result, by_agent=True)
     found = replace(found, summary=delivery.summary, ignored=delivery.ignored)
-    with_goal = not found.weakened and _goal_needs_no_more(turn, node, commit)
+    with_goal = not found.weakened and _goal_needs_no_more(turn, node, commit, delivery)
     why = f"Written by the bot's agent at level {turn.state.level}; the bot's own build is green."
     return leaves.land_or_stop(turn, found, why, with_goal=with_goal)
 
@@ -169,7 +169,7 @@ def _as_candidate(turn: Turn, delivery: Delivery, code: Sha) -> Sha | None:
     return delivery.commit if fits else None
 
 
-def _goal_needs_no_more(turn: Turn, node: str, commit: Sha) -> bool:
+def _goal_needs_no_more(turn: Turn, node: str, commit: Sha, leaf: Delivery) -> bool:
     """After the last leaf, whether the agent finds nothing left to change for the goal."""
     graph = turn.graph
     if node == GOAL or graph.nodes.keys() - graph.done != {node, GOAL}:
@@ -178,7 +178,9 @@ def _goal_needs_no_more(turn: Turn, node: str, commit: Sha) -> bool:
         return False
     delivery = _deliver(turn, "implement", GOAL, commit)
     unchanged = _code_of(turn, delivery, commit) == turn.history.code(commit)
-    return delivery.outcome == "finished" and not delivery.exit_status and unchanged
+    # A crash changes nothing either. It shows in a status unlike that of the run that just worked.
+    ended_as_usual = delivery.exit_status in (0, leaf.exit_status)
+    return delivery.outcome == "finished" and ended_as_usual and unchanged
 
 
 def _after_red(turn: Turn, task: str, node: str, commit: Sha, result: BuildResult) -> None:

@@ -7,24 +7,25 @@ from mikado.agent import Delivery
 LEAVES = {"N1": {"has/Alpha": ""}, "N2": {"has/Beta": ""}}
 
 
-def hire(desk, changes, status=0):
-    """An agent that makes the change listed for each node, and always exits with that status."""
+def hire(desk, changes, status=0, idle_status=0):
+    """An agent that makes the change listed for each node."""
 
     def agent(job):
         files = changes.get(job.briefing.node)
         commit = desk.world.commit(job.base, files, "Attempt") if files else None
-        return Delivery("finished", commit, exit_status=status)
+        return Delivery("finished", commit, exit_status=status if files else idle_status)
 
     desk.world.agent = agent
 
 
-def test_the_last_leaf_ticks_a_goal_that_needs_no_change(desk):
-    hire(desk, LEAVES)
+@pytest.mark.parametrize("statuses", [(0, 0), (1, 1), (1, 0)])
+def test_the_last_leaf_ticks_a_goal_that_needs_no_change(desk, statuses):
+    hire(desk, LEAVES, *statuses)
     assert desk.say("level 3")[-1] == "finished"
 
 
-def test_a_crashed_agents_diff_counts_and_its_lack_of_one_does_not(desk):
-    hire(desk, LEAVES, status=139)
+def test_a_crash_does_not_pass_for_a_goal_that_needs_no_change(desk):
+    hire(desk, LEAVES, idle_status=139)
     assert desk.say("level 3")[-1] == "agent_paused"
     assert desk.graph.done == {"N1", "N2"}
     assert "status 139" in desk.said[-1]
