@@ -2,8 +2,6 @@
 
 import os
 import subprocess
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import psutil
@@ -17,13 +15,6 @@ Files = dict[str, str | bytes | tuple[str, str]]  # content, or a git mode and c
 
 def never() -> bool:
     return False
-
-
-def eventually(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
 
 
 def running(word: str) -> list[psutil.Process]:

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from tests.builds.bench import eventually, never, running
+from tests.builds.bench import never, running
+from tests.waiting import eventually
 from worker.builds.builder import Cancelled
 
 MANY_PROCESSES = """

@@ -6,8 +6,8 @@ import pytest
 
 from tests import shop
 from tests.agent.model_server import HANG, KEY, TOKENS, Call, ModelServer, task_of
-from tests.faults.rig import eventually
 from tests.stage import staged
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

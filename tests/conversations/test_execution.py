@@ -1,9 +1,9 @@
 import pytest
 
 from tests import shop
-from tests.hosting.by_hand import eventually
 from tests.stage import staged
 from tests.standin.conformance import assert_conforms
+from tests.waiting import eventually
 
 
 def ticking(pr, *nodes):

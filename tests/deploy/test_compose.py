@@ -9,8 +9,9 @@ import requests
 from demo.github import GitHub
 from tests import shop
 from tests.deploy.stack import DEPLOY, DOMAIN, brought_up, podman
-from tests.hosting.by_hand import eventually, printed_link
+from tests.hosting.by_hand import printed_link
 from tests.scene import Scene
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.deploy
 RECEIVER = "http://127.0.0.1:8000"

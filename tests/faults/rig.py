@@ -1,25 +1,16 @@
 """A stage with builds that run until the test lets them end."""
 
 import itertools
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests import shop
 from tests.scene import PATIENCE, new_repository
 from tests.stage import staged
+from tests.waiting import eventually
 
 FILES = {".github/mikado.yml": shop.CONFIG.replace("build: ", "build: sh hold && "), "hold": ""}
 _numbers = itertools.count(1)
-
-
-def eventually(condition):
-    """For what the stand-in cannot see happen."""
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.1)
-    return found
 
 
 class Hold:

@@ -1,8 +1,9 @@
 import pytest
 
 from tests import shop
-from tests.faults.rig import eventually, rigged
+from tests.faults.rig import rigged
 from tests.scene import marker
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import pytest
 from demo.github import Answer
 from demo.github.wire import error
 from tests import shop
-from tests.faults.rig import eventually
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests import shop
-from tests.faults.rig import eventually, rigged
+from tests.faults.rig import rigged
+from tests.waiting import eventually
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import pytest
 
 from demo.github import HANG_UP
 from tests import shop
-from tests.faults.rig import eventually, lent, rigged
+from tests.faults.rig import lent, rigged
+from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

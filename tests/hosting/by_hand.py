@@ -3,21 +3,13 @@
 import html
 import re
 import subprocess
-import time
 
 import requests
 
 from demo.launcher import Launcher
+from tests.waiting import eventually
 
 PUBLIC_URL = "https://bot.example"
-
-
-def eventually(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
-    return value
 
 
 def unconfigured(github, folder, **variables):

@@ -10,8 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from demo.launcher import BotFailed
 from tests import shop
-from tests.hosting.by_hand import eventually, new_ssh_key
+from tests.hosting.by_hand import new_ssh_key
 from tests.stage import staged
+from tests.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("data_dir")]
 

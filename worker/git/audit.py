@@ -10,7 +10,6 @@ from mikado.graph import GOAL, MAX_BYTES, SUFFIX, Graph, Node, Problem, parse
 from mikado.graph.wording import named, one_line
 from worker.git.reader import GitFailed, Reader
 
-GRAPH_SUBJECT = GRAPH_PREFIX
 SHALLOW = (
     "This clone is shallow, so the history rules were not checked. Run `git fetch --unshallow`, "
     "or check out with `fetch-depth: 0`."

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from mikado.commit_messages import GRAPH_PREFIX
 from mikado.graph import Graph, Problem
 from mikado.graph.wording import one_line
-from worker.git.audit import GRAPH_SUBJECT, audit
+from worker.git.audit import audit
 from worker.git.reader import GitFailed, Reader
 
 _USUAL_BASES = (
@@ -64,7 +65,7 @@ def _default_base(git: Reader, head: str, name: str) -> str | None:
         return str(sha)
     # The work is on the default branch itself, and was never pushed. What came before its first
     # graph commit was merged, and so was everything if there is no such commit.
-    graph_commits = git.ask("rev-list", f"--grep=^{GRAPH_SUBJECT}", head, "--", f":(literal){name}")
+    graph_commits = git.ask("rev-list", f"--grep=^{GRAPH_PREFIX}", head, "--", f":(literal){name}")
     return _commit(git, f"{graph_commits.split()[-1]}^") if graph_commits else head
 
 
