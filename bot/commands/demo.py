@@ -18,7 +18,8 @@ from demo.stage import staged
 from worker.builds.builder import Builder
 from worker.builds.settings import BuildSettings
 
-_PLACES = {"data_dir", "private_key_file", "host_data_dir"}  # the demo has its own
+# The demo has its own, or none.
+_PLACES = {"data_dir", "private_key_file", "signing_key_file", "host_data_dir"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from worker.builds import host_tools, processes
 from worker.builds.errors import Checkpoint, unavailable
-from worker.builds.sandbox import SCRIPT, Job, Limit, Places, account_files
+from worker.builds.sandbox import SCRIPT, Job, Limit, Places, write_etc
 from worker.builds.settings import MEGABYTE, BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
 
@@ -44,10 +44,7 @@ class Bubblewrap:
         return host_tools.identity(self._tools.path)
 
     def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
-        hosts = "127.0.0.1 localhost sandbox\n::1 localhost\n"
-        for name, text in {**account_files(UID), "hosts": hosts}.items():
-            (root.parent / name).write_text(text)
-            (root.parent / name).chmod(0o644)
+        write_etc(root, UID, hosts="127.0.0.1 localhost sandbox\n::1 localhost\n")
         return self.toolchain(image)
 
     def places(self, root: Path) -> Places:

@@ -15,7 +15,7 @@ from docker.types import CancellableStream, LogConfig, Mount
 from worker.builds.disk import EXCLUSIVE_OR_FAIL, locked
 from worker.builds.engine import Engine, engine_faults
 from worker.builds.errors import Checkpoint, unavailable
-from worker.builds.sandbox import SCRIPT, SELF_TEST, Job, Limit, Places, account_files
+from worker.builds.sandbox import SCRIPT, SELF_TEST, Job, Limit, Places, write_etc
 from worker.builds.settings import MEGABYTE, BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
 
@@ -51,9 +51,7 @@ class Containers:
         return image or self._settings.default_image
 
     def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
-        for name, text in account_files(self._uid).items():
-            (root.parent / name).write_text(text)
-            (root.parent / name).chmod(0o644)
+        write_etc(root, self._uid)
         with engine_faults():
             # A killed worker's container would still be writing to this slot.
             for orphan in self._containers(f"{SLOT_LABEL}={self._slot(root)}"):

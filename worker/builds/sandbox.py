@@ -60,9 +60,15 @@ class Sandbox(Protocol):
         """End whatever killed workers left running."""
 
 
-def account_files(uid: int) -> dict[str, str]:
-    """Java and ssh take the home folder from /etc/passwd, and many tools want a user name."""
-    return {
+def write_etc(root: Path, uid: int, **more: str) -> None:
+    """Write, beside a slot's root, the files that the sandbox shows in /etc.
+
+    Java and ssh take the home folder from /etc/passwd, and many tools want a user name.
+    """
+    accounts = {
         "passwd": f"root:x:0:0::/:/bin/false\nsandbox:x:{uid}:{uid}::{Places.home}:/bin/sh\n",
         "group": f"root:x:0:\nsandbox:x:{uid}:\n",
     }
+    for name, text in (accounts | more).items():
+        (root.parent / name).write_text(text)
+        (root.parent / name).chmod(0o644)
