@@ -56,7 +56,7 @@ def propose(
     links = [(node, known) for known, _ in findings.known if not graph.depends_on(node, known)]
     for draft, cause in findings.new.items():
         links += [(draft, ids[index]) for index in cause.requires if index in ids]
-    if analysis.pattern:
+    if analysis.pattern and findings.new:
         attempt.pattern, attempt.pattern_why = analysis.pattern.name, analysis.pattern.why
     note = _take_advice(turn, attempt, node, findings) if findings.new else ""
     if findings.circular:
