@@ -22,7 +22,7 @@ def whole_refactoring() -> Iterator[tuple[str, str]]:
     with bot() as stage:
         time.sleep(2)
         yield "Idle serve, just started", f"{megabytes(stage.launcher.processes[0].pid)} MB"
-        pr = stage.open().at_gate_two()
+        pr = stage.open({".github/mikado.yml": f"setup: touch .ready\n{shop.CONFIG}"}).at_gate_two()
         yield "API requests for an approval", str(requests_for(stage, lambda: pr.say("approve")))
         yield "For an ordinary comment", str(requests_for(stage, lambda: pr.pull.comment("Nice")))
         pr.push(shop.PAYMENTS)
@@ -36,6 +36,7 @@ def whole_refactoring() -> Iterator[tuple[str, str]]:
         commits = pr.log("%H")
         pr.say("tidy")
         stage.rest(0.4)
+        heads = {run.suite.head_sha for run in pr.repository.checks}
         trees = {
             "".join(line for line in listing.splitlines() if ".mikado.md" not in line)
             for listing in (pr.repository.git("ls-tree", "-r", commit) for commit in commits)
@@ -45,6 +46,8 @@ def whole_refactoring() -> Iterator[tuple[str, str]]:
             "Builds in a refactoring",
             f"{builds}, for {len(trees)} trees in {len(commits)} commits",
         )
+        yield "Baseline: heads of the pull request", str(len(heads))
+        yield "Runs of setup", str(stage.logs.count('"event": "setting up"'))
         yield "Idle serve, after it", f"{megabytes(stage.launcher.processes[0].pid)} MB"
 
 

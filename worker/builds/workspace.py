@@ -7,6 +7,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+import structlog
+
 from mikado.builds import BuildResult, Plan
 from mikado.graph import SUFFIX
 from worker.builds import evidence
@@ -21,6 +23,8 @@ from worker.builds.settings import MEGABYTE
 from worker.builds.slot import HOME, TMP, TREE, Slot
 from worker.builds.supervision import explanation
 from worker.builds.verdict import Judge
+
+log = structlog.get_logger()
 
 OUTPUT_BYTES = 4 * MEGABYTE
 SNAPSHOT_BYTES = 100 * MEGABYTE
@@ -76,8 +80,8 @@ class Workspace:
         """Run a shell line or a list of arguments. `files` appear in `inbox`, for this run only."""
         access = Access(network, stdin, env or {}, files or {})
         with worker_faults():
-            with self._runner.log.open("wb") as log:
-                status, limit = self._runner.run(command, seconds, access, log)
+            with self._runner.log.open("wb") as output:
+                status, limit = self._runner.run(command, seconds, access, output)
             if self._runner.log.stat().st_size > OUTPUT_BYTES:
                 return Ran(status, evidence.excerpt(self._runner.log, OUTPUT_BYTES), limit)
             return Ran(status, self._runner.log.read_bytes().decode(errors="replace"), limit)
@@ -131,6 +135,7 @@ class Workspace:
         self._layer, self._files, self._folders = layer, files, folders
 
     def _set_up(self, access: Access) -> None:
+        log.info("setting up")
         with Watch(self._slot.tree, self._checkout) as watch:
 
             def checkpoint() -> None:
