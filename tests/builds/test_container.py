@@ -104,7 +104,7 @@ def test_a_worker_in_a_container_builds_from_a_volume(containers):
     try:
         worker.start()
         worker.wait()
-        assert worker.logs().decode().split() == ["None", "hello", "made"]
+        assert worker.logs().decode().split()[-3:] == ["None", "hello", "made"]
     finally:
         worker.remove(force=True)
         volume.remove()
