@@ -8,11 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from git import GitCommandError
+
 from mikado.gates.snapshot import Staff
 from worker.builds.builder import Builder
 from worker.builds.disk import in_use
 from worker.faults import TryLater
-from worker.git.mirror import Mirror, mirror_path
+from worker.git.mirror import Mirror, mirror_path, shows_damage
 from worker.git.objects import Objects
 from worker.github.app import App
 from worker.github.client import Client, Installation
@@ -88,4 +90,15 @@ class Services:
         signing = settings.signing_key_file, settings.committer_email
         with in_use(settings, repository.id), Objects(git_dir, bot.author, *signing) as objects:
             client, mirror = Client(installation, repository), Mirror(git_dir, installation)
-            yield Access(client, mirror, objects, bot.login)
+            try:
+                yield Access(client, mirror, objects, bot.login)
+            except (GitCommandError, OSError, ValueError) as error:
+                self.mend(mirror, str(error))
+                raise
+
+    def mend(self, mirror: Mirror, failure: str) -> None:
+        """Have a damaged mirror fetched anew: seldom, in case the fault lies elsewhere."""
+        if shows_damage(failure) and self.store.add(
+            f"mended:{self.name}:{mirror.git_dir}", "", 600
+        ):
+            mirror.discard()

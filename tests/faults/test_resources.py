@@ -46,6 +46,24 @@ def test_a_full_disk_is_told_once_and_work_resumes_when_there_is_room(tmp_path, 
         assert pr.is_saved(attempt)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("path", "is_lost"), [(".github/mikado.yml", False), ("shop/orders.py", True)]
+)
+def test_a_damaged_object_in_the_mirror_is_fetched_anew(tmp_path, path, is_lost):
+    """A look reads the configuration. Only a build reads the code."""
+    with rigged(tmp_path) as rig:
+        pr = rig.open(first=shop.NOTES)
+        pr.check("graph")
+        rig.stage.rest()
+        blob = pr.repository.git("rev-parse", f"main:{path}")
+        [file] = rig.launcher.data_dir.glob(f"mirrors/*/objects/{blob[:2]}/{blob[2:]}")
+        file.unlink()
+        if not is_lost:
+            file.touch()
+        pr.started()
+
+
 def leftovers(process, data_dir):
     proc = Path(f"/proc/{process.pid}")
     with suppress(FileNotFoundError):  # a handle was closed while they were listed

@@ -26,7 +26,10 @@ _UNAUTHORISED = re.compile(
     r"|repository '.*' not found|returned error: 40[13]"
 )
 _NETWORK = re.compile(r"unable to access|RPC failed|hung up|early EOF|disconnect|Timeout: ")
-_DAMAGED = re.compile(r"corrupt|is empty|bad object|not a git repository|did not send all necess")
+_DAMAGED = re.compile(
+    r"corrupt|is empty|bad (?:tree )?object|not a git repository|did not send all necess"
+    r"|unable to read (?:sha1|tree|[0-9a-f]{40})|SHA .*(?:missing|could not be resolved)"
+)
 _LOST_LEASE = re.compile(r"stale info|cannot lock ref|failed to (?:update|lock) ref|incorrect old")
 
 Cause = Literal["workflow", "signatures", "rules", "other"]
@@ -75,6 +78,10 @@ class _NoSuchRef(TryLater):
 
 def mirror_path(data_dir: Path, repository: int) -> Path:
     return data_dir / "mirrors" / f"{repository}.git"
+
+
+def shows_damage(failure: str) -> bool:
+    return bool(_DAMAGED.search(failure)) and not _NETWORK.search(failure)
 
 
 class Mirror:
@@ -143,8 +150,8 @@ class Mirror:
             )
             if "couldn't find remote ref" in errors:
                 raise _NoSuchRef(errors)
-            if status and _DAMAGED.search(errors) and not _NETWORK.search(errors):
-                shutil.rmtree(self.git_dir, ignore_errors=True)
+            if status and shows_damage(errors):
+                self.discard()
             if status:
                 is_local = "No space left" in errors or not _NETWORK.search(errors)
                 raise (OSError if is_local else TryLater)(f"git fetch: {errors}")
@@ -203,6 +210,9 @@ class Mirror:
         if status:
             raise _push_failure(output, errors)
         self._note_whole(update.new for update in updates)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.git_dir, ignore_errors=True)
 
     def collect_garbage(self) -> None:
         shutil.rmtree(self._whole, ignore_errors=True)

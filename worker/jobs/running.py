@@ -102,7 +102,9 @@ def _outcome(services: Services, ticket: Ticket, cancelled: Callable[[], bool]) 
         retry = f"set-up-again:{repository.id}:{job.retried_by}"
         fresh = bool(job.retried_by) and services.store.get(retry) is None
         result = services.builder.build(source, plan, cancelled, fresh=fresh)
-        if fresh and result.outcome != "unavailable":
+        if result.outcome == "unavailable":
+            services.mend(access.mirror, result.reason)
+        elif fresh:
             services.store.set(retry, "", 30 * DAY)
     log.info("built", commit=commit, outcome=result.outcome, seconds=round(result.seconds, 2))
     services.metrics.built(result.outcome, result.seconds)
@@ -139,6 +141,7 @@ def _delivery(
                 return delivery
             tree, ignored = confine(objects, job.base, workspace.snapshot())
     except Unbuildable as unbuildable:
+        services.mend(access.mirror, unbuildable.result.reason)
         return Delivery("unavailable", summary=unbuildable.result.reason)
     delivery = replace(delivery, ignored=tuple(ignored))
     changed = objects.changed(job.base, tree)
