@@ -1,5 +1,6 @@
 """How a project is built, and what came of building it."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,6 +18,12 @@ class Plan:
     timeout_minutes: float = 20
     retry_flaky: bool = False
     inferred_from: str | None = None  # the project file, such as package.json
+
+    @property
+    def digest(self) -> str:
+        """Changes when the same code might get another verdict."""
+        deciding = self.build, self.setup, self.image, self.reports
+        return hashlib.sha256(ascii(deciding).encode()).hexdigest()[:16]
 
 
 Outcome = Literal[

@@ -43,11 +43,17 @@ VERBS = {
         Verb("discard", "", "Saves and reverts the attempt, adding no node"),
         Verb("retry", "", "Builds again, ignoring cached results"),
         Verb(
-            "add", "<text> [under <node>]", "Adds a node", rf"(?P<text>.+?)(?: under {_NODE}[.!]?)?"
+            "add",
+            "<text> [under <node>]",
+            "Adds a node",
+            rf"(?P<text>.+?)(?: under (?:the )?{_NODE}[.!]?)?",
         ),
         Verb("rename", "<node> <text>", "Rewords a node", f"{_NODE}:? {_TEXT}"),
         Verb(
-            "move", "<node> under <node>", "Gives a node another parent", f"{_NODE} under {_NODE}"
+            "move",
+            "<node> under <node>",
+            "Gives a node another parent",
+            f"{_NODE} under (?:the )?{_NODE}",
         ),
         Verb("drop", "<node>", "Removes a node", _NODE),
         Verb("link", "<node> requires <node>", "Adds an edge", f"{_NODE} requires:? {_NODE}"),

@@ -24,6 +24,7 @@ class Baseline(Stored):
     code: ObjectId
     stamp: str  # to know it again after a rebase
     tests: int | None = None
+    plan: str = ""  # the digest of the commands that found it green
     sure: bool = True  # if not, this is only where the search for the baseline begins
 
 
@@ -121,6 +122,7 @@ class Refactoring(Stored):
     stopped: bool = False
     baseline: Baseline | None = None
     attempt: Attempt | None = None
+    rebuilt: Attempt | None = None  # as it was before `retry`, with people's edits
     question: Question | None = None
     trying: Trying | None = None
     tried: list[NodeId] = []

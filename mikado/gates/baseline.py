@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mikado.builds import BuildResult
+from mikado.builds import BuildResult, Plan
 from mikado.gates.turn import Refusal, Turn
 from mikado.history import Commit, Sha
 from mikado.state import Baseline
@@ -19,8 +19,22 @@ def move(turn: Turn, sha: Sha, result: BuildResult | None = None, *, sure: bool 
         # A rebase drops merges, so the commit before one is what can be found again.
         stamp=old.stamp if old and commit.is_merge else commit.stamp,
         tests=result.reading.tests_run if result else old.tests if old else None,
+        plan=turn.plan.digest if result else old.plan if old else "",
         sure=sure,
     )
+    if old and not turn.snapshot.staff.agent and turn.history.resolve(old.commit):
+        for node in _done(turn, old.commit) - _done(turn, sha):
+            turn.state.saved.pop(node, None)  # a replay would bring back what was taken back
+
+
+def _done(turn: Turn, commit: Sha) -> frozenset[str]:
+    graph = turn.graph_at(commit)
+    return graph.done if graph else frozenset()
+
+
+def holds(baseline: Baseline | None, plan: Plan | None) -> bool:
+    """Whether it is known to be green with these commands, which the default branch may change."""
+    return baseline is not None and baseline.sure and (not plan or baseline.plan == plan.digest)
 
 
 def tests_lost(turn: Turn, result: BuildResult) -> tuple[int, int] | None:
@@ -36,7 +50,8 @@ def establish(turn: Turn) -> Sha | None:
     If it had to move on from a commit that turned out red, that commit is returned.
     """
     state, old = turn.state, turn.state.baseline
-    if old and old.sure and turn.history.is_ancestor(old.commit, turn.head):
+    is_sure = holds(old, None if turn.snapshot.config_fault else turn.snapshot.plan)
+    if old and is_sure and turn.history.is_ancestor(old.commit, turn.head):
         return None
     line, merge_base = _first_parents(turn)
     anchors = _anchors(turn, [*line, merge_base], old) if old else []
@@ -47,7 +62,7 @@ def establish(turn: Turn) -> Sha | None:
     else:
         others = [*_newest_trees(turn, line), merge_base]
     for commit in (*anchors, *others):
-        is_known = old and old.sure and turn.history.code(commit.sha) == old.code
+        is_known = old and is_sure and turn.history.code(commit.sha) == old.code
         result = None if is_known else turn.build(commit.sha)
         if result is None or result.green:
             if not is_known and state.attempt and not state.attempt.before:

@@ -28,6 +28,10 @@ def record(turn: Turn, command: Command, order: Order) -> Question | None:
 
 
 def _stale(turn: Turn, command: Command, seen: Sha) -> Refusal:
+    state = turn.state
+    is_retried = state.owed == state.retried_by and state.head == turn.head
+    if is_retried or seen == turn.head:
+        return Refusal("judged_again", verb=command.verb, head=turn.head)
     rewritten = not turn.history.is_ancestor(seen, turn.head)
     pushed = [] if rewritten else turn.commits_since(seen)
     return Refusal("stale", verb=command.verb, seen=seen, head=turn.head, pushed=pushed)

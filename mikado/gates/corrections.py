@@ -34,6 +34,8 @@ def retry(turn: Turn, command: Command, order: Order) -> None:
     state.retried_by = state.owed = order.key
     opening.renew(turn)
     state.question = None
+    if state.attempt:
+        state.rebuilt = state.attempt.model_copy(deep=True)
     if state.attempt and state.attempt.before:
         state.attempt.verdict = "unbuilt"
     elif state.attempt:

@@ -120,6 +120,7 @@ def _run_one(turn: Turn, command: Command | Malformed, order: Order) -> None:
     if not order.may_approve:
         raise Refusal("not_allowed", author=order.author, needs=turn.snapshot.config.approvers)
     _check_place(turn, command.verb)
+    opening.unfinish(turn)
     if command.verb not in _ANY_TIME:
         _check_phase(turn, command.verb)
     _HANDLERS[command.verb](turn, command, order)
@@ -156,11 +157,14 @@ def _check_phase(turn: Turn, verb: str) -> None:
 
 def _advance(turn: Turn) -> None:
     thread, state = turn.snapshot.thread, turn.refactoring
-    if state is None or not state.running or not turn.snapshot.may_advance:
+    if state is None or not turn.snapshot.may_advance:
         return
     if not thread.is_open or thread.is_fork or (thread.is_issue and state.phase != "goal"):
         return
     if thread.branch == thread.default_branch and not thread.is_issue:
+        return
+    opening.unfinish(turn)
+    if not state.running:
         return
     more = True
     while more:

@@ -129,6 +129,5 @@ def reopen(turn: Turn, command: Command, order: Order) -> None:
         turn, new, f"reopen {node}", f"Asked for by {order.author}.", node=node
     )
     state.saved.pop(node, None)  # it has landed, so replaying it would change nothing
-    if state.phase == "finished":
-        state.phase, state.level = "executing", state.level or 1
+    opening.unfinish(turn)
     turn.say("reopened", node=new.nodes[node])

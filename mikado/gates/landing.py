@@ -14,23 +14,25 @@ def land_next(turn: Turn, pending: Sequence[Commit]) -> bool:
     graph, attempt = turn.graph_at(turn.head), turn.state.attempt
     if graph is None or (attempt and attempt.head == turn.head and not attempt.before):
         return False
-    claims: list[str] = []
+    claimed: list[tuple[str, Commit]] = []
     work: list[Commit] = []
     unrelated: list[Commit] = []
     for place, commit in enumerate(pending):
         own = pushes.claims(turn, commit)
-        if own and not claims and not attempt:
+        if own and not claimed and not attempt:
             unrelated, work = work, []  # they came before it, and named no node
-        claims += own
+        claimed += [(node, commit) for node in own]
         work += [commit] if turn.is_work(commit) else []
         is_last = commit is pending[-1]
         later = {node for other in pending[place + 1 :] for node in pushes.claims(turn, other)}
         is_unfinished = not turn.ticks(commit) and later.intersection(own)
         if not is_last and (not own or is_unfinished or not _can_be_baseline(turn, commit.sha)):
             continue
+        reached = turn.head if is_last else commit.sha
+        claims = [n for n, by in claimed if n in graph.done or not _is_undone(turn, by, reached)]
         if is_last and work and not claims and (node := pushes.tried_node(turn, graph)):
             claims = [node]
-        if _accept_if_green(turn, graph, turn.head if is_last else commit.sha, claims, work):
+        if _accept_if_green(turn, graph, reached, claims, work):
             return True
     # What fails must not take the unrelated commits before it along when it is reverted.
     if unrelated and _can_be_baseline(turn, unrelated[-1].sha):
@@ -46,6 +48,15 @@ def land_skipped(turn: Turn, since: Sha) -> None:
         claims = pushes.claims(turn, commit)
         if graph and claims and _in_order(turn, turn.any_graph, reached, claims):
             _tick(turn, reached, claims, [commit])
+
+
+def _is_undone(turn: Turn, commit: Commit, later: Sha) -> bool:
+    """Whether every file that the commit changed is back as it was, whatever the messages say."""
+    if commit.sha == later or not turn.is_work(commit):
+        return False
+    history = turn.history
+    before, after, now = map(history.code, (commit.parents[0], commit.sha, later))
+    return history.graft(now, before, history.changed(before, after)) == now
 
 
 def _can_be_baseline(turn: Turn, commit: Sha) -> bool:

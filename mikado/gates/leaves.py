@@ -125,6 +125,4 @@ def take_back(turn: Turn, by: str, why: str) -> None:
         raise Refusal("revert_is_red", result=result)
     baseline.move(turn, turn.head, result)
     state.question = state.delegation.leaf = None
-    if not turn.snapshot.staff.agent:
-        state.saved.pop(leaf.node, None)  # a replay would only bring the same change back
     turn.say("leaf_reverted", node=leaf.node, saved=leaf.commit)

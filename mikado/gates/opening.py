@@ -109,6 +109,14 @@ def approve_goal(turn: Turn, order: Order) -> None:
         turn.say("goal_approved", path=state.path, saved=saved)
 
 
+def unfinish(turn: Turn) -> None:
+    """The graph says whether the goal is reached, and a push or a command may have opened it."""
+    state = turn.refactoring
+    graph = turn.graph_at(turn.head) if state and state.phase == "finished" else None
+    if state and graph and GOAL in graph.nodes.keys() - graph.done:
+        state.phase, state.level = "executing", state.level or 1
+
+
 def stop(turn: Turn, command: Command, order: Order) -> None:
     state = turn.state
     if not state.running:

@@ -68,6 +68,7 @@ def propose(
 def show(turn: Turn, attempt: Attempt, **details: object) -> None:
     """Ask about the pending attempt. Without details, only its proposal is shown again."""
     graph = graph_to_edit(turn, attempt)
+    _keep_edits(turn, graph, attempt)
     change = drafts.difference(graph, drafts.apply(graph, attempt.edits))
     if not attempt.before:  # people must see all that an approval takes away
         details |= {
@@ -78,6 +79,15 @@ def show(turn: Turn, attempt: Attempt, **details: object) -> None:
         turn.ask("green", "green_attempt", attempt=attempt, change=change, **details)
     else:
         turn.ask("nodes", "gate_two", attempt=attempt, change=change, **details)
+
+
+def _keep_edits(turn: Turn, graph: Graph, attempt: Attempt) -> None:
+    """If a `retry` finds the same errors, the proposal stays as people have edited it."""
+    old, turn.state.rebuilt = turn.state.rebuilt, None
+    found = attempt.code, attempt.node, attempt.errors
+    if old and old.edits and (old.code, old.node, old.errors) == found:
+        attempt.edits = []
+        _add_possible(graph, attempt, old.edits)
 
 
 def _sort(graph: Graph, node: str, analysis: Analysis) -> tuple[Findings, dict[int, str]]:

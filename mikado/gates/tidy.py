@@ -68,8 +68,12 @@ def _reverted(turn: Turn, commits: Sequence[Commit]) -> set[Sha]:
     """The attempts and their reverts: runs of commits that end at the code they began with."""
     codes = [turn.history.code(sha) for sha in (commits[0].parents[0], *(c.sha for c in commits))]
     dropped: set[Sha] = set()
-    for end, commit in enumerate(commits, start=1):
-        if commit.subject.lower().startswith("revert") and codes[end] in codes[:end]:
+    # Newest first, so that a revert which was itself reverted undoes nothing.
+    for end, commit in reversed(list(enumerate(commits, start=1))):
+        is_revert = commit.subject.lower().startswith(("revert", "reapply"))
+        if not is_revert or commit.sha in dropped or codes[end] not in codes[:end]:
+            continue
+        if not (turn.ticks(commit) or commit.stamp in turn.state.credits):  # or it is a leaf
             start = max(place for place in range(end) if codes[place] == codes[end])
             run = commits[start:end]
             dropped |= {c.sha for c in run if c is commit or turn.is_work(c)}

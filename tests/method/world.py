@@ -29,6 +29,7 @@ class World:
         self.orders = []
         self.questions = set()
         self.state = None
+        self.plan = Plan(("check",))
         self.agent = None  # a function from an assignment to its delivery
         self.outcome_of = lambda files: None  # overrules the usual verdict on a tree
         self.base = self.git.new_commit(self.git.write(None, "README", b"Hi"), [], "First\n")
@@ -104,7 +105,7 @@ class World:
             history=self.git,
             results=self,
             config=parse_config(None),
-            plan=Plan(("check",)),
+            plan=self.plan,
             orders=tuple(self.orders),
             staff=Staff(agent=bool(self.agent)),
         )

@@ -9,7 +9,8 @@ from typing import Any
 from mikado.builds import BuildResult
 from mikado.commit_messages import is_graph_commit
 from mikado.config import CONFIG_PATH, ConfigError, parse_config
-from mikado.gates.snapshot import Build, Results
+from mikado.gates.baseline import holds
+from mikado.gates.snapshot import Build
 from mikado.gates.turn import parse_graph
 from mikado.graph import SUFFIX, Graph, Problem
 from mikado.history import Sha
@@ -110,13 +111,14 @@ def _config_problems(source: bytes | None) -> list[Problem]:
     return []
 
 
-def build_result(state: Refactoring, results: Results, head: Sha, code: Sha) -> BuildResult | None:
+def build_result(state: Refactoring, visit: Visit) -> BuildResult | None:
     """The verdict on the head's code, if there is one: the state outlives the cache."""
-    result = results.build(Build(head, state.retried_by))
+    result = visit.results.build(Build(visit.head, state.retried_by))
+    code = visit.access.objects.code(visit.head)
     baseline, attempt = state.baseline, state.attempt
     if result and result.outcome != "unavailable":
         return result
-    if baseline and baseline.sure and baseline.code == code:
+    if baseline and baseline.code == code and holds(baseline, visit.rules.plan):
         return BuildResult("green")
     if attempt and attempt.code == code and attempt.verdict != "unbuilt":
         return BuildResult("green" if attempt.green else "red", log="\n".join(attempt.errors))
@@ -127,7 +129,7 @@ def check_head(visit: Visit) -> None:
     objects, head, state = visit.access.objects, visit.head, visit.state
     runs = Checks(visit.services.store, visit.access, visit.target.number, head)
     runs.is_new = head != visit.fetched.head
-    result = state and build_result(state, visit.results, head, objects.code(head))
+    result = state and build_result(state, visit)
     if state and result:
         runs.report(BUILD, f"{result.green} {state.retried_by}", lambda: check_runs.build(result))
     base, base_branch = visit.fetched.base, visit.subject.location.base_branch
