@@ -9,7 +9,7 @@ from mikado.graph import Graph
 from mikado.history import Commit, Conflict, History, Sha
 
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,40})\b", re.MULTILINE)
-_IS_A_REVERT = re.compile(r'\Arevert(?::| ")|^This reverts commit ', re.MULTILINE | re.IGNORECASE)
+_REVERT_SUBJECTS = ("revert:", 'revert "')  # the method's, and git's
 
 
 def pending(turn: Turn, since: Sha | None = None) -> list[Commit]:
@@ -72,7 +72,7 @@ def naming(turn: Turn, commit: Commit, graph: Graph) -> str | None:
     trying = turn.state.trying
     if commit.by_bot or (trying and commit.sha in trying.overrules):
         return None
-    only_mentions = is_graph_commit(commit) or _IS_A_REVERT.search(commit.message)
+    only_mentions = is_graph_commit(commit) or commit.subject.lower().startswith(_REVERT_SUBJECTS)
     return None if only_mentions else named_node(commit, graph)
 
 

@@ -57,6 +57,15 @@ def test_a_subject_that_begins_with_revert_may_name_its_node(desk):
     assert desk.graph.done == {"N1"}
 
 
+def test_a_leaf_may_revert_a_part_of_its_attempt(desk):
+    attempt = desk.commit("N1: work", "has/Alpha", "needs/Gamma")
+    desk.push()
+    desk.git("rm", "needs/Gamma")
+    desk.commit(f"N1: keep only Alpha\n\nThis reverts commit {attempt} in part.")
+    desk.push()
+    assert desk.graph.done == {"N1"}
+
+
 @pytest.mark.parametrize("tick", ["N1", None])
 def test_tidy_keeps_a_leaf_whose_revert_was_reverted(desk, tick):
     desk.work("N1: work", "has/Alpha", tick=tick)
