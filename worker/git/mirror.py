@@ -87,14 +87,17 @@ def shows_damage(failure: str) -> bool:
 class Mirror:
     def __init__(self, git_dir: Path, installation: Installation) -> None:
         self.git_dir, self._installation = git_dir, installation
+        self._created = git_dir / "created"  # git's own files appear before it is done
         # A file for each commit that is here with all its history. A killed fetch leaves others.
         self._whole = git_dir / "whole"
 
     def _create(self) -> None:
-        if not (self.git_dir / "config").exists():
+        if not self._created.exists():
             self.git_dir.mkdir(parents=True, exist_ok=True)
             with FileLock(self.git_dir / "creating.flock"):
-                git_in(self.git_dir).init("--bare", "--quiet", "--template=")
+                if not self._created.exists():
+                    git_in(self.git_dir).init("--bare", "--quiet", "--template=")
+                    self._created.touch()
 
     def _talk(self, url: str, command: Sequence[str], seconds: int) -> tuple[int, str, str]:
         """Run git against GitHub. The token is in no argument, URL or file."""
@@ -216,7 +219,7 @@ class Mirror:
 
     def collect_garbage(self) -> None:
         shutil.rmtree(self._whole, ignore_errors=True)
-        if (self.git_dir / "config").exists():
+        if self._created.exists():
             git_in(self.git_dir)(c="gc.autoDetach=false").gc("--auto", "--quiet")
 
 
