@@ -12,6 +12,8 @@ from mikado.graph.wording import listed, named, sentence
 
 MAX_BYTES = 5_000_000
 
+_SAVE_AS_UTF_8 = "It may be UTF-16 or a legacy encoding such as Windows-1252. Save it as UTF-8."
+
 
 def parse(source: bytes | str) -> Graph:
     """Never raises: whatever is wrong with `source` is in the graph's `problems`."""
@@ -50,13 +52,18 @@ def _text(source: bytes | str) -> str:
             1, f"The file is larger than {MAX_BYTES // 10**6} MB. Split it into smaller goals."
         )
     try:
-        return data.decode()  # a byte order mark stays, so that an edit changes only its own lines
+        text = data.decode()
     except UnicodeDecodeError as error:
         raise Unreadable(
             data.count(b"\n", 0, error.start) + 1,
-            f"The file is not UTF-8 (byte 0x{data[error.start]:02X}). It may be UTF-16 or a legacy "
-            "encoding such as Windows-1252. Save it as UTF-8.",
+            f"The file is not UTF-8 (byte 0x{data[error.start]:02X}). {_SAVE_AS_UTF_8}",
         ) from error
+    if "\0" in text:
+        raise Unreadable(
+            text.count("\n", 0, text.index("\0")) + 1,
+            f"The file is not UTF-8 text (byte 0x00). {_SAVE_AS_UTF_8}",
+        )
+    return text
 
 
 def _place(entries: list[Entry], problems: list[Problem]) -> dict[str, tuple[Entry, str | None]]:

@@ -150,7 +150,7 @@ def test_a_checklist_under_a_goal_is_named_once(items):
     assert "another tool's format" in problem.message
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "cp437"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32", "cp437"])
 def test_another_encoding_is_named(encoding):
     (problem,) = parse(PLAIN.encode(encoding)).problems
     assert "Save it as UTF-8" in problem.message
