@@ -14,6 +14,8 @@ from tests.builds.bench import Bench
 IN_A_CONTAINER = """
 from pathlib import Path
 from tests.builds.bench import Bench
+from worker import logs
+logs.configure("warning")
 bench = Bench(Path("/volume/nested"), "container")
 print(bench.builder.self_test(), bench.output("cat README made", setup=("echo made > made",)))
 """
@@ -104,7 +106,7 @@ def test_a_worker_in_a_container_builds_from_a_volume(containers):
     try:
         worker.start()
         worker.wait()
-        assert worker.logs().decode().split()[-3:] == ["None", "hello", "made"]
+        assert worker.logs().decode().split() == ["None", "hello", "made"]
     finally:
         worker.remove(force=True)
         volume.remove()
