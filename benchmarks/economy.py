@@ -13,7 +13,6 @@ def requests_for(stage, act) -> int:
     stage.rest(0.4)
     before = len(stage.github.requests)
     act()
-    stage.github.webhooks.flush()
     stage.rest(1)
     return len(stage.github.requests) - before
 

@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.measuring import bot
+from demo.launcher import free_port
 
 PROBOT = "probot@14.3.2"
 TOOLS = Path(__file__).parents[1] / ".tools" / "probot"
@@ -63,8 +64,7 @@ def probot(github) -> Iterator[int]:
     if not (TOOLS / "node_modules").exists():
         subprocess.run(["npm", "install", "--silent", "--prefix", TOOLS, PROBOT], check=True)
     shutil.copy(Path(__file__).with_name("probot.mjs"), TOOLS)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     settings = {
         "PATH": os.environ["PATH"],
         "APP_ID": str(github.app.id),

@@ -128,7 +128,7 @@ class Launcher:
 
     def serve(self, variables: Mapping[str, str] | None = None) -> Process:
         """Returns once the receiver is healthy. From then on the App's webhooks go to it."""
-        port = _free_port()
+        port = free_port()
         process = self._start(["serve", "--host", "127.0.0.1", "--port", str(port)], variables)
         deadline = time.monotonic() + _START_SECONDS
         while not _healthy(port):
@@ -153,7 +153,7 @@ class Launcher:
         return process
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port: int = probe.getsockname()[1]
     return port

@@ -9,12 +9,13 @@ import time
 
 import redis
 
+from demo.launcher import free_port
+
 
 class RedisServer:
     def __init__(self, folder, **options):
         assert shutil.which("redis-server"), "redis-server is missing; `make test` installs it"
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self._folder, self._password = folder, secrets.token_hex(8)
         self._options = options
         self.url = f"redis://:{self._password}@127.0.0.1:{self.port}/0"

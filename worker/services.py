@@ -98,7 +98,6 @@ class Services:
 
     def mend(self, mirror: Mirror, failure: str) -> None:
         """Have a damaged mirror fetched anew: seldom, in case the fault lies elsewhere."""
-        if shows_damage(failure) and self.store.add(
-            f"mended:{self.name}:{mirror.git_dir}", "", 600
-        ):
+        key = f"mended:{self.name}:{mirror.git_dir}"
+        if shows_damage(failure) and self.store.add(key, "", 600):
             mirror.discard()

@@ -43,9 +43,8 @@ def reject(turn: Turn, command: Command, order: Order) -> None:
         raise Refusal("nothing_to_reject")
     by_agent = attempt is not None and attempt.basis == "agent"
     if question.gate == "leaf" or by_agent:
-        consent.record(
-            turn, command, order
-        )  # it undoes the bot's work, so it must be the work they saw
+        # It undoes the bot's work, so it must be the work they saw.
+        consent.record(turn, command, order)
         opening.renew(turn)
         if command.text:
             delegation.directions = [*delegation.directions, command.text][-MAX_DIRECTIONS:]

@@ -158,7 +158,8 @@ def test_a_push_is_judged_when_a_transfer_overtakes_a_running_look(pr):
             held.set()
             overtaken.wait(PATIENCE)
 
-    pr.check("graph"), pr.check("build")
+    pr.check("graph")
+    pr.check("build")
     pr.github.faults.on_effect = hold_the_look
     pr.say("approve")
     assert held.wait(PATIENCE)

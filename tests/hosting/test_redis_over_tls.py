@@ -1,9 +1,9 @@
-import socket
 import subprocess
 
 import pytest
 from kombu.exceptions import OperationalError
 
+from demo.launcher import free_port
 from tests.redis_server import RedisServer
 from worker.queues import BUILDS, Queues
 
@@ -13,8 +13,7 @@ def test_the_queue_trusts_only_a_certificate_that_it_can_verify(tmp_path):
     self_signed = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
     command = ["openssl", *self_signed.split(), "-out", certificate, "-keyout", key]
     subprocess.run(command, check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     tls = {"port": port, "cert-file": certificate, "key-file": key, "auth-clients": "no"}
     with RedisServer(tmp_path, **{f"tls-{name}": value for name, value in tls.items()}) as server:
         server.client.ping()

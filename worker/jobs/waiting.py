@@ -126,9 +126,11 @@ def next_turn(services: Services) -> Iterator[Ticket | None]:
         with Lease(store, f"running:{place.key}", services.settings.lease_seconds).held() as ours:
             if not ours:
                 continue
-            if _ticket(store, place.key) is None:
+            ticket = _ticket(store, place.key)
+            if ticket is None:
                 store.remove("line", name)  # a sweep has its target ask again
-            if ticket := _ticket(store, place.key):  # read anew: a look may just have asked
+                ticket = _ticket(store, place.key)  # unless a look has just done so
+            if ticket:
                 store.put("line", name, json.dumps([place.since, now]), DAY)
                 store.put("served", str(place.repository), str(now), DAY)
                 yield ticket

@@ -114,10 +114,9 @@ def _config_problems(source: bytes | None) -> list[Problem]:
 def build_result(state: Refactoring, visit: Visit) -> BuildResult | None:
     """The verdict on the head's code, if there is one: the state outlives the cache."""
     result = visit.results.build(Build(visit.head, state.retried_by))
-    code = visit.access.objects.code(visit.head)
-    baseline, attempt = state.baseline, state.attempt
     if result and result.outcome != "unavailable":
         return result
+    code, baseline, attempt = visit.access.objects.code(visit.head), state.baseline, state.attempt
     if baseline and baseline.code == code and holds(baseline, visit.rules.plan):
         return BuildResult("green")
     if attempt and attempt.code == code and attempt.verdict != "unbuilt":

@@ -40,8 +40,8 @@ class Visit:
         last = services.store.get(f"location:{self.target.key}")
         self._guess = _LOCATION.validate_json(last) if last else None
         self._early: Future[Fetched] | None = None
-        # After a failure the mirror may be damaged, which only a fetch would notice.
-        must_fetch = hint.moved or setbacks.is_failing(services.store, self.target.key)
+        # A first look or a push has something to fetch. After a failure the mirror is not trusted.
+        must_fetch = not last or hint.moved or setbacks.is_failing(services.store, self.target.key)
         self._read_refs = access.mirror.fetch if must_fetch else access.mirror.refresh
         if self._guess:
             self._early = pool.submit(self._read_refs, self._guess)
@@ -96,7 +96,7 @@ class Visit:
             return self._early.result()
         text = _LOCATION.dump_json(location).decode()
         self.services.store.set(f"location:{self.target.key}", text, 7 * DAY)
-        return self._read_refs(location) if self._guess else self.access.mirror.fetch(location)
+        return self._read_refs(location)
 
     @property
     def git_lags(self) -> bool:

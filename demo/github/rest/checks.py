@@ -118,13 +118,13 @@ def _check(wanted: _NewRun) -> None:
 
 
 def _apply(run: CheckRun, wanted: _NewRun) -> None:
-    run.details_url = wanted.details_url or run.details_url
+    run.details_url = wanted.details_url or None
     run.external_id = wanted.external_id
     if wanted.started_at:
         run.started_at = int(wanted.started_at.timestamp())
     if output := wanted.output:
         run.title, run.summary, run.text = output.title, output.summary, output.text
-        run.annotations += [note.model_dump(exclude_unset=True) for note in output.annotations]
+        run.annotations = [note.model_dump(exclude_unset=True) for note in output.annotations]
     if wanted.conclusion:
         run.status, run.conclusion = "completed", wanted.conclusion
         run.completed_at = int(wanted.completed_at.timestamp()) if wanted.completed_at else now()
