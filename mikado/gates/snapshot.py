@@ -73,6 +73,7 @@ class Snapshot:
     thread: Thread
     head: Sha
     base: Sha
+    default: Sha  # the tip of the default branch, which a stacked pull request also builds on
     history: History
     results: Results
     config: Config

@@ -102,6 +102,7 @@ class World:
             thread=THREAD,
             head=self.head,
             base=self.base,
+            default=self.base,
             history=self.git,
             results=self,
             config=parse_config(None),

@@ -60,6 +60,7 @@ class Look:
             thread=visit.thread,
             head=visit.head,
             base=visit.fetched.base,
+            default=visit.fetched.default,
             history=visit.access.objects,
             results=visit.results,
             config=rules.config,
