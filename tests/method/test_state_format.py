@@ -12,7 +12,7 @@ SAMPLE = Path(__file__).with_name("state-v1.json").read_bytes()
 
 def test_the_first_format_opens_whole():
     record = records.parse(SAMPLE)
-    assert record.model_dump(mode="json") == json.loads(SAMPLE)
+    assert record.model_dump(mode="json", exclude_unset=True) == json.loads(SAMPLE)
     assert record.refactoring.attempt.node == "N2"
 
 

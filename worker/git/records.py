@@ -8,7 +8,7 @@ from mikado.history import Sha
 from mikado.state import Refactoring, Stored
 from worker.git.objects import Objects
 
-VERSION = 1
+VERSION = 2
 FILE = "state.json"
 
 
@@ -20,7 +20,7 @@ class Letter(Stored):
 
 
 class Record(Stored):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2  # 2 only adds keys, so 1 is read as it is
     refactoring: Refactoring
     handled: list[str] = Field(default_factory=list)  # the commands that have changed the state
     handled_until: float = 0  # when the newest of them was posted
@@ -57,7 +57,7 @@ def read(objects: Objects, commit: Sha) -> Record:
 
 
 def write(objects: Objects, record: Record, parent: Sha | None) -> Sha:
-    text = record.model_dump_json(indent=1) + "\n"
+    text = record.model_copy(update={"version": VERSION}).model_dump_json(indent=1) + "\n"
     state = record.refactoring
     parents = [parent] if parent and objects.resolve(parent) else []
     tree = objects.write(None, FILE, text.encode())

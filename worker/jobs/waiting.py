@@ -67,6 +67,17 @@ def is_waiting(store: Store, target: Target) -> bool:
     return bool(keys) and all(is_under_way(store, target.repository.id, key) for key in keys)
 
 
+def building_for(store: Store, target: Target, keys: Sequence[str] | None = None) -> float | None:
+    """Seconds since the oldest build among the keys was asked for: by default, those it wants."""
+    keys = _wanted(store, target) or [] if keys is None else keys
+    ages = []
+    for key in keys:
+        times, ticket = store.entry("line", f"{target.repository.id}:{key}"), _ticket(store, key)
+        if times and ticket and isinstance(ticket.job, Build):
+            ages.append(max(0.0, time.time() - json.loads(times)[0]))
+    return max(ages, default=None)
+
+
 def request(services: Services, ticket: Ticket) -> None:
     store, target = services.store, ticket.target
     store.put(f"waiters:{ticket.key}", target.key, _TARGET.dump_json(target).decode(), DAY)

@@ -77,6 +77,8 @@ class Look:
         self.answering = snapshot.orders[0].key if snapshot.orders else None
         step = decide(visit.state, snapshot)
         standing = visit.standing(step)
+        if step.posts:  # not in the status comment, which would then change with every look
+            standing = replace(standing, building_for=self._building_for(step))
         letters = [Letter(key=post.key, body=comments.write(post, standing)) for post in step.posts]
         try:
             if step.changed:
@@ -98,6 +100,13 @@ class Look:
         except PushRefused as refused:
             return self._tell_of_refusal(refused, snapshot, bool(snapshot.orders))
         return step
+
+    def _building_for(self, step: Step) -> float | None:
+        visit, store = self._visit, self._services.store
+        if keys := [visit.results.key(job) for job in step.jobs if isinstance(job, Build)]:
+            return waiting.building_for(store, visit.target, keys) or 0.0
+        # An answer that changes nothing names no jobs, and leaves those of the last look running.
+        return waiting.building_for(store, visit.target) if not step.changed else None
 
     def _push(self, step: Step, letters: list[Letter]) -> None:
         visit = self._visit

@@ -21,6 +21,7 @@ class Standing:
     graph: Graph | None = None
     jobs: tuple[Job, ...] = ()
     staff: Staff = field(default_factory=Staff)
+    building_for: float | None = None  # seconds since the awaited build was asked for
 
     @property
     def phase(self) -> str:
@@ -47,7 +48,7 @@ class Standing:
 
     @property
     def building(self) -> bool:
-        return any(isinstance(job, Build) for job in self.jobs)
+        return self.building_for is not None or any(isinstance(job, Build) for job in self.jobs)
 
     @property
     def assignment(self) -> Assignment | None:
