@@ -45,7 +45,7 @@ def test_toolchains_in_a_private_home_work_and_the_rest_of_it_is_hidden(bench, h
         program(home / secret, "canary")
     on_path(home / ".pyenv/shims", home / ".cargo/bin", home / ".local/bin", home, "/", ".")
     seen = bench.output(
-        f"node; python3; rustup; uv; grep -r canary {home}; ! touch {home}/sdk/node/x"
+        f"node; python3; rustup; uv; ! grep -r canary {home}; ! touch {home}/sdk/node/x"
     )
     assert {"node-22", "python-3.99", "rust-1", "uv-1"} <= set(seen.split())
     assert "canary" not in seen
@@ -62,7 +62,7 @@ def test_secrets_inside_a_toolchain_stay_hidden(bench, tmp_path, on_path):
         private_key_file=prefix / "key.pem",
         signing_key_file=prefix / "signing-key",
     )
-    assert bench.output(f"grep -rhs canary- {prefix}; true") == "canary-lib/shown"
+    assert bench.output(f"grep -rhs canary- {prefix} || true") == "canary-lib/shown"
 
 
 def test_the_bots_own_environment_is_hidden(bench, tmp_path, on_path, monkeypatch):
@@ -77,7 +77,7 @@ def test_the_operator_can_show_more_but_root_only_files_stay_closed(bench, tmp_p
     program(tmp_path / "extra/closed", "canary")
     (tmp_path / "extra/closed").chmod(0o600 if os.geteuid() == 0 else 0)
     bench.configure(sandbox_paths=f"{tmp_path}/extra")
-    seen = bench.output(f"cat {tmp_path}/extra/*; true")
+    seen = bench.output(f"cat {tmp_path}/extra/* || true")
     assert "shown" in seen
     assert "canary" not in seen
 

@@ -27,7 +27,7 @@ def test_the_self_test_passes(anywhere):
 
 def test_no_variable_of_the_worker_shows_in_any_process(confined, monkeypatch):
     monkeypatch.setenv("WORKER_TOKEN", "canary-variable")
-    seen = confined.output("env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null; true")
+    seen = confined.output("env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null || :")
     assert "HOME=/home/sandbox" in seen
     assert "canary-variable" not in seen
 
@@ -38,7 +38,9 @@ def test_files_of_the_worker_and_of_other_repositories_are_out_of_reach(confined
     (confined.settings.data_dir / ".env").write_text("canary-key")
     (tmp_path / "outside").write_text("canary-outside")
     files = {"link": ("120000", str(tmp_path / "outside"))}
-    seen = confined.output(f"cat link ~/x /tmp/x; grep -r canary- {tmp_path}; echo end", files)
+    seen = confined.output(
+        f"set +e; cat link ~/x /tmp/x; grep -r canary- {tmp_path}; echo end", files
+    )
     assert seen.endswith("end")
     assert "canary-" not in seen
 

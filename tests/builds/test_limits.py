@@ -138,7 +138,7 @@ def test_eviction_ends_a_killed_workers_container_but_not_a_live_ones(confined, 
 
 def test_builds_of_one_repository_run_at_once(anywhere, seconds):
     sources = [anywhere.commit({"name": name}) for name in "abc"]
-    plan = anywhere.plan(f"sleep {seconds}; cat name")
+    plan = anywhere.plan(f"sleep {seconds} || cat name")
     with ThreadPoolExecutor() as pool:
         builds = [pool.submit(anywhere.builder.build, source, plan, never) for source in sources]
         eventually(lambda: len(running(seconds)) == 3)

@@ -11,6 +11,7 @@ from worker.builds.errors import Checkpoint
 from worker.builds.sandbox import SCRIPT, Job, Limit, Sandbox
 from worker.builds.script import STDIN, certificates, script
 from worker.builds.settings import BuildSettings
+from worker.builds.shell import strict
 from worker.builds.slot import INBOX
 from worker.builds.supervision import supervise
 
@@ -63,7 +64,7 @@ class Runner:
             for command in commands:
                 if len(commands) > 1:
                     log.write(b"\n" * bool(log.tell()) + heading(command).encode(errors="replace"))
-                status, limit = self.run(command, deadline - time.monotonic(), access, log)
+                status, limit = self.run(strict(command), deadline - time.monotonic(), access, log)
                 if status != 0 or limit:
                     failed.append(command)
                     if limit or not keep_going:

@@ -20,6 +20,7 @@ from worker.builds.layers import Layer, Layers
 from worker.builds.runner import Access, Runner
 from worker.builds.script import environment
 from worker.builds.settings import MEGABYTE
+from worker.builds.shell import strict
 from worker.builds.slot import HOME, TMP, TREE, Slot
 from worker.builds.supervision import explanation
 from worker.builds.verdict import Judge
@@ -56,7 +57,8 @@ class Workspace:
         self._checkout = Checkout(source, slot.tree, slot.path / "index", runner.checkpoint)
         self.judge = Judge(plan, self._checkout, runner)
         access = Access(settings.setup_network, variables=settings.setup_environment)
-        recipe = ascii((plan.setup, runner.sandbox.name, tools, access, environment(places)))
+        commands = [strict(command) for command in plan.setup]
+        recipe = ascii((commands, runner.sandbox.name, tools, access, environment(places)))
         self._layers = Layers(
             builds_folder(settings, source.repository_id),
             hashlib.sha256(recipe.encode()).hexdigest()[:24],
