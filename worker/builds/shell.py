@@ -10,12 +10,12 @@ from contextlib import suppress
 
 # A pipe's stages write their statuses to descriptor 8. One that died of SIGPIPE has not failed:
 # its reader had seen enough.
-_PIPE = " ( {"
+_PIPE = " ( ( exec 8>&1;"  # BusyBox undoes any other redirection before it runs a trap
 _STAGE = " ( trap 'echo $? >&8' EXIT; ( exec 8>&- 9>&-; "
 _NEXT = " ); exit $? )"  # a shell may skip the trap if a subshell comes last
 _LAST = " ( trap 'echo $? last >&8' EXIT; ( exec >&9 8>&- 9>&-; "
 _END = _NEXT + (
-    "; } 8>&1 | { r=0; while IFS=' ' read -r s l; do "
+    " ) | { r=0; while IFS=' ' read -r s l; do "
     "case $s$l in 0*|141) ;; *) r=$s;; esac; done; exit $r; } ) 9>&1"
 )
 _CHECK = "; (exit $?)"  # a plain command again, which `set -e` heeds wherever it is in force
