@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from mikado.commands import commands_in
-from worker.hints import Hint, MergeGroup, Repository, Target
-from worker.looks.checks import BUILD, GRAPH
+from worker.hints import Event, Hint, MergeGroup, Repository, SuiteRerun, Target
+from worker.looks.checks import BUILD, GRAPH, number_of
 from worker.wording import markers
 
 ACTIONS = {
@@ -22,7 +22,7 @@ _QUEUE_BRANCH = "gh-readonly-queue/"
 Payload = Mapping[str, Any]
 
 
-def hints_in(event: str, payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
+def hints_in(event: str, payload: Payload, delivery: str) -> list[Event]:
     """Raises LookupError, TypeError or ValueError if the payload is not of GitHub's shape."""
     action = payload["action"]
     if action not in ACTIONS[event]:
@@ -59,7 +59,7 @@ def _group(payload: Payload, ref: str, head: str, base: str, rerun: str = "") ->
     )
 
 
-def _comment(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
+def _comment(payload: Payload, delivery: str) -> list[Event]:
     comment, issue = payload["comment"], payload["issue"]
     body, user = comment["body"] or "", comment["user"] or {}
     target = _target(payload, issue, is_issue="pull_request" not in issue)
@@ -74,7 +74,7 @@ def _comment(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
     return [Hint(target, delivery, time.time(), user["login"], int(comment["id"]), born)]
 
 
-def _review(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
+def _review(payload: Payload, delivery: str) -> list[Event]:
     review = payload["review"]
     if not commands_in(review["body"] or ""):
         return []
@@ -86,7 +86,7 @@ def _review(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
     return [Hint(target, delivery, edited=markers.review_key(int(review["id"])))] if changed else []
 
 
-def _rerun(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
+def _rerun(payload: Payload, delivery: str) -> list[Event]:
     run = payload.get("check_run")
     suite = run["check_suite"] if run else payload["check_suite"]
     names = (run["name"],) if run else (GRAPH, BUILD)
@@ -96,7 +96,9 @@ def _rerun(payload: Payload, delivery: str) -> list[Hint | MergeGroup]:
     if branch.startswith(_QUEUE_BRANCH):
         head = (run or suite)["head_sha"]
         return [_group(payload, f"refs/heads/{branch}", head, "", delivery)]
-    # A fork's pull request is listed nowhere in the payload, so the run carries its number.
-    own = [{"number": run["external_id"].partition(":")[0]}] if run else suite["pull_requests"]
     sender = payload["sender"]["login"]
-    return [Hint(_target(payload, pull), delivery, rerun=names, rerun_by=sender) for pull in own]
+    if not run:
+        return [SuiteRerun(_repository(payload), suite["head_sha"], delivery, sender)]
+    # A fork's pull request is listed nowhere in the payload, so the run carries its number.
+    target = Target(_repository(payload), number_of(run))
+    return [Hint(target, delivery, rerun=names, rerun_by=sender)] if target.number else []

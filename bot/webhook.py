@@ -14,7 +14,7 @@ import structlog
 from kombu.exceptions import OperationalError
 
 from bot import events
-from worker.hints import Hint, MergeGroup
+from worker.hints import Event, Hint
 from worker.services import Services
 
 log = structlog.get_logger()
@@ -83,5 +83,5 @@ class Receiver:
         return f"The queue is down. {advice}", HTTPStatus.SERVICE_UNAVAILABLE
 
 
-def _repository(hint: Hint | MergeGroup) -> str:
+def _repository(hint: Event) -> str:
     return (hint.target if isinstance(hint, Hint) else hint).repository.name

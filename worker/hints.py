@@ -49,3 +49,16 @@ class MergeGroup:
     head: str
     base: str
     rerun: str = ""  # the delivery that asked for the check again
+
+
+@dataclass(frozen=True)
+class SuiteRerun:
+    """A press on "Re-run all checks". Its payload lists no pull request that is from a fork."""
+
+    repository: Repository
+    head: str
+    delivery: str
+    by: str
+
+
+Event = Hint | MergeGroup | SuiteRerun

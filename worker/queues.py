@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from celery import Celery
 
-from worker.hints import Hint, MergeGroup, Repository, Target
+from worker.hints import Event, Hint, MergeGroup, Repository, SuiteRerun, Target
 
 LOOKS = "looks"
 BUILDS = "builds"
@@ -37,8 +37,8 @@ class Queues:
     def __init__(self, redis_url: str | None) -> None:
         self._app = celery_app(redis_url, sends_only=True)
 
-    def send(self, hint: Hint | MergeGroup, delay: float | None = None) -> None:
-        task = "look" if isinstance(hint, Hint) else "check_group"
+    def send(self, hint: Event, delay: float | None = None) -> None:
+        task = {Hint: "look", MergeGroup: "check_group", SuiteRerun: "rerun_suite"}[type(hint)]
         self._app.send_task(task, [asdict(hint)], queue=LOOKS, countdown=delay)
 
     def remind(self, target: Target, delay: float | None = None) -> None:

@@ -33,7 +33,7 @@ class Access:
     client: Client
     mirror: Mirror
     objects: Objects
-    login: str  # the bot's
+    bot_id: int
 
 
 class Services:
@@ -91,7 +91,7 @@ class Services:
         with in_use(settings, repository.id), Objects(git_dir, bot.author, *signing) as objects:
             client, mirror = Client(installation, repository), Mirror(git_dir, installation)
             try:
-                yield Access(client, mirror, objects, bot.login)
+                yield Access(client, mirror, objects, bot.id)
             except (GitCommandError, OSError, ValueError) as error:
                 self.mend(mirror, str(error))
                 raise

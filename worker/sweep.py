@@ -18,6 +18,7 @@ from worker.wording import markers
 
 MAX_UNSEEN = 30  # pull requests without a refactoring that one sweep checks for the first time
 _OVERLAP = 60
+_REQUESTS = 3  # for each repository
 _AT_ONCE = 4  # repositories; the rest follow in steps, so that commands get in between
 
 
@@ -44,15 +45,20 @@ def sweep(services: Services) -> None:
 
 
 def sweep_installation(services: Services, installation: int) -> None:
+    if services.store.get(f"sweep-under-way:{installation}") is not None:
+        return
     listed = services.installation(installation).polled(
         "/installation/repositories?per_page=100",
         lambda page: [[r["id"], r["full_name"], r.get("archived")] for r in page["repositories"]],
     )
     step = min(0.5, services.settings.sweep_seconds / 2 * _AT_ONCE / max(1, len(listed)))
-    for place, (repository, name, archived) in enumerate(listed):
-        if services.settings.serves(name) and not archived:
-            delay = place // _AT_ONCE * step
-            services.queues.sweep(Repository(installation, repository, name), delay or None)
+    served = [row for row in listed if services.settings.serves(row[1]) and not row[2]]
+    if gap := services.pacing.sweep_gap(services.app.transport.response_seconds) * _REQUESTS:
+        step = max(step, gap * _AT_ONCE)
+        services.store.set(f"sweep-under-way:{installation}", "", gap * len(served))
+    for place, (repository, name, _) in enumerate(served):
+        delay = place // _AT_ONCE * step
+        services.queues.sweep(Repository(installation, repository, name), delay or None)
 
 
 def sweep_repository(services: Services, repository: Repository) -> None:
@@ -83,16 +89,16 @@ def _with_new_commands(services: Services, access: Access) -> Iterator[Target]:
     store, client, repository = services.store, access.client, access.client.repository
 
     def digest(comment: Json) -> _Comment:
-        body, author = comment["body"] or "", (comment["user"] or {}).get("login")
+        body, user = comment["body"] or "", comment["user"] or {}
         commands = is_heard(comment, services.settings.allowed_bots) and commands_in(body)
-        marker = markers.read(body) if author == access.login else None
+        marker = markers.read(body) if user.get("id") == access.bot_id else None
         number = int(comment["issue_url"].rpartition("/")[2])
         return _Comment(
             updated=seconds(comment["updated_at"]),
             id=comment["id"],
             number=number,
             is_issue=f"/issues/{number}#" in comment["html_url"],
-            commander=author if commands else None,
+            commander=user["login"] if commands else None,
             answers=marker.command if marker and not marker.review else None,
         )
 

@@ -12,7 +12,7 @@ from structlog.contextvars import bind_contextvars, clear_contextvars
 
 from worker import sweep
 from worker.faults import Denied, TryLater
-from worker.hints import Hint, MergeGroup, Repository, Target
+from worker.hints import Hint, MergeGroup, Repository, SuiteRerun, Target
 from worker.jobs import running
 from worker.looks import attention
 from worker.services import Services
@@ -55,6 +55,7 @@ def register(app: Celery, services: Services) -> None:
     add("look", look, Hint)
     add("remind", remind, Target)
     add("check_group", check_group, MergeGroup)
+    add("rerun_suite", attention.rerun_suite, SuiteRerun)
     add("run_jobs", lambda services, _: running.run_jobs(services), type(None))
     add("sweep_installation", sweep.sweep_installation, int)
     add("sweep_repository", sweep.sweep_repository, Repository)

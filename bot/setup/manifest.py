@@ -60,7 +60,9 @@ class Choices:
 
     @property
     def permissions(self) -> dict[str, str]:
-        return PERMISSIONS | ({"workflows": "write"} if self.workflows else {})
+        # The bot sets no status, but a ruleset pins a required check only to an App that may.
+        pinning = {"statuses": "write"}
+        return PERMISSIONS | pinning | ({"workflows": "write"} if self.workflows else {})
 
     @property
     def webhook_url(self) -> str:

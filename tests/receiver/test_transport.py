@@ -40,3 +40,12 @@ def test_a_denial_is_final_and_quotes_no_token():
     responses.post(f"{API}/comments", status=403, json={"message": "Not for ghs_secret"})
     with pytest.raises(Denied, match=r"403 Not for \[redacted\]"):
         post()
+
+
+@responses.activate
+def test_a_validation_failure_gives_its_reasons():
+    errors = [{"message": "No commits between a and b"}, {"field": "base", "code": "invalid"}, "No"]
+    body = {"message": "Validation Failed", "errors": errors}
+    responses.post(f"{API}/comments", status=422, json=body)
+    with pytest.raises(Denied, match="Failed: No commits between a and b; base is invalid; No"):
+        post()

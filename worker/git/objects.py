@@ -100,7 +100,7 @@ class Objects:
             written = _AUTHOR.search(headers)
             author = Author(*written.groups()) if written else Author("", "")
             parents = tuple(re.findall(r"^parent (\w+)$", headers, re.MULTILINE))
-            by_bot = author.email == self._bot.email
+            by_bot = _account(author.email) == _account(self._bot.email)
             self._commits[sha] = Commit(sha, headers[5:45], parents, author, message, by_bot)
         return self._commits[sha]
 
@@ -265,6 +265,11 @@ class Objects:
         lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
         lines += ["author - <-> 0 +0000", "committer - <-> 0 +0000", "", ""]
         return self._store(b"commit", "\n".join(lines).encode()).hex()
+
+
+def _account(email: str) -> str:
+    """A bot's address without its login, which changes when the App is renamed."""
+    return re.sub(r"^(\d+)\+[^@]+\[bot\]@", r"\1+[bot]@", email)
 
 
 def _names(path: str) -> tuple[bytes, ...]:

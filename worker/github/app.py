@@ -55,7 +55,7 @@ class _Token:
 
 @dataclass(frozen=True)
 class Identity:
-    login: str
+    id: int  # renaming the App changes its login, on old comments too
     author: Author
 
 
@@ -86,7 +86,7 @@ class App:
                 lambda token: self.transport.request(token, "GET", f"/users/{quote(login)}").data,
             )
             email = f"{user['id']}+{login}@users.noreply.{self._host}"
-            self._identity = Identity(login, Author(login, email))
+            self._identity = Identity(user["id"], Author(login, email))
         return self._identity
 
     def with_token(

@@ -13,6 +13,8 @@ Limits = tuple[tuple[int, int], ...]
 CONTENT_LIMITS = ((26, 30), (166, 1800))
 STRANGER_LIMITS = ((4, 30), (20, 1800))  # commands: each takes a reaction and an answer
 PUSH_LIMITS = ((30, 300),)  # GitHub recommends six a minute; a burst is what people wait for
+# GitHub allows 900 reads and 90 seconds of response time a minute, 304s included. Sweeps get half.
+SWEEP_READS, SWEEP_RESPONSE_SECONDS = 450, 45
 
 
 class Pacing:
@@ -32,6 +34,11 @@ class Pacing:
 
     def before_push(self, repository: Repository) -> None:
         self._spend(f"pushes:{repository.id}", PUSH_LIMITS)
+
+    def sweep_gap(self, response_seconds: float) -> float:
+        """The seconds that a sweep must leave between its requests."""
+        gap = max(60 / SWEEP_READS, 60 * response_seconds / SWEEP_RESPONSE_SECONDS)
+        return gap if self._enabled else 0
 
     def admits_stranger(self, installation: int) -> bool:
         return not self._wait(f"strangers:{installation}", STRANGER_LIMITS)

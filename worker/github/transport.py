@@ -40,6 +40,7 @@ class Transport:
     def __init__(self, api_url: str) -> None:
         self._api_url = api_url
         self._idle: queue.LifoQueue[Github] = queue.LifoQueue()
+        self.response_seconds = 0.0  # a moving average
 
     @property
     def graphql_url(self) -> str:
@@ -58,8 +59,11 @@ class Transport:
                 seconds_between_requests=None,
                 seconds_between_writes=None,
             )
+        began = time.monotonic()
         try:
             yield client
+            seconds = time.monotonic() - began
+            self.response_seconds = 0.8 * (self.response_seconds or seconds) + 0.2 * seconds
         finally:
             self._idle.put(client)
 
@@ -97,7 +101,7 @@ class Transport:
 
 def _failure(what: str, answer: Answer) -> Exception:
     status, headers = answer.status, answer.headers
-    said = answer.data.get("message", "") if isinstance(answer.data, dict) else ""
+    said = _said(answer.data) if isinstance(answer.data, dict) else ""
     reason = f"{what}: {status} {said}".strip()
     if status in (403, 429):
         if headers.get("retry-after", "").isdecimal():
@@ -111,3 +115,14 @@ def _failure(what: str, answer: Answer) -> Exception:
     if status == 401:
         return Unauthorised(reason)
     return TryLater(reason) if status >= 500 else Denied(status, reason)
+
+
+def _said(data: Mapping[str, Any]) -> str:
+    """A 422's message is only "Validation Failed". Its reasons are objects or plain text."""
+    reasons = (
+        error.get("message") or f"{error.get('field')} is {error.get('code')}"
+        if isinstance(error, dict)
+        else error
+        for error in data.get("errors") or ()
+    )
+    return ": ".join(filter(None, [data.get("message"), "; ".join(map(str, reasons))]))

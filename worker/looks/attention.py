@@ -6,7 +6,7 @@ from dataclasses import replace
 from structlog.contextvars import bind_contextvars
 
 from worker.faults import Denied
-from worker.hints import Hint, MergeGroup, Target
+from worker.hints import Hint, MergeGroup, SuiteRerun, Target
 from worker.jobs import waiting
 from worker.looks import agenda, checks, orders, setbacks
 from worker.looks.look import Look
@@ -22,6 +22,14 @@ def hear(services: Services, hint: Hint) -> None:
             services.store.set(f"delivery:{hint.target.key}", hint.delivery, DAY)
         agenda.flag(services.store, hint.target)
         attend(services, hint)
+
+
+def rerun_suite(services: Services, suite: SuiteRerun) -> None:
+    with services.access(suite.repository) as access:
+        runs = access.client.check_runs(suite.head)
+    for number in sorted(set(filter(None, map(checks.number_of, runs)))):
+        target, names = Target(suite.repository, number), (checks.GRAPH, checks.BUILD)
+        services.queues.send(Hint(target, suite.delivery, rerun=names, rerun_by=suite.by))
 
 
 def name_in_logs(store: Store, target: Target) -> None:

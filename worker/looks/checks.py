@@ -18,6 +18,7 @@ from mikado.state import Refactoring
 from worker.git.audit import audit
 from worker.git.facts import facts
 from worker.git.objects import Objects
+from worker.github.client import Json
 from worker.hints import MergeGroup
 from worker.looks.visit import Visit
 from worker.services import Access, Services
@@ -31,6 +32,12 @@ MAX_GRAPHS = 50  # changed in one pull request
 
 def ask_again(store: Store, repository: int, number: int, name: str, delivery: str) -> None:
     store.put(f"reruns:{repository}:{number}", name, delivery, DAY)
+
+
+def number_of(run: Json) -> int:
+    """The pull request that a run of the bot's is for."""
+    number = (run["external_id"] or "").partition(":")[0]
+    return int(number) if number.isdecimal() else 0
 
 
 @dataclass

@@ -44,9 +44,9 @@ def is_heard(written: Json, allowed_bots: Sequence[str]) -> bool:
 
 class Conversation:
     def __init__(
-        self, client: Client, number: int, login: str, comments: list[Json], reviews: list[Json]
+        self, client: Client, number: int, bot_id: int, comments: list[Json], reviews: list[Json]
     ) -> None:
-        self._client, self._number, self._login = client, number, login
+        self._client, self._number, self._bot_id = client, number, bot_id
         self._comments, self._reviews = comments, reviews
         self._own: list[_Own] = []
         for comment in comments:
@@ -54,7 +54,7 @@ class Conversation:
                 self._note(comment)
 
     def _is_own(self, written: Json) -> bool:
-        return bool(written.get("user")) and written["user"]["login"] == self._login
+        return bool(written.get("user")) and written["user"]["id"] == self._bot_id
 
     def _note(self, comment: Json) -> None:
         if marker := markers.read(comment["body"]):

@@ -88,8 +88,8 @@ def _tell(services: Services, target: Target, message: Message, answering: str |
     """Through the API alone, since git or the disk may be what fails. Once for each outage."""
     repository = target.repository
     client = Client(services.installation(repository.installation, repository.id), repository)
-    login, said = services.app.identity(repository).login, client.comments(target.number)
-    conversation = Conversation(client, target.number, login, said, [])
+    bot_id, said = services.app.identity(repository).id, client.comments(target.number)
+    conversation = Conversation(client, target.number, bot_id, said, [])
     asked = conversation.unanswered(services.settings.allowed_bots)
     is_asked = any(not orders.is_muted(services.store, target, one.author) for one in asked)
     if not (answering or is_asked or conversation.status):
@@ -97,15 +97,15 @@ def _tell(services: Services, target: Target, message: Message, answering: str |
     # A bug answers its command, which would otherwise block those after it for good.
     command = answering if message.name == "bug" else None
     about = f"{message.name}/{command or ''}/"
-    last = next((m for c in reversed(said) if (m := _news(c, login))), "")
+    last = next((m for c in reversed(said) if (m := _news(c, bot_id))), "")
     if not last.startswith(about):
         post = Post("problem", f"{about}{conversation.newest_comment}", (message,), command)
         thread = Thread(target.number, "", "", is_issue=target.is_issue)
         conversation.post(comments.write(post, Standing(thread)))
 
 
-def _news(comment: Json, login: str) -> str | None:
+def _news(comment: Json, bot_id: int) -> str | None:
     """The key of a comment of the bot's. Its status comment has none."""
-    is_own = (comment["user"] or {}).get("login") == login
+    is_own = (comment["user"] or {}).get("id") == bot_id
     marker = markers.read(comment["body"]) if is_own else None
     return marker.key if marker else None

@@ -51,7 +51,7 @@ class Visit:
             self.subject = subjects.read(client, self.target)
             orders.mend_timestamps(services.store, self.target, said.result())
             self.conversation = Conversation(
-                client, number, access.login, said.result(), reviews.result() if reviews else []
+                client, number, access.bot_id, said.result(), reviews.result() if reviews else []
             )
         finally:
             wait([self._early] if self._early else [])
