@@ -176,7 +176,8 @@ def _go(tree: _Tree) -> Plan | None:
     version = _found(r"^go\s+(1\.\d+)", tree.text("go.mod"), "1")
     fetch = () if "vendor/modules.txt" in tree.files else ("go mod download",)
     setup = (*fetch, "go build std")  # or every build would compile the standard library anew
-    build = ("go build ./...", "go test ./...")
+    # Without -e, the compiler stops at a package's tenth error.
+    build = ("go build -gcflags=-e ./...", "go test -gcflags=-e ./...")
     return Plan(build, setup, f"golang:{version}", inferred_from="go.mod")
 
 

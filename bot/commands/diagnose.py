@@ -9,9 +9,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from mikado.diagnostics import Analysis, Project, Reading, analyse, read_log
+import webencodings
 
-_LONGEST_READ = 1_000_000  # so that a log without line breaks is not held whole
+from mikado.diagnostics import Analysis, Project, Reading, Report, analyse, read_log
+
+_CHUNK = 256 * 1024
+_LINE_END = re.compile(r"\r\n|\n|\r(?!\Z)")
+_LONGEST_LINE = 1_000_000  # so that a log without line breaks is not held whole
 _LARGEST_SOURCE = 2_000_000
 
 
@@ -41,8 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     project = _project(arguments.root)
     try:
-        diff = arguments.diff.read_text("utf-8-sig", "replace") if arguments.diff else ""
-        reports = [path.read_bytes() for path in arguments.report]
+        diff = "".join(_lines(arguments.diff)) if arguments.diff else ""
+        reports = [Report(str(path), path.read_bytes()) for path in arguments.report]
         reading = read_log(_lines(arguments.log), project, reports)
     except OSError as error:
         print(
@@ -57,14 +61,20 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         for line in _as_text(reading, analysis):
             print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "", line))
-    return 0
+    for report in reading.unread_reports:
+        print(f"mikado-bot diagnose: {report}", file=sys.stderr)
+    return 2 if reading.unread_reports and not reading.diagnostics else 0
 
 
-def _lines(name: str) -> Iterator[str]:
+def _lines(name: str | Path) -> Iterator[str]:
     piped = name == "-"
-    source = sys.stdin.fileno() if piped else name
-    with open(source, encoding="utf-8", errors="replace", closefd=not piped) as log:
-        yield from iter(partial(log.readline, _LONGEST_READ), "")
+    with open(sys.stdin.fileno() if piped else name, "rb", closefd=not piped) as file:
+        texts, _ = webencodings.iter_decode(iter(partial(file.read, _CHUNK), b""), "utf-8")
+        rest = ""
+        for text in texts:
+            *lines, rest = _LINE_END.split(rest[:_LONGEST_LINE] + text)
+            yield from (f"{line}\n" for line in lines)
+        yield rest
 
 
 def _project(given: Path | None) -> Project:
@@ -113,11 +123,12 @@ def _as_json(reading: Reading, analysis: Analysis) -> dict[str, object]:
         "pattern": pattern and {"name": pattern.name, "why": pattern.why},
         "tests_run": reading.tests_run,
         "may_hide_more": reading.may_hide_more,
+        "unread_reports": [{"name": r.name, "reason": r.reason} for r in reading.unread_reports],
     }
 
 
 def _as_text(reading: Reading, analysis: Analysis) -> Iterator[str]:
-    if not analysis.causes:
+    if not analysis.causes and not reading.unread_reports:
         yield "No errors recognised in this log."
     for number, cause in enumerate(analysis.causes, 1):
         yield f"{number}. {cause.title} ({cause.count} error{'s' * (cause.count != 1)})"

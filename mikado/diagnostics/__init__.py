@@ -5,7 +5,8 @@ from mikado.diagnostics.cause import Cause
 from mikado.diagnostics.log import plain
 from mikado.diagnostics.paths import is_test_path
 from mikado.diagnostics.reading import read_log, without_tests
-from mikado.diagnostics.values import Diagnostic, Pattern, Project, Reading
+from mikado.diagnostics.tasks import command_start
+from mikado.diagnostics.values import Diagnostic, Pattern, Project, Reading, Report, UnreadReport
 
 __all__ = [
     "Analysis",
@@ -14,7 +15,10 @@ __all__ = [
     "Pattern",
     "Project",
     "Reading",
+    "Report",
+    "UnreadReport",
     "analyse",
+    "command_start",
     "is_test_path",
     "plain",
     "read_log",

@@ -16,6 +16,7 @@ MOST_DIAGNOSTICS = 2500
 MOST_TESTS = 5000  # names for one diagnostic
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_EXCUSABLE = (Weight.STRAY, Weight.GUESS, Weight.VERDICT)
 _NOWHERE = Frame("")
 _in_tests = lru_cache(maxsize=20_000)(is_test_path)
 
@@ -90,6 +91,7 @@ class Collector:
         self._cut_short = False
         self._places = places
         self._piles = {weight: _Pile() for weight in Weight}
+        self._earlier: dict[Weight, list[_Entry]] = {weight: [] for weight in Weight}
         self._directories = [""]
         self._explained = False  # whether the current test run has reported a failure itself
 
@@ -101,13 +103,23 @@ class Collector:
     def needs_guesses(self) -> bool:
         return not (self._piles[Weight.FIRM].entries or self._piles[Weight.GUESS].overflowed)
 
+    def enter(self, folder: str) -> None:
+        """Another task's output follows. Its passing tests excuse nothing in another package."""
+        if folder == self._directories[0]:
+            return
+        for weight in _EXCUSABLE:
+            earlier = self._earlier[weight]
+            earlier += list(self._piles[weight].entries.values())[: MOST_PLACES - len(earlier)]
+            self._piles[weight] = _Pile()
+        self._directories = [folder]
+
     def add(self, tool: str, event: Event) -> None:
         if isinstance(event, Finding):
             self._file(tool, event)
         elif isinstance(event, Tally):
             self.tests_run = (self.tests_run or 0) + event.ran
             if self._explained or not event.failed:  # the rest was the tests' own output
-                for weight in (Weight.STRAY, Weight.GUESS, Weight.VERDICT):
+                for weight in _EXCUSABLE:
                     self._piles[weight] = _Pile()
             self._explained = False
         elif isinstance(event, Directory):
@@ -120,7 +132,7 @@ class Collector:
 
     def diagnostics(self) -> list[Diagnostic]:
         firm, summaries, strays, guesses, verdicts = (
-            list(self._piles[weight].entries.values()) for weight in Weight
+            [*self._earlier[weight], *self._piles[weight].entries.values()] for weight in Weight
         )
         detailed = {entry.tool for entry in firm + strays}
         known = firm + strays + [entry for entry in summaries if entry.tool not in detailed]

@@ -31,9 +31,16 @@ def plain(text: str) -> str:
     return text
 
 
+def blocks(lines: Iterable[str]) -> Iterator[str]:
+    """The log as plain text, many whole lines at a time."""
+    lines = iter(lines)
+    while some := [each[:LONGEST_LINE].rstrip("\r\n") for each in islice(lines, _LINES_AT_ONCE)]:
+        yield plain("\n" + "\n".join(some))
+
+
 class Log:
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._lines = iter(lines)
+    def __init__(self, blocks: Iterable[str]) -> None:
+        self._blocks = iter(blocks)
         self._text = ""
         self._at = 0
         self._safe = -1  # a match that starts later may be cut short by the window's end
@@ -86,11 +93,8 @@ class Log:
     def _refill(self) -> None:
         text = self._text[self._at :]
         while not self._ended and len(text) < 4 * _LOOKAHEAD:
-            lines = [
-                each[:LONGEST_LINE].rstrip("\r\n") for each in islice(self._lines, _LINES_AT_ONCE)
-            ]
-            if lines:
-                text += plain("\n" + "\n".join(lines))
-            self._ended = len(lines) < _LINES_AT_ONCE
+            block = next(self._blocks, None)
+            text += block or ""
+            self._ended = block is None
         self._text, self._at = text, 0
         self._safe = len(text) if self._ended else text.rfind("\n", 0, len(text) - _LOOKAHEAD)

@@ -19,6 +19,9 @@ _FOREIGN = re.compile(
     r"|vendor|pkg/mod|lib/python[\d.]+)/|^(?:node:|internal/.*\.js$|/rustc/|/usr/(?:lib|include))"
     r"|^library/(?:core|std|alloc)/|^_testmain\.go|[<>]"
 )
+_RUNNER = re.compile(r"/(?:home/runner/work|Users/runner/work|__w)/([^/]+)/\1/")  # GitHub's
+_MOUNT = re.compile(r"/(?:(?:usr/src/|github/)?(?:app|code|src|workspace))/")  # usual in images
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml", "pom.xml")
 _COMPILED = re.compile(r"(.*?)\b(?:dist|build|out|lib)[\w-]*/(.+)\.([cm]?)jsx?")
 
 
@@ -47,6 +50,14 @@ class Places:
             return Frame(path, None, frame.column, frame.source)
         return frame if path == frame.path else Frame(path, *frame[1:])
 
+    def package_of(self, path: str) -> str:
+        """The folder of the package that holds a file, such as a report."""
+        folder, files = path.removeprefix(self._root), self._files or ()
+        while folder := folder.rpartition("/")[0]:
+            if any(f"{folder}/{manifest}" in files for manifest in _MANIFESTS):
+                break
+        return folder
+
     def relative(self, text: str) -> str:
         """The text without the build's directory, which differs from one build to the next."""
         if self._root == "/" or self._root not in text:
@@ -60,19 +71,24 @@ class Places:
             return None, False
         path = posixpath.normpath(posixpath.join(self._root, directory, printed))
         path = path.removeprefix(self._root)
-        if self._files is not None and path in self._files and not package:
-            return path, False
+        if checkout := _RUNNER.match(path):
+            path = path[checkout.end() :]
+        if self._files is not None and not package:
+            # Some runners enter a package's folder, and still print paths from the root.
+            for candidate in (path, posixpath.normpath(printed)):
+                if candidate in self._files:
+                    return candidate, False
         if _FOREIGN.search(path):
             return None, False
         if self._files is None:
             return (None if path.startswith("/") else path), False
-        if not printed.startswith("/") and (found := self._ending_in(printed, package)):
+        if not printed.startswith("/") and (found := self._ending_in(printed, directory, package)):
             return found, False
         if path.startswith("/"):
             return self._in_another_checkout(path, self._files), False
         return self._source_of(path, self._files), True
 
-    def _ending_in(self, printed: str, package: str) -> str | None:
+    def _ending_in(self, printed: str, directory: str, package: str) -> str | None:
         ending = "/" + re.sub(r"^(?:\.\.?/)+", "", printed)
         found = [p for p in self._by_name[posixpath.basename(ending)] if f"/{p}".endswith(ending)]
         if package:
@@ -84,12 +100,15 @@ class Places:
             else:
                 whole = package.count("/") + 1
                 found = [p for p in found if shared[p] == whole or "/" not in p]
+        found = [path for path in found if path.startswith(f"{directory}/")] or found
         return found[0] if len(found) == 1 else None
 
     @staticmethod
     def _in_another_checkout(path: str, files: frozenset[str]) -> str | None:
         parts = path.split("/")
-        endings = ("/".join(parts[start:]) for start in range(1, len(parts) - 1))
+        endings = ["/".join(parts[start:]) for start in range(1, len(parts) - 1)]
+        if mount := _MOUNT.match(path):  # elsewhere, a file's name alone proves too little
+            endings.append(path[mount.end() :])
         return next((ending for ending in endings if ending in files), None)
 
     @staticmethod

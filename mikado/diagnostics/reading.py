@@ -4,30 +4,38 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 
 from mikado.diagnostics.collector import MOST_TESTS, Collector
 from mikado.diagnostics.faults import classify
-from mikado.diagnostics.log import Log, line
+from mikado.diagnostics.log import Log, blocks, line
+from mikado.diagnostics.packages import Packages
 from mikado.diagnostics.paths import Places
 from mikado.diagnostics.phrases import Kind
 from mikado.diagnostics.readers import READERS, go, unknown
-from mikado.diagnostics.reports import read_report
-from mikado.diagnostics.values import Diagnostic, Project, Reading
+from mikado.diagnostics.reports import Unreadable, read_report
+from mikado.diagnostics.tasks import by_task
+from mikado.diagnostics.values import Diagnostic, Project, Reading, Report, UnreadReport
 
 _RULES = [(tool, rule) for tool, rules in READERS.items() for rule in rules]
+_MOST_UNREAD = 5
 _compiled = cache(line)
 
 
-def read_log(lines: Iterable[str], project: Project, reports: Iterable[bytes] = ()) -> Reading:
+def read_log(
+    lines: Iterable[str], project: Project, reports: Iterable[Report | UnreadReport] = ()
+) -> Reading:
     """Reads a log of any size, and the JUnit XML or SARIF files that the build wrote."""
     places = Places(project)
     logged, reported = Collector(places), Collector(places)
-    _scan(Log(map(go.unwrap, lines)), logged)
-    for report in reports:
-        for event in read_report(report):
-            reported.add("report", event)
-    diagnostics = _merge(logged.diagnostics(), reported.diagnostics())
-    tests_run = logged.tests_run if reported.tests_run is None else reported.tests_run
+    pieces = by_task(blocks(map(go.unwrap, lines)), Packages(project))
+    for task, own in groupby(pieces, key=itemgetter(0)):
+        logged.enter(task.folder)
+        _scan(Log(go.unwrap_all(text) for _, text in own), logged)
+    unread = [fault for report in reports if (fault := _add_report(report, places, reported))]
+    diagnostics = _merge(logged.diagnostics(), reported.diagnostics(), complete=not unread)
+    tests_run = logged.tests_run if unread or reported.tests_run is None else reported.tests_run
     tests = dict.fromkeys(name for diagnostic in diagnostics for name in diagnostic.tests)
     return Reading(
         diagnostics=tuple(diagnostics),
@@ -35,6 +43,7 @@ def read_log(lines: Iterable[str], project: Project, reports: Iterable[bytes] = 
         failed_tests=tuple(tests),
         may_hide_more=bool(diagnostics)
         and (logged.cut_short or not (tests_run or tests) or any(map(_blocks, diagnostics))),
+        unread_reports=_first_few(unread),
     )
 
 
@@ -49,6 +58,28 @@ def without_tests(reading: Reading, names: Collection[str]) -> Reading:
             kept.append(replace(diagnostic, tests=tests, count=count))
     failed = tuple(name for name in reading.failed_tests if name not in passed)
     return replace(reading, diagnostics=tuple(kept), failed_tests=failed)
+
+
+def _add_report(
+    report: Report | UnreadReport, places: Places, collector: Collector
+) -> UnreadReport | None:
+    if isinstance(report, UnreadReport):
+        return report
+    collector.enter(places.package_of(report.name))
+    try:
+        for event in read_report(report.content):
+            collector.add("report", event)
+    except Unreadable as fault:
+        return UnreadReport(report.name, str(fault))
+    return None
+
+
+def _first_few(unread: list[UnreadReport]) -> tuple[UnreadReport, ...]:
+    if len(unread) <= _MOST_UNREAD:
+        return tuple(unread)
+    *named, last = unread[:_MOST_UNREAD]
+    reason = f"{last.reason}, and {len(unread) - _MOST_UNREAD} more were not read either"
+    return (*named, replace(last, reason=reason))
 
 
 def _scan(log: Log, collector: Collector) -> None:
@@ -72,12 +103,14 @@ def _any_start() -> re.Pattern[str]:
     return line("(?=.)(?:" + "|".join(f"(?:{start})()" for start in starts) + ")")
 
 
-def _merge(logged: list[Diagnostic], reported: list[Diagnostic]) -> list[Diagnostic]:
+def _merge(
+    logged: list[Diagnostic], reported: list[Diagnostic], *, complete: bool
+) -> list[Diagnostic]:
     """A report repeats the log in other words, so it only adds the places that the log lacks."""
     if not reported:
         return logged
-    precise = [d for d in logged if d.line or (d.file and not d.tests)]
-    known = {(d.file, d.line) for d in precise}
+    precise = [d for d in logged if d.line or (d.file and not d.tests) or not complete]
+    known = {(d.file, d.line) for d in precise if d.file}
     return precise + [d for d in reported if (d.file, d.line) not in known]
 
 

@@ -32,11 +32,31 @@ class Diagnostic:
 
 
 @dataclass(frozen=True)
+class Report:
+    """A JUnit XML or SARIF file."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class UnreadReport:
+    """A report that was not read to its end, and may hold errors."""
+
+    name: str
+    reason: str  # follows the name, as in "is empty"
+
+    def __str__(self) -> str:
+        return f"The report {self.name} {self.reason}, so errors may be missing."
+
+
+@dataclass(frozen=True)
 class Reading:
     diagnostics: tuple[Diagnostic, ...] = ()  # distinct, in the order of the log
     tests_run: int | None = None  # None if no tool said
     failed_tests: tuple[str, ...] = ()
     may_hide_more: bool = False
+    unread_reports: tuple[UnreadReport, ...] = ()
 
 
 @dataclass(frozen=True)

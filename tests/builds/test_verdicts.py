@@ -1,7 +1,11 @@
 import pytest
 
+from mikado.builds import BuildResult
+from mikado.diagnostics import Diagnostic, Reading
 from tests.builds.bench import never
 from worker.builds.builder import Source
+from worker.builds.gaps import with_gaps
+from worker.wording import check_runs
 
 REPORT = """<testsuite tests="2"><testcase classname="t" name="passes"/>
 <testcase classname="t" name="fails"><failure message="{}"/></testcase></testsuite>"""
@@ -52,7 +56,7 @@ def test_reports_are_read(bench, pattern):
         "truncate -s 1G out/junit.xml",
     ],
 )
-def test_a_report_that_is_no_plain_file_of_the_tree_is_ignored(bench, tmp_path, trick):
+def test_a_report_that_is_no_plain_file_of_the_tree_is_only_named(bench, tmp_path, trick):
     (outside := tmp_path / "outside").mkdir()
     source = bench.commit({"out/keep": ""})
     plan = bench.plan(f"{trick.format(outside=outside)}; false", reports=("out/junit.xml", "out/*"))
@@ -63,6 +67,18 @@ def test_a_report_that_is_no_plain_file_of_the_tree_is_ignored(bench, tmp_path, 
 
     result = bench.builder.build(source, plan, keep_the_canary_fresh)
     assert (result.outcome, result.reading.tests_run) == ("red", None)
+    assert [report.name for report in result.reading.unread_reports] == ["out/junit.xml"]
+
+
+def test_the_check_names_a_report_past_the_limit(bench):
+    result = bench.build("truncate -s 33M junit.xml", reports=("junit.xml",))
+    assert "`junit.xml` is past the limit of 32 MB" in str(check_runs.build(result))
+
+
+def test_paths_are_relative_to_the_folder_that_a_command_enters(bench):
+    error = "echo 'a.c:1:1: error: no'; false"
+    result = bench.build(f"cd lib && {error}", error, files={"a.c": "", "lib/a.c": ""})
+    assert [found.file for found in result.reading.diagnostics] == ["lib/a.c", "a.c"]
 
 
 def test_a_report_that_was_checked_in_is_ignored(bench):
@@ -93,6 +109,24 @@ def test_a_missing_submodule_is_a_set_up_fault_only_if_the_log_points_at_it(benc
     assert "submodules (`vendor/lib`)" in needed.reason
     assert bench.build("cat other.h", files=files).outcome == "red"
     assert bench.build("test -d vendor/lib", files=files).green
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"),
+    [
+        ("ModuleNotFoundError: No module named 'shop.theme'", "red"),
+        ("TS2339: Property 'theme' does not exist on type 'Shop'.", "red"),
+        ("TS2307: Cannot find module './theme/colours'", "red"),
+        ("shop/theme/a.css: No such file or directory", "red"),
+        ("ModuleNotFoundError: No module named 'theme.colours'", "setup"),
+        ("ImportError: cannot import name 'red' from 'theme' (unknown location)", "setup"),
+        ("TS2307: Cannot find module '../theme'", "setup"),
+        ("The directory /work-tree/theme does not contain a CMakeLists.txt", "setup"),
+    ],
+)
+def test_a_submodule_is_blamed_for_its_path_and_not_for_its_name(error, outcome):
+    red = BuildResult("red", log=error, reading=Reading((Diagnostic("shop/a.ts", 1, error),)))
+    assert with_gaps(red, "/work-tree", ["theme"], []).outcome == outcome
 
 
 def test_an_lfs_pointer_is_a_set_up_fault(bench):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from mikado.diagnostics import Analysis, Project, Reading, analyse, read_log
+from mikado.diagnostics import Analysis, Project, Reading, Report, analyse, read_log
 
 ROOT = "/work-tree"
 
@@ -14,7 +14,8 @@ def project(files: Mapping[str, str] | None = None) -> Project:
 def read(
     log: str, files: Mapping[str, str] | None = None, reports: Iterable[bytes] = ()
 ) -> Reading:
-    return read_log(log.splitlines(keepends=True), project(files), reports)
+    named = [Report("report", content) for content in reports]
+    return read_log(log.splitlines(keepends=True), project(files), named)
 
 
 def explain(log: str, files: Mapping[str, str] | None = None, diff: str = "") -> Analysis:

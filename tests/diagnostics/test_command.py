@@ -43,3 +43,19 @@ def test_a_green_log_has_no_causes(tmp_path, capsys):
 def test_a_missing_log_is_bad_usage(tmp_path, capsys):
     assert main(["diagnose", str(tmp_path / "nope.log")]) == 2
     assert "nope.log: No such file or directory" in capsys.readouterr().err
+
+
+def test_a_log_and_a_diff_saved_by_powershell_read_like_plain_ones(tmp_path, capsys):
+    (tmp_path / "log").write_text("b.go:3:1: undefined: Größe\r\n", "utf-16")
+    (tmp_path / "diff").write_text(edit("a.go", "func Größe() {}", "func New() {}"), "utf-16")
+    main(["diagnose", "--diff", str(tmp_path / "diff"), str(tmp_path / "log")])
+    assert "Replace Größe with New in b.go" in capsys.readouterr().out
+
+
+def test_a_report_that_cannot_be_read_is_not_taken_for_no_errors(tmp_path, capsys):
+    (tmp_path / "log").write_text("")
+    (tmp_path / "junit.xml").write_text("<testsuite><testcase")
+    assert main(["diagnose", "--report", str(tmp_path / "junit.xml"), str(tmp_path / "log")]) == 2
+    said = capsys.readouterr()
+    assert said.out == ""
+    assert "junit.xml is cut off" in said.err

@@ -2,11 +2,12 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from mikado.diagnostics import plain
+from mikado.diagnostics import Report, UnreadReport, plain
 from worker.builds.errors import Checkpoint
 from worker.builds.settings import MEGABYTE
 
@@ -57,18 +58,37 @@ def source_text(tree: Path, path: str) -> str | None:
     return None if source is None else source.decode("utf-8-sig", errors="replace")
 
 
-def reports(tree: Path, patterns: Sequence[str], since_ns: int) -> Iterator[bytes]:
+def reports(tree: Path, patterns: Sequence[str], since_ns: int) -> Iterator[Report | UnreadReport]:
     """The reports written since `since_ns`. One that was checked in is not this build's."""
     room = REPORT_BYTES
     for path in sorted({path for pattern in patterns for path in _matches(tree, pattern)}):
-        report = regular_file(tree, path, room)
-        if report is not None and (tree / path).stat().st_ctime_ns >= since_ns:
-            room -= len(report)
-            yield report
+        name = path.encode(errors="replace").decode()[:300]
+        file = Path(os.path.realpath(tree / path))
+        if not file.is_relative_to(tree):
+            yield UnreadReport(name, "leads out of the tree")
+            continue
+        try:
+            status = file.stat()
+            if status.st_ctime_ns < since_ns:
+                continue
+            if not stat.S_ISREG(status.st_mode):
+                yield UnreadReport(name, "is not a plain file")
+            elif status.st_size > room:
+                limit = REPORT_BYTES // MEGABYTE
+                yield UnreadReport(name, f"is past the limit of {limit} MB for all reports")
+            else:
+                room -= status.st_size
+                yield Report(name, file.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            continue  # a build that does not compile writes none
+        except OSError as error:
+            yield UnreadReport(name, f"cannot be opened ({error.strerror})")
 
 
 def _matches(tree: Path, pattern: str) -> Iterator[str]:
     fixed, star, _ = pattern.partition("*")
+    if "\0" in pattern:
+        return
     if not star:
         yield pattern
         return

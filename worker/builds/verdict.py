@@ -1,22 +1,15 @@
 """Running the build commands, and saying what their ending means."""
 
-import re
 from dataclasses import replace
 
 from mikado.builds import BuildResult, Outcome, Plan
-from mikado.diagnostics import Project, read_log, without_tests
+from mikado.diagnostics import Project, command_start, read_log, without_tests
 from worker.builds import evidence
 from worker.builds.checkout import Checkout
+from worker.builds.gaps import with_gaps
 from worker.builds.runner import Access, Runner, Step, heading
 from worker.builds.slot import TREE
 from worker.builds.supervision import explanation
-
-_LFS_POINTER = "version https://git-lfs"
-_ABSENT = re.compile(
-    r"no such file|not found|cannot (find|open)|can't open|could not (find|read)|failed to read"
-    r"|does not (exist|contain)|no module named|no rule to make|ENOENT",
-    re.IGNORECASE,
-)
 
 
 class Judge:
@@ -67,46 +60,15 @@ class Judge:
             root, self._checkout.files.keys(), lambda p: evidence.source_text(tree, p)
         )
         reports = evidence.reports(tree, self._plan.reports, step.began_ns)
-        ours = {heading(command) for command in (*self._plan.setup, *self._plan.build)}
-        lines = (line for line in evidence.lines(runner.log, runner.checkpoint) if line not in ours)
+        commands = (*self._plan.setup, *self._plan.build)
+        ours = {heading(command): command_start(command) for command in commands}
+        lines = (ours.get(line, line) for line in evidence.lines(runner.log, runner.checkpoint))
         reading = read_log(lines, project, reports)
         result = BuildResult("green", log=evidence.excerpt(runner.log), reading=reading)
         if step.limit:
             reason = f"{subject} {explanation(step.limit, runner.settings, self._minutes)}"
             return replace(result, outcome="limit", reason=reason, command=step.failed[-1])
         if step.failed:
-            return self._with_gaps(replace(result, outcome=failure, command=step.failed[0]))
+            result = replace(result, outcome=failure, command=step.failed[0])
+            return with_gaps(result, root, self._checkout.submodules, self._checkout.in_lfs())
         return result
-
-    def _with_gaps(self, result: BuildResult) -> BuildResult:
-        """Name what the checkout lacks. It is the fault only if the log points at it."""
-        submodules, large = self._checkout.submodules, self._checkout.in_lfs()
-        if not submodules and not large:
-            return result
-        gaps = [
-            f"{kind} ({', '.join(f'`{path}`' for path in paths[:3])}{', …' * (len(paths) > 3)})"
-            for kind, paths in (("submodules", submodules), ("Git LFS files", large))
-            if paths
-        ]
-        reason = (
-            f"The bot does not fetch this repository's {' or '.join(gaps)}. If the build needs "
-            "them, download them in `setup`, or leave those tests out of `build`."
-        )
-        messages = [diagnostic.message for diagnostic in result.reading.diagnostics]
-        complaints = [line for line in result.log.splitlines() + messages if _ABSENT.search(line)]
-        blamed = (
-            bool(large and _LFS_POINTER in result.log)
-            or _names_any("\n".join(complaints), submodules)
-            or _names_any("\n".join(messages), large)
-        )
-        return replace(result, outcome="setup" if blamed else result.outcome, reason=reason)
-
-
-def _names_any(text: str, paths: list[str]) -> bool:
-    """Whether `text` holds one of the paths, also as a dotted module name."""
-    return any(
-        re.search(rf"(?<![\w-]){re.escape(spelling)}(?![\w-])", text)
-        for path in paths
-        for spelling in (path, path.replace("/", "."))
-        if spelling in text
-    )

@@ -60,6 +60,9 @@ def build(result: BuildResult) -> dict[str, Any]:
     if result.flaky:
         names = ", ".join(markdown.code(name, 200) for name in result.flaky[:20])
         summary += ["", f"Flaky, since a rerun changed the result: {names}."]
+    for report in result.reading.unread_reports:
+        name, reason = markdown.code(report.name, 300), markdown.text(report.reason)
+        summary += ["", f"The report {name} {reason}, so errors may be missing."]
     if result.log and not result.green:
         summary += ["", markdown.block(result.log, 30_000)]
     placed = [] if result.green else [found for found in diagnostics if found.file]

@@ -15,7 +15,7 @@ from mikado.diagnostics.findings import (
     cut_short,
     number,
 )
-from mikado.diagnostics.log import Log, line
+from mikado.diagnostics.log import Log, line, plain
 
 _PACKAGE_RESULT = r"(?:FAIL|ok  )\t(?P<package>\S+)"
 _PACKAGE_END = line(_PACKAGE_RESULT)
@@ -39,6 +39,7 @@ _COMPLAINT = re.compile(
     re.I,
 )
 _TRACE = re.compile(r"Error Trace:.*?(?=Error:)", re.DOTALL)
+_EVENT = line(r'(\{"(?:Time|ImportPath)":.*)')
 _MOST_PENDING = 5000
 
 _Logged = tuple[str, str, str]  # file, line and message
@@ -52,6 +53,11 @@ def unwrap(text: str) -> str:
         return str(json.loads(text).get("Output", ""))
     except (ValueError, RecursionError):
         return text
+
+
+def unwrap_all(block: str) -> str:
+    """The same for events that stood behind a timestamp or a label."""
+    return _EVENT.sub(lambda event: "\n" + plain(unwrap(event[1])).rstrip("\n"), block)
 
 
 def failure(text: str) -> Finding:
