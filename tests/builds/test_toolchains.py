@@ -31,7 +31,12 @@ def plan(files, **config):
         ({"pyproject.toml": "[dependency-groups]\ndev=[]"}, "--group dev", "pytest", "python:3.12"),
         ({"requirements-dev.txt": ""}, "-r requirements-dev.txt", "pytest", "python:3.12"),
         ({"tests/test_a.py": ""}, "install pytest", "pytest", "python:3.12"),
-        ({"go.mod": "module x\r\ngo 1.22.3\r\n"}, "go mod download", "go test", "golang:1.22"),
+        (
+            {"go.mod": "module x\r\ngo 1.22.3\r\n"},
+            "go mod download",
+            "go test -gcflags=-e",
+            "golang:1.22",
+        ),
         ({"Cargo.toml": "", "rust-toolchain": "1.80.1"}, "cargo fetch", "--offline", "rust:1.80.1"),
         (
             {"pom.xml": "<release>11</release>", "it's/pom.xml": ""},
