@@ -46,6 +46,7 @@ class BuildResult:
     reading: Reading = field(default_factory=Reading)
     flaky: tuple[str, ...] = ()  # tests that changed their result on the rerun
     seconds: float = 0
+    limit: str = ""  # which one was passed: time, output, memory, processes or disk
 
     @property
     def green(self) -> bool:

@@ -18,6 +18,11 @@ class Author:
     email: str
     date: str = ""  # in git's own format; empty means now
 
+    @property
+    def seconds(self) -> int:
+        digits = self.date.partition(" ")[0]
+        return int(digits) if digits.isdecimal() else 0
+
 
 @dataclass(frozen=True)
 class Commit:
@@ -60,6 +65,9 @@ class History(Protocol):
     def between(self, head: Sha, *excluded: Sha) -> Sequence[Commit]:
         """The commits of `head` that none of `excluded` has, parents first."""
 
+    def copies(self, commit: Commit) -> Sequence[Commit]:
+        """Other commits with its stamp, on any branch that the bot has seen."""
+
     def is_ancestor(self, earlier: Sha, later: Sha) -> bool:
         """True for the same commit too; false for one that is not there."""
 
@@ -79,7 +87,11 @@ class History(Protocol):
 
     def changed(self, old: Sha, new: Sha) -> Sequence[str]: ...
 
-    def diff(self, old: Sha, new: Sha) -> str: ...
+    def diff(self, old: Sha, new: Sha) -> str:
+        """To show, or to take hints from: a very long one is cut."""
+
+    def whole_diff(self, old: Sha, new: Sha, limit: int) -> str | None:
+        """To judge by: all of it, binary files included, or None past `limit` bytes."""
 
     def code(self, tree: Sha) -> Sha:
         """The tree without its graph files: what a build sees."""

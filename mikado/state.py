@@ -36,6 +36,7 @@ class Edit(Stored):
     other: NodeId | None = None  # the parent, or the required node
     title: str = ""
     error: str = ""
+    by_hand: bool = False  # asked for by a person, and so made again in the next proposal
 
 
 class Attempt(Stored):
@@ -122,7 +123,7 @@ class Refactoring(Stored):
     stopped: bool = False
     baseline: Baseline | None = None
     attempt: Attempt | None = None
-    rebuilt: Attempt | None = None  # as it was before `retry`, with people's edits
+    rebuilt: Attempt | None = None  # as it was before it was judged again, for people's edits
     question: Question | None = None
     trying: Trying | None = None
     tried: list[NodeId] = []

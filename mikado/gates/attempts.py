@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mikado.commit_messages import trailer
-from mikado.gates import baseline, drafts, proposals, pushes, reverts
+from mikado.gates import baseline, drafts, presenting, proposals, pushes, reverts
 from mikado.gates.turn import Refusal, Turn
 from mikado.graph import GOAL, Graph
 from mikado.state import Attempt, Basis
@@ -34,9 +34,10 @@ def examine(turn: Turn) -> None:
     result = turn.build(turn.head)
     if turn.state.attempt and turn.state.attempt.verdict != "held":
         turn.state.question = None  # even about the same code, it is another proposal
+        turn.state.rebuilt = None if turn.state.attempt.before else turn.state.attempt
     attempt = turn.state.attempt = Attempt(head=turn.head, code=turn.code, green=result.green)
     try:
-        graph = proposals.graph_to_edit(turn, attempt)
+        graph = presenting.graph_to_edit(turn, attempt)
     except Refusal as refusal:
         return hold(turn, attempt, "attempt_breaks_graph", fault=refusal.message)
     attempt.node, attempt.basis = whose(turn, graph)
@@ -55,7 +56,7 @@ def _still_stands(turn: Turn) -> bool:
     if attempt.verdict == "held":
         return False
     try:
-        graph = proposals.graph_to_edit(turn, attempt)
+        graph = presenting.graph_to_edit(turn, attempt)
         drafts.apply(graph, attempt.edits)
     except Refusal:
         return False
@@ -90,11 +91,11 @@ def present(turn: Turn, attempt: Attempt) -> None:
             return hold(turn, attempt, "syntax_error", errors=analysis.syntax_errors)
         if attempt.node:
             return proposals.propose(turn, attempt, attempt.node, analysis, result)
-    graph = proposals.graph_to_edit(turn, attempt)
+    graph = presenting.graph_to_edit(turn, attempt)
     if attempt.node is None:
         return hold(turn, attempt, "which_node", graph=graph, result=result)
     attempt.verdict = "green"
-    return proposals.show(turn, attempt, result=result, lost=baseline.tests_lost(turn, result))
+    return presenting.show(turn, attempt, result=result, lost=baseline.tests_lost(turn, result))
 
 
 def hold(turn: Turn, attempt: Attempt, name: str, /, **facts: object) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mikado.gates.graph_commits import UNDISCOVERED
 from mikado.gates.turn import Refusal
 from mikado.graph import GOAL, Graph, edit
-from mikado.state import Edit
+from mikado.state import Attempt, Edit
 
 _DRAFT = "proposed-"
 
@@ -55,6 +55,17 @@ def apply(graph: Graph, edits: Sequence[Edit], ids: Mapping[str, str] | None = N
         reason = str(refused).replace(_DRAFT, "proposed node ")
         raise Refusal("edit_refused", reason=reason) from refused
     return graph
+
+
+def add_possible(graph: Graph, attempt: Attempt, edits: Sequence[Edit]) -> None:
+    """Add those edits to the proposal, leaving out any that the graph refuses."""
+    draft = apply(graph, attempt.edits)
+    for change in edits:
+        try:
+            draft = apply(draft, [change])
+        except Refusal:
+            continue
+        attempt.edits.append(change)
 
 
 def finalise(graph: Graph, edits: Sequence[Edit], chosen: Sequence[int]) -> Graph:

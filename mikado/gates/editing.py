@@ -9,7 +9,7 @@ from mikado.gates import (
     graph_commits,
     judging,
     opening,
-    proposals,
+    presenting,
     pushes,
     reverts,
 )
@@ -36,12 +36,12 @@ def change(turn: Turn, command: Command, order: Order) -> None:
     """`add`, `rename`, `move`, `drop`, `link` and `unlink`."""
     attempt = _proposal(turn, command)
     if attempt:
-        draft = drafts.apply(proposals.graph_to_edit(turn, attempt), attempt.edits)
+        draft = drafts.apply(presenting.graph_to_edit(turn, attempt), attempt.edits)
         new = _edit(draft, command, order, drafts.next_id(attempt.edits), attempt.node or GOAL)
         if new.verb == "drop" and new.node == attempt.node:
             raise Refusal("drop_attempted", node=attempt.node)
-        attempt.edits.append(new)
-        proposals.show(turn, attempt)
+        attempt.edits.append(new.model_copy(update={"by_hand": True}))
+        presenting.show(turn, attempt)
         return
     graph = turn.graph
     _commit(turn, graph, _edit(graph, command, order, next(graph.fresh_ids()), GOAL), order)

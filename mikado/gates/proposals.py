@@ -6,8 +6,9 @@ from functools import partial
 from mikado.agent import Consultation
 from mikado.builds import BuildResult
 from mikado.diagnostics import Analysis, Cause, Project, analyse
-from mikado.gates import briefings, drafts, pushes, reverts
-from mikado.gates.turn import Refusal, Turn
+from mikado.gates import briefings, drafts
+from mikado.gates.presenting import graph_to_edit, show
+from mikado.gates.turn import Turn
 from mikado.graph import GOAL, Graph
 from mikado.history import Sha
 from mikado.state import Attempt, Edit
@@ -38,10 +39,6 @@ def diagnose(turn: Turn, before: Sha, after: Sha, result: BuildResult) -> Analys
     )
 
 
-def graph_to_edit(turn: Turn, attempt: Attempt) -> Graph:
-    return turn.graph if attempt.before else turn.checked(reverts.graph_without_attempt(turn))
-
-
 def propose(
     turn: Turn, attempt: Attempt, node: str, analysis: Analysis, result: BuildResult
 ) -> None:
@@ -61,33 +58,8 @@ def propose(
     note = _take_advice(turn, attempt, node, findings) if findings.new else ""
     if findings.circular:
         links += _parallel_change(graph, attempt, node, [caller for caller, _ in findings.circular])
-    _add_possible(graph, attempt, [Edit(verb="link", node=a, other=b) for a, b in links])
+    drafts.add_possible(graph, attempt, [Edit(verb="link", node=a, other=b) for a, b in links])
     show(turn, attempt, findings=findings, result=result, model_failure=note)
-
-
-def show(turn: Turn, attempt: Attempt, **details: object) -> None:
-    """Ask about the pending attempt. Without details, only its proposal is shown again."""
-    graph = graph_to_edit(turn, attempt)
-    _keep_edits(turn, graph, attempt)
-    change = drafts.difference(graph, drafts.apply(graph, attempt.edits))
-    if not attempt.before:  # people must see all that an approval takes away
-        details |= {
-            "commits": pushes.work(turn),
-            "reopens": sorted(turn.any_graph.done - graph.done),
-        }
-    if attempt.verdict == "green":
-        turn.ask("green", "green_attempt", attempt=attempt, change=change, **details)
-    else:
-        turn.ask("nodes", "gate_two", attempt=attempt, change=change, **details)
-
-
-def _keep_edits(turn: Turn, graph: Graph, attempt: Attempt) -> None:
-    """If a `retry` finds the same errors, the proposal stays as people have edited it."""
-    old, turn.state.rebuilt = turn.state.rebuilt, None
-    found = attempt.code, attempt.node, attempt.errors
-    if old and old.edits and (old.code, old.node, old.errors) == found:
-        attempt.edits = []
-        _add_possible(graph, attempt, old.edits)
 
 
 def _sort(graph: Graph, node: str, analysis: Analysis) -> tuple[Findings, dict[int, str]]:
@@ -154,16 +126,5 @@ def _take_advice(turn: Turn, attempt: Attempt, node: str, findings: Findings) ->
             after = list(findings.new) if node == GOAL else [node]
             addition = Edit(verb="add", node=draft, other=GOAL, title=clean_up.title, error=error)
             links = [Edit(verb="link", node=draft, other=required) for required in after]
-            _add_possible(graph, attempt, [addition, *links])
+            drafts.add_possible(graph, attempt, [addition, *links])
     return advice.failure
-
-
-def _add_possible(graph: Graph, attempt: Attempt, edits: list[Edit]) -> None:
-    """Add those edits to the proposal, leaving out any that the graph refuses."""
-    draft = drafts.apply(graph, attempt.edits)
-    for change in edits:
-        try:
-            draft = drafts.apply(draft, [change])
-        except Refusal:
-            continue
-        attempt.edits.append(change)

@@ -1,6 +1,6 @@
 """What goes into a decision, and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -8,7 +8,7 @@ from mikado.agent import Advice, Assignment, Consultation, Delivery
 from mikado.builds import BuildResult, Plan
 from mikado.commands import Command, Malformed
 from mikado.config import Config
-from mikado.history import History, Sha
+from mikado.history import Commit, History, Sha
 from mikado.state import Refactoring
 
 Kind = Literal["status", "goal", "nodes", "green", "level", "leaf", "finished", "problem", "reply"]
@@ -83,6 +83,7 @@ class Snapshot:
     orders: tuple[Order, ...] = ()
     staff: Staff = Staff()
     may_advance: bool = True  # not after GitHub has refused the bot's own next push
+    login_of: Callable[[Commit], str | None] = lambda commit: None  # its author's, if GitHub knows
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,12 @@
 
 import io
 import re
-import tempfile
+import subprocess
+import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,8 +19,9 @@ from mikado.history import Author, Commit, Conflict, Sha
 from worker.git.facts import facts, listings
 
 MAX_FILE = 6_000_000  # bytes read of one file: more than the largest graph that is accepted
-MAX_DIFF = 2_000_000
+MAX_DIFF = 2_000_000  # bytes of a diff that is only shown or mined for hints
 SECONDS = 120
+_DAY = 86_400
 
 ENVIRONMENT = {
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -30,6 +34,7 @@ ENVIRONMENT = {
 _TREE = b"40000"
 _ENTRY = re.compile(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
 _AUTHOR = re.compile(r"^author (.*?) ?<(.*?)> (.*)$", re.MULTILINE)
+_ENCODING = re.compile(rb"^encoding (\S+)$", re.MULTILINE)
 
 Entry = tuple[bytes, bytes]  # mode and binary id
 
@@ -57,6 +62,7 @@ class Objects:
         self._commits: dict[Sha, Commit] = {}
         self._codes: dict[Sha, Sha] = {}
         self._entries = cache(self._read_tree)
+        self._authored_since = cache(self._list_authored)
 
     def __enter__(self) -> Self:
         return self
@@ -95,8 +101,7 @@ class Objects:
 
     def commit(self, sha: Sha) -> Commit:
         if sha not in self._commits:
-            raw = self._git.get_object_data(sha)[3].decode(errors="replace")
-            headers, _, message = raw.partition("\n\n")
+            headers, _, message = _decoded(self._git.get_object_data(sha)[3]).partition("\n\n")
             written = _AUTHOR.search(headers)
             author = Author(*written.groups()) if written else Author("", "")
             parents = tuple(re.findall(r"^parent (\w+)$", headers, re.MULTILINE))
@@ -137,20 +142,33 @@ class Objects:
     def new_commit(
         self, tree: Sha, parents: Sequence[Sha], message: str, author: Author | None = None
     ) -> Sha:
-        author = author or self._bot
-        people = {
-            "GIT_AUTHOR_NAME": author.name or "unknown",
-            "GIT_AUTHOR_EMAIL": author.email,
-            "GIT_COMMITTER_NAME": self._bot.name,
-            "GIT_COMMITTER_EMAIL": self._committer_email or self._bot.email,
-        } | ({"GIT_AUTHOR_DATE": f"@{author.date}"} if author.date else {})
-        signing = ["-c", "gpg.format=ssh", "commit-tree", f"-S{self._signing_key}"]
-        command = [*(signing if self._signing_key else ["commit-tree"]), self._tree(tree)]
-        command += [word for parent in parents for word in ("-p", parent)]
-        with tempfile.TemporaryFile() as text:
-            text.write(message.replace("\0", "").encode(errors="replace"))
-            text.seek(0)
-            return self._run(*command, istream=text, env=people).decode()
+        """Written by hand, because `git commit-tree` trims names such as "Smith Jr."."""
+        author, now = author or self._bot, f"{int(time.time())} +0000"
+        headers = [
+            f"tree {self._tree(tree)}",
+            *(f"parent {parent}" for parent in parents),
+            f"author {author.name or 'unknown'} <{author.email}> {author.date or now}",
+            f"committer {self._bot.name} <{self._committer_email or self._bot.email}> {now}",
+        ]
+        head = "\n".join(headers).encode(errors="replace")
+        body = b"\n\n" + message.replace("\0", "").encode(errors="replace")
+        if self._signing_key:
+            head += b"\ngpgsig " + _signature(self._signing_key, head + body).replace(b"\n", b"\n ")
+        return self._store(b"commit", head + body).hex()
+
+    def copies(self, commit: Commit) -> Sequence[Commit]:
+        day = commit.author.seconds // _DAY * _DAY  # one walk serves a whole push
+        same_time = self._authored_since(day).get(commit.author.seconds, ())
+        others = (self.commit(sha) for sha in same_time if sha != commit.sha)
+        return [other for other in others if other.stamp == commit.stamp]
+
+    def _list_authored(self, since: int) -> Mapping[int, Sequence[Sha]]:
+        found = defaultdict(list)
+        listed = self._run("rev-list", "--all", f"--max-age={since}", "--format=%at").split()
+        for sha, seconds in pairwise(listed):
+            if len(sha) == 40 and seconds.isdigit():
+                found[int(seconds)].append(sha.decode())
+        return found
 
     # Trees
 
@@ -225,10 +243,19 @@ class Objects:
         return self._paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
 
     def diff(self, old: Sha, new: Sha) -> str:
-        command = ["-c", "core.quotePath=false", "diff-tree", "-p", "-M", "--no-ext-diff", old, new]
-        return self._run(*command, strip_newline_in_stdout=False)[:MAX_DIFF].decode(
-            errors="replace"
-        )
+        return self._diff(old, new, MAX_DIFF).decode(errors="replace")
+
+    def whole_diff(self, old: Sha, new: Sha, limit: int) -> str | None:
+        diff = self._diff(old, new, limit + 1, "--text")
+        return diff.decode(errors="replace") if len(diff) <= limit else None
+
+    def _diff(self, old: Sha, new: Sha, size: int, *options: str) -> bytes:
+        command = ["git", "-c", "core.quotePath=false", "diff-tree", "-p", "-M", "--no-ext-diff"]
+        process = self._git.execute([*command, *options, old, new], as_process=True)
+        diff: bytes = process.stdout.read(size)
+        if len(diff) < size:
+            process.wait()  # raises if git failed; otherwise it is ended with `process`
+        return diff
 
     def code(self, tree: Sha) -> Sha:
         tree = self._tree(tree)
@@ -265,6 +292,22 @@ class Objects:
         lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
         lines += ["author - <-> 0 +0000", "committer - <-> 0 +0000", "", ""]
         return self._store(b"commit", "\n".join(lines).encode()).hex()
+
+
+def _decoded(commit: bytes) -> str:
+    declared = _ENCODING.search(commit.partition(b"\n\n")[0])
+    try:
+        return commit.decode(declared[1].decode() if declared else "utf-8", "replace")
+    except (LookupError, UnicodeError):  # git records any name, and then reads it as it stands
+        return commit.decode(errors="replace")
+
+
+def _signature(key: Path, payload: bytes) -> bytes:
+    command = ["ssh-keygen", "-Y", "sign", "-n", "git", "-f", str(key)]
+    done = subprocess.run(command, input=payload, capture_output=True, timeout=SECONDS)
+    if done.returncode:
+        raise OSError(f"ssh-keygen could not sign: {done.stderr.decode(errors='replace')}")
+    return done.stdout.strip()
 
 
 def _account(email: str) -> str:
