@@ -52,7 +52,7 @@ def test_a_hung_build_is_killed_whole_and_its_log_kept(anywhere, seconds):
 def test_a_build_out_of_time_still_has_its_log_read(bench):
     hang = "echo \"a.c:1:1: error: unknown type name 'port'\"; sleep 300"
     result = bench.build(hang, "echo never", files={"a.c": "port p;\n"}, timeout_minutes=0.05)
-    assert (result.outcome, result.command) == ("limit", hang)
+    assert (result.outcome, result.command, result.limit) == ("limit", hang, "time")
     assert "timeout_minutes" in result.reason
     assert [found.file for found in result.reading.diagnostics] == ["a.c"]
 

@@ -67,7 +67,9 @@ class Judge:
         result = BuildResult("green", log=evidence.excerpt(runner.log), reading=reading)
         if step.limit:
             reason = f"{subject} {explanation(step.limit, runner.settings, self._minutes)}"
-            return replace(result, outcome="limit", reason=reason, command=step.failed[-1])
+            limit = "" if failure == "setup" else step.limit  # a slow download is not the code's
+            stopped = step.failed[-1]
+            return replace(result, outcome="limit", reason=reason, command=stopped, limit=limit)
         if step.failed:
             result = replace(result, outcome=failure, command=step.failed[0])
             return with_gaps(result, root, self._checkout.submodules, self._checkout.in_lfs())
