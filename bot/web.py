@@ -1,16 +1,19 @@
 """The Flask application."""
 
+import time
 from collections.abc import Iterable
 from http import HTTPStatus
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import redis
-from flask import Flask, Response
+from flask import Flask, Response, request
 from kombu.exceptions import OperationalError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from werkzeug.wsgi import get_input_stream
 
+from bot import metrics_access
 from bot.webhook import MAX_PAYLOAD, Delivery, Receiver
+from worker import health
 from worker.jobs import waiting
 from worker.metrics import Collector
 from worker.queues import BUILDS, LOOKS
@@ -19,6 +22,10 @@ from worker.services import Services
 
 def _plain(text: str, status: HTTPStatus = HTTPStatus.OK) -> Response:
     return Response(f"{text}\n", status, mimetype="text/plain")
+
+
+def _unavailable(why: str) -> Response:
+    return _plain(f"{why} Run `mikado-bot doctor`.", HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 def _with_webhook(receiver: Receiver, pages: WSGIApplication) -> WSGIApplication:
@@ -50,19 +57,30 @@ def create_app(services: Services) -> Flask:
         lambda: {LOOKS: services.queues.depth(LOOKS), BUILDS: waiting.depth(services.store)},
     )
 
+    started = time.monotonic()
+
     @app.get("/healthz")
-    def health() -> Response:
-        services.store.get("health")
+    def healthz() -> Response:
+        reports = health.reports(services.store, "workers").values()
+        living = [report for report in reports if report.is_alive]
+        is_starting = not reports and time.monotonic() - started < health.SILENT_AFTER
+        if not (living or is_starting):
+            return _unavailable("No worker is running.")
+        if any(report.stalled for report in living):
+            return _unavailable("A worker takes no work.")
         return _plain("ok")
 
     @app.get("/metrics")
     def metrics() -> Response:
+        if not metrics_access.may_read(request, services.settings):
+            advice = "Ask from the bot's own network and not through a proxy, or"
+            text = f"{advice} send MIKADO_METRICS_TOKEN as a bearer token. Once set, it is needed."
+            return _plain(text, HTTPStatus.FORBIDDEN)
         return Response(generate_latest(collector), content_type=CONTENT_TYPE_LATEST)
 
     @app.errorhandler(redis.RedisError)
     @app.errorhandler(OperationalError)
     def redis_is_down(_: Exception) -> Response:
-        text = "Redis does not answer. Run `mikado-bot doctor`."
-        return _plain(text, HTTPStatus.SERVICE_UNAVAILABLE)
+        return _unavailable("Redis does not answer.")
 
     return app

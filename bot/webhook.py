@@ -51,9 +51,12 @@ class Receiver:
 
     def receive(self, delivery: Delivery) -> Answer:
         credentials = self._services.credentials
-        if credentials is None or credentials.webhook_secret is None:
+        if credentials is None:
             advice = "Open the setup link in the bot's log."
             return f"No App is configured. {advice}", HTTPStatus.SERVICE_UNAVAILABLE
+        if credentials.webhook_secret is None:
+            advice = "To take webhooks, set MIKADO_WEBHOOK_SECRET."
+            return f"The bot only polls. {advice}", HTTPStatus.SERVICE_UNAVAILABLE
         secret = credentials.webhook_secret.get_secret_value()
         if not is_signed(secret, delivery.body, delivery.signature):
             advice = "Give the App's webhook the secret that is in MIKADO_WEBHOOK_SECRET."
@@ -65,7 +68,7 @@ class Receiver:
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
             advice = "Send GitHub's payload as it is, or redeliver it from the App's settings."
             return f"This is no {delivery.event} payload. {advice}", HTTPStatus.BAD_REQUEST
-        hints = [hint for hint in hints if self._services.settings.serves(_repository(hint))]
+        hints = [hint for hint in hints if self._services.settings.may_serve(_repository(hint))]
         if not hints:
             return "Ignored.", HTTPStatus.ACCEPTED
         # After a failure the queue is left alone for a moment, or a hung Redis would take every

@@ -12,12 +12,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
+from dotenv import dotenv_values
+
 from demo.github import GitHub
 
 _START_SECONDS = 60
 _STOP_SECONDS = 3
 # Where the tools and the container engine are. No setting or credential is inherited.
 _INHERITED = ("PATH", "HOME", "TMPDIR", "DOCKER_HOST", "PYENV_VERSION")
+_OWNERS = "MIKADO_ALLOWED_OWNERS"
 
 
 class BotFailed(Exception):
@@ -113,6 +116,7 @@ class Launcher:
             "MIKADO_GITHUB_URL": github.url,
             "MIKADO_DATA_DIR": str(self.data_dir),
             "MIKADO_SANDBOX": sandbox,
+            _OWNERS: "*",  # the stand-in installs its App for any owner
             **(variables or {}),
         }
 
@@ -127,11 +131,11 @@ class Launcher:
             process.stop()
 
     def serve(self, variables: Mapping[str, str] | None = None) -> Process:
-        """Returns once the receiver is healthy. From then on the App's webhooks go to it."""
+        """Returns once the receiver answers. From then on the App's webhooks go to it."""
         port = free_port()
         process = self._start(["serve", "--host", "127.0.0.1", "--port", str(port)], variables)
         deadline = time.monotonic() + _START_SECONDS
-        while not _healthy(port):
+        while not _answers(port):
             process.check()
             if time.monotonic() > deadline:
                 raise process.failure(f"The bot was not ready within {_START_SECONDS} s.")
@@ -146,9 +150,11 @@ class Launcher:
 
     def _start(self, arguments: list[str], variables: Mapping[str, str] | None) -> Process:
         log_path = self._folder / f"{arguments[0]}-{next(self._numbers)}.log"
-        process = Process(
-            self._github, arguments, {**self.environment, **(variables or {})}, log_path
-        )
+        environment = {**self.environment, **(variables or {})}
+        saved = dotenv_values(Path(environment.get("MIKADO_DATA_DIR", self.data_dir), ".env"))
+        if saved.get(_OWNERS) and environment.get(_OWNERS) == "*":
+            del environment[_OWNERS]  # or it would outrank the file
+        process = Process(self._github, arguments, environment, log_path)
         self.processes.append(process)
         return process
 
@@ -159,11 +165,11 @@ def free_port() -> int:
     return port
 
 
-def _healthy(port: int) -> bool:
+def _answers(port: int) -> bool:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=5)
     try:
         connection.request("GET", "/healthz")
-        return connection.getresponse().status == 200
+        return connection.getresponse().status in (200, 503)  # its workers may be yet to start
     except (OSError, http.client.HTTPException):
         return False
     finally:

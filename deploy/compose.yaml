@@ -18,6 +18,7 @@ x-bot: &bot
   environment:
     MIKADO_PUBLIC_URL: https://${DOMAIN:?set DOMAIN in .env}
     MIKADO_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}@redis:6379/0
+    MIKADO_STRICT_ENVIRONMENT: "true"  # it comes from .env, so a wrong name is a slip
     MIKADO_SANDBOX: ${MIKADO_SANDBOX:-container}
   tmpfs: ["/tmp:mode=1777"]
   depends_on: [redis]

@@ -1,5 +1,6 @@
 """Web addresses as operators type them, and GitHub's two."""
 
+import ipaddress
 import re
 from urllib.parse import urlsplit
 
@@ -18,6 +19,15 @@ def web_address(url: str) -> str:
 def is_hosted(url: str) -> bool:
     """Whether GitHub itself runs it, unlike an Enterprise Server."""
     return f".{urlsplit(url).hostname}".endswith((".github.com", ".ghe.com"))
+
+
+def is_local(url: str) -> bool:
+    """Whether its host is one that only this machine or its network knows."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".localhost", ".local", ".internal", ".svc"))
 
 
 def api_url_of(github_url: str) -> str:

@@ -1,88 +1,110 @@
-"""A worker: Celery consumers for both queues and the sweep's clock, as threads of this process."""
+"""A worker: a consumer for each queue, the sweep's clock and the poller, as threads."""
 
-import json
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import redis
 import structlog
 from celery.worker import state as celery_state
 
-from worker import sweep, tasks
+from worker import data_dir, health, sweep, tasks
+from worker.consumer import Consumer
 from worker.jobs import waiting
-from worker.queues import BUILDS, LOOKS, celery_app
+from worker.polling import Poller
+from worker.queues import BUILDS, LOOKS
 from worker.services import Services
-from worker.store import DAY, Store
 
 log = structlog.get_logger()
 
 GRACE_SECONDS = 20
-
-
-def workers(store: Store, within: float) -> dict[str, str | None]:
-    """The workers that have been heard from lately, each with its sandbox's fault, if any."""
-    reports = {name: json.loads(text) for name, text in store.table("workers").items()}
-    return {name: fault for name, (at, fault) in reports.items() if time.time() - at < within}
+GIVE_UP_AFTER = 4 * health.SILENT_AFTER
 
 
 class Crew:
     def __init__(self, services: Services) -> None:
-        self._services = services
+        self._services, settings = services, services.settings
+        self._consumers = [
+            Consumer(services, LOOKS, settings.look_threads),
+            Consumer(services, BUILDS, settings.build_slots),
+        ]
+        self._poller = Poller(services)
+        self._file = None if settings.redis_url else health.ReportFile(settings.data_dir)
+        self._sandbox_fault: str | None = None
+        self._is_testing = True
+        self._stalled: str | None = None
+        self._reporting = threading.Lock()
 
     def start(self) -> None:
-        settings = self._services.settings
         threading.Thread(target=self._keep_house, name="housekeeping", daemon=True).start()
-        self._consume(LOOKS, settings.look_threads, prefetch=4)
-        self._consume(BUILDS, settings.build_slots, prefetch=1)
+        for consumer in self._consumers:
+            consumer.start()
         threading.Thread(target=self._keep_time, name="clock", daemon=True).start()
+        for name, work in (("heartbeat", self._beat), ("poll", self._poll)):
+            threading.Thread(target=self._repeat, args=[name, work], name=name, daemon=True).start()
 
-    def _consume(self, queue: str, threads: int, prefetch: int) -> None:
-        url = self._services.settings.redis_url
-        app = celery_app(url.get_secret_value() if url else None, sends_only=False)
-        # A call for a build is acknowledged late only so that a busy worker takes no more of them.
-        app.conf.update(task_acks_late=queue == BUILDS, worker_prefetch_multiplier=prefetch)
-        tasks.register(app, self._services)
-        app.set_default()  # pool threads look tasks up there
-        controller: Any = app.WorkController(
-            hostname=f"{queue}@{self._services.name}",
-            queues=[queue],
-            pool="threads",
-            concurrency=threads,
-            use_eventloop=bool(url) and queue == BUILDS,  # a process can have only one
-            without_heartbeat=True,
-            without_mingle=True,
-            without_gossip=True,
-        )
-        threading.Thread(target=self._run, args=[controller], name=queue, daemon=True).start()
-
-    def _run(self, controller: Any) -> None:
-        """Without one of its consumers the process is of no use, so it ends and is restarted."""
-        try:
-            controller.start()
-        finally:
-            if not self._services.stopping.is_set():
-                log.error("stopping, as a queue's consumer has ended", queue=controller.hostname)
-                self._services.stopping.set()
-
-    def _keep_time(self) -> None:
+    def _repeat(self, name: str, work: Callable[[], None]) -> None:
         services = self._services
-        store, settings = services.store, services.settings
-        fault = services.builder.self_test()
-        if fault:
-            log.error("the sandbox fails its self-test, so nothing will be built", fault=fault)
         while not services.stopping.is_set():
             try:
-                store.put("workers", services.name, json.dumps([time.time(), fault]), DAY)
-                waiting.call_for_forgotten(services)
-                if services.credentials and store.add("sweeping", "", settings.sweep_seconds * 0.9):
-                    sweep.sweep(services)
+                work()
             except tasks.PASSING_FAULTS as error:
-                log.warning("sweep put off", reason=str(error))
+                log.warning(f"{name} put off", reason=str(error))
             except Exception:
-                log.exception("sweep failed")
-            services.stopping.wait(min(settings.sweep_seconds / 5, 5))
+                log.exception(f"{name} failed")
+            services.stopping.wait(min(services.settings.sweep_seconds / 5, health.BEAT_SECONDS))
+
+    def _keep_time(self) -> None:
+        fault = self._sandbox_fault = self._services.builder.self_test()
+        self._is_testing = False
+        if fault:
+            log.error("the sandbox fails its self-test", fault=fault)
+        with suppress(redis.RedisError):  # the next heartbeat tells it
+            self._report()
+        self._repeat("sweep", self._sweep)
+
+    def _sweep(self) -> None:
+        services = self._services
+        waiting.call_for_forgotten(services)
+        if services.credentials:
+            sweep.sweep_if_due(services)
+
+    def _poll(self) -> None:
+        credentials = self._services.credentials
+        if credentials and credentials.poll:
+            self._poller.run()
+
+    def _beat(self) -> None:
+        with suppress(OSError):  # in case it was wiped, and has been made anew
+            data_dir.make_private(self._services.settings.data_dir)
+        try:
+            stalled = [each.queue for each in self._consumers if self._is_stalled(each)]
+            self._stalled = " and ".join(stalled) or None
+            self._report()
+            health.forget_ended(self._services.store, "workers")
+        except tasks.REDIS_FAULTS:
+            self._services.missed_redis.set()
+            for consumer in self._consumers:  # nobody can take work while Redis is away
+                consumer.excuse()
+            raise
+
+    def _is_stalled(self, consumer: Consumer) -> bool:
+        """A consumer with room that takes nothing is cut off, as by a connection gone dead."""
+        seconds = consumer.stalled_for()
+        if seconds > GIVE_UP_AFTER and consumer.has_room:
+            log.error("stopping, as tasks wait and none arrives", queue=consumer.queue)
+            self._services.stopping.set()
+        return seconds > health.SILENT_AFTER
+
+    def _report(self) -> None:
+        services = self._services
+        with self._reporting:
+            at = health.STOPPED.at if services.stopping.is_set() else time.time()
+            report = health.Report(at, self._sandbox_fault, self._is_testing, self._stalled)
+            if self._file:
+                self._file.write(report)
+            health.publish(services.store, "workers", services.name, report)
 
     def _keep_house(self) -> None:
         """Evicting measures every folder, so no build waits for it, and it mostly rests."""
@@ -106,4 +128,4 @@ class Crew:
         while celery_state.active_requests and time.monotonic() < deadline:
             time.sleep(0.05)
         with suppress(redis.RedisError):
-            self._services.store.remove("workers", self._services.name)
+            self._report()

@@ -4,17 +4,24 @@ import ssl
 from dataclasses import asdict
 
 from celery import Celery
+from kombu.transport.redis import Channel
 
 from worker.hints import Event, Hint, MergeGroup, Repository, SuiteRerun, Target
 
 LOOKS = "looks"
 BUILDS = "builds"
 
+# Or kombu would try to hand tasks back to a Redis that is gone, and then dump them into /tmp.
+Channel.do_restore = False
+
 
 def celery_app(redis_url: str | None, *, sends_only: bool) -> Celery:
     # Without these, a hung Redis blocks a sender for minutes. A consumer must be free to wait.
     patience = {"socket_timeout": 0.7, "socket_connect_timeout": 0.7, "max_retries": 0}
-    over_redis = patience if sends_only else {"socket_timeout": 10, "socket_connect_timeout": 2}
+    # Every task is safe to lose, so acknowledgements stay in this process. One that failed in Redis
+    # would keep its prefetch slot, and a consumer with no slot left never reconnects.
+    consuming = {"socket_timeout": 10, "socket_connect_timeout": 2, "ack_emulation": False}
+    over_redis = patience if sends_only else consuming
     has_tls = (redis_url or "").startswith("rediss:")  # Celery would accept any certificate
     app = Celery("mikado", set_as_current=False)
     app.conf.update(
@@ -26,6 +33,7 @@ def celery_app(redis_url: str | None, *, sends_only: bool) -> Celery:
         broker_pool_limit=64,
         task_publish_retry=False,
         task_ignore_result=True,
+        worker_enable_prefetch_count_reduction=False,  # it would idle slots after a reconnection
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_cancel_long_running_tasks_on_connection_loss=False,

@@ -47,6 +47,7 @@ class Services:
         self.builder = Builder(settings)
         self.side_by_side = ThreadPoolExecutor(settings.look_threads * 3, "request")
         self.stopping = threading.Event()
+        self.missed_redis = threading.Event()  # so tasks were lost, and the next sweep is due now
         self.staff = Staff(
             agent=settings.has_agent,
             model=bool(settings.model),
@@ -57,6 +58,7 @@ class Services:
         )
         self._credentials = load_credentials(settings)
         self._app: App | None = None
+        self._last_owner: str | None = None
 
     @property
     def credentials(self) -> Credentials | None:
@@ -76,6 +78,27 @@ class Services:
     def pacing(self) -> Pacing:
         """Only GitHub's own hosts need it, and `/setup` may choose another."""
         return Pacing(self.store, enabled=(self.credentials or self.settings).is_paced)
+
+    def serves(self, repository: str) -> bool:
+        """Whether the bot works for the owner of `owner/name`. By default it may ask GitHub."""
+        if self.settings.allowed_owners:
+            return self.settings.may_serve(repository)
+        return repository.partition("/")[0].lower() == self._app_owner()
+
+    def _app_owner(self) -> str:
+        """Asked again now and then: an account can be renamed, and an App transferred."""
+        key = f"owner:{self.app.id}"
+        if (login := self.store.get(key)) is None:
+            try:
+                owner = self.app.request("GET", "/app").data["owner"]
+            except TryLater:
+                if self._last_owner is None:
+                    raise
+                return self._last_owner
+            login = owner.get("login", "").lower()  # an enterprise has none, and no repositories
+            self.store.set(key, login, 600)
+        self._last_owner = login
+        return login
 
     def installation(self, installation: int, repository: int | None = None) -> Installation:
         return Installation(

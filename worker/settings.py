@@ -36,6 +36,7 @@ _CONFIG = SettingsConfigDict(
     str_strip_whitespace=True,
     allow_inf_nan=False,
 )
+EVERYONE = ("*",)
 
 
 class SettingsError(Exception):
@@ -49,6 +50,10 @@ def _logins(value: str | tuple[str, ...]) -> tuple[str, ...]:
     if not logins or not all(re.fullmatch(r"[\w-]+(\[bot\])?", name, re.A) for name in logins):
         raise ValueError("must list logins, separated by commas, such as acme,octocat")
     return tuple(logins)
+
+
+def _owners(value: str | tuple[str, ...]) -> tuple[str, ...]:
+    return EVERYONE if isinstance(value, str) and value.strip() == "*" else _logins(value)
 
 
 def _existing_file(path: Path) -> Path:
@@ -98,7 +103,7 @@ class Settings(BuildSettings, AgentSettings, GitHubAddress):
     public_url: Url | None = None
     redis_url: SecretStr | None = None
     sweep_seconds: PositiveFloat = 120
-    allowed_owners: Logins = ()
+    allowed_owners: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_owners)] = ()
     allowed_bots: Logins = ()
     look_threads: PositiveInt = 8
     build_slots: PositiveInt = 2
@@ -106,6 +111,8 @@ class Settings(BuildSettings, AgentSettings, GitHubAddress):
     signing_key_file: File | None = None
     committer_email: str | None = None
     log_level: Level = "info"
+    metrics_token: SecretStr | None = None
+    strict_environment: bool = False
 
     @field_validator("redis_url")
     @classmethod
@@ -129,9 +136,10 @@ class Settings(BuildSettings, AgentSettings, GitHubAddress):
         """How long a dead worker's locks outlive it."""
         return min(max(self.sweep_seconds, 3), 30)
 
-    def serves(self, repository: str) -> bool:
+    def may_serve(self, repository: str) -> bool:
+        """As far as the settings tell. With no list, only GitHub knows who owns the App."""
         owner = repository.partition("/")[0].lower()
-        return not self.allowed_owners or owner in self.allowed_owners
+        return self.allowed_owners in ((), EVERYONE) or owner in self.allowed_owners
 
 
 class Credentials(GitHubAddress):
@@ -141,6 +149,7 @@ class Credentials(GitHubAddress):
     private_key: SecretStr | None = None
     private_key_file: File | None = None
     webhook_secret: SecretStr | None = None
+    poll: bool = False
 
     @model_validator(mode="after")
     def _all_or_none(self) -> Self:
@@ -152,8 +161,9 @@ class Credentials(GitHubAddress):
             "MIKADO_APP_ID": self.app_id,
             "MIKADO_PRIVATE_KEY or MIKADO_PRIVATE_KEY_FILE": self.private_key
             or self.private_key_file,
-            "MIKADO_WEBHOOK_SECRET": self.webhook_secret,
         }
+        if self.webhook_secret or not self.poll:
+            given["MIKADO_WEBHOOK_SECRET"] = self.webhook_secret
         missing = [name for name, value in given.items() if not value]
         if 0 < len(missing) < len(given):
             raise ValueError(f"{missing[0]} is not set; the App needs its id, key and secret")
@@ -183,6 +193,7 @@ NAMES = sorted(
     for name, field in (Settings.model_fields | Credentials.model_fields).items()
     if not field.validation_alias and name != "agent_environment"
 )
+_NO_SETTINGS = ("MIKADO_PROMPT_FILE",)  # the bot sets it, for an agent command
 
 
 def read_env_file(file: Path) -> str:
@@ -201,16 +212,25 @@ def read_env_file(file: Path) -> str:
             raise SettingsError(
                 f"{file}, line {line}: write NAME=value, and quote a value of several lines"
             )
-        _refuse_slip(entry.key or "")
+        _refuse_unknown(entry.key or "", f"{file}: ")
     return text
 
 
-def _refuse_slip(name: str) -> None:
-    """Other unknown names pass: Kubernetes, for one, makes them from the names of services."""
-    if name.upper().startswith("MIKADO_") and name.upper() not in NAMES:
-        known = [known.removeprefix("MIKADO_") for known in NAMES]
-        for meant in difflib.get_close_matches(name.upper()[len("MIKADO_") :], known, 1, 0.85):
-            raise SettingsError(f"{name} is not a setting; did you mean MIKADO_{meant}?")
+def _is_unknown(name: str) -> bool:
+    return name.upper().startswith("MIKADO_") and name.upper() not in (*NAMES, *_NO_SETTINGS)
+
+
+def _nearest(name: str, likeness: float) -> str | None:
+    known = [known.removeprefix("MIKADO_") for known in NAMES]
+    near = difflib.get_close_matches(name.upper().removeprefix("MIKADO_"), known, 1, likeness)
+    return f"MIKADO_{near[0]}" if near else None
+
+
+def _refuse_unknown(name: str, place: str = "") -> None:
+    if _is_unknown(name):
+        meant = _nearest(name, 0.5)
+        advice = f"did you mean {meant}?" if meant else "docs/configuration.md lists them"
+        raise SettingsError(f"{place}{name} is not a setting; {advice}")
 
 
 def _load(kind: type[Loaded], data_dir: Path | None) -> Loaded:
@@ -226,10 +246,14 @@ def _load(kind: type[Loaded], data_dir: Path | None) -> Loaded:
 
 
 def load_settings() -> Settings:
-    for name in os.environ:
-        _refuse_slip(name)
+    # The environment is not ours alone: Kubernetes, for one, makes names from those of services.
+    for name in filter(_is_unknown, os.environ):
+        if _nearest(name, 0.8) and not re.search(r"_(SERVICE_HOST|PORT)(_|$)", name):
+            _refuse_unknown(name)
     data_dir = _load(BuildSettings, None).data_dir
     settings = _load(Settings, data_dir)
+    for name in os.environ if settings.strict_environment else ():
+        _refuse_unknown(name)
     if settings.data_dir != data_dir:
         raise SettingsError(
             f"MIKADO_DATA_DIR is set in {data_dir / ENV_FILE}, which is found through it; "

@@ -1,5 +1,6 @@
 """Looking unasked, for lost webhooks and dead workers. When nothing has changed it is free."""
 
+import json
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from mikado.commands import commands_in
 from worker.git import refs
-from worker.github.client import Json
+from worker.github.client import Installation, Json
 from worker.hints import MergeGroup, Repository, Target
 from worker.jobs import waiting
 from worker.looks import agenda, attention, orders, subjects
@@ -19,6 +20,7 @@ from worker.wording import markers
 MAX_UNSEEN = 30  # pull requests without a refactoring that one sweep checks for the first time
 _OVERLAP = 60
 _REQUESTS = 3  # for each repository
+_RECENT = 600
 _AT_ONCE = 4  # repositories; the rest follow in steps, so that commands get in between
 
 
@@ -38,32 +40,62 @@ class _Pull(NamedTuple):
     clone_url: str
 
 
-def sweep(services: Services) -> None:
-    for found in services.app.installations():
-        if not found.get("suspended_at"):
-            services.queues.sweep_installation(found["id"])
+def installations(services: Services) -> list[int]:
+    """Those that the bot serves. For the others it does not even mint a token."""
+    return [
+        found["id"]
+        for found in services.app.installations()
+        if not found.get("suspended_at") and services.serves(found["account"].get("login", "?"))
+    ]
 
 
-def sweep_installation(services: Services, installation: int) -> None:
-    if services.store.get(f"sweep-under-way:{installation}") is not None:
-        return
-    listed = services.installation(installation).polled(
+def repositories(services: Services, installation: Installation) -> list[Repository]:
+    listed = installation.polled(
         "/installation/repositories?per_page=100",
         lambda page: [[r["id"], r["full_name"], r.get("archived")] for r in page["repositories"]],
     )
+    return [
+        Repository(installation.id, repository, name)
+        for repository, name, archived in listed
+        if services.serves(name) and not archived
+    ]
+
+
+def _interval(services: Services) -> float:
+    """An outage leaves locks that nobody could release, so a sweep follows their end too."""
+    settings = services.settings
+    after_outage = min(settings.lease_seconds / 0.9, settings.sweep_seconds)
+    return after_outage if services.store.get("outage") else settings.sweep_seconds
+
+
+def sweep_if_due(services: Services) -> None:
+    store = services.store
+    if services.missed_redis.is_set():
+        store.set("outage", str(time.time()), 2 * services.settings.lease_seconds)
+        store.delete("sweeping")
+        services.missed_redis.clear()
+    if store.add("sweeping", "", _interval(services) * 0.9):
+        for installation in installations(services):
+            services.queues.sweep_installation(installation)
+
+
+def sweep_installation(services: Services, installation: int) -> None:
+    under_way = f"sweep-under-way:{installation}:{services.store.get('outage')}"
+    if services.store.get(under_way) is not None:
+        return
+    listed = repositories(services, services.installation(installation))
     step = min(0.5, services.settings.sweep_seconds / 2 * _AT_ONCE / max(1, len(listed)))
-    served = [row for row in listed if services.settings.serves(row[1]) and not row[2]]
     if gap := services.pacing.sweep_gap(services.app.transport.response_seconds) * _REQUESTS:
         step = max(step, gap * _AT_ONCE)
-        services.store.set(f"sweep-under-way:{installation}", "", gap * len(served))
-    for place, (repository, name, _) in enumerate(served):
-        delay = place // _AT_ONCE * step
-        services.queues.sweep(Repository(installation, repository, name), delay or None)
+        services.store.set(under_way, "", gap * len(listed))
+    for place, repository in enumerate(listed):
+        services.queues.sweep(repository, place // _AT_ONCE * step or None)
 
 
 def sweep_repository(services: Services, repository: Repository) -> None:
     store = services.store
-    if not store.add(f"sweeping:{repository.id}", "", services.settings.sweep_seconds / 2):
+    once = f"sweeping:{repository.id}:{store.get('outage')}"
+    if not store.add(once, "", _interval(services) / 2):
         return  # sweeps have piled up in the queue
     asked = set()
 
@@ -76,16 +108,49 @@ def sweep_repository(services: Services, repository: Repository) -> None:
     due = agenda.due(store, repository).items()
     ask(target for target, waits in due if not (waits and waiting.is_waiting(store, target)))
     with services.access(repository) as access:
-        ask(_with_new_commands(services, access))
+        ask(target for target, _ in _new_commands(services, access))
         pulls = _open_pulls(access)
         ask(_changed(services, access, pulls))
         if pulls:
-            _find_merge_groups(services, access, pulls[0].clone_url)
+            for group in _unchecked_merge_groups(services, access, pulls[0].clone_url):
+                services.queues.send(group)
         if store.add(f"collected:{repository.id}:{services.name}", "", DAY / 4):
             access.mirror.collect_garbage()
 
 
-def _with_new_commands(services: Services, access: Access) -> Iterator[Target]:
+def poll_repository(services: Services, access: Access) -> bool:
+    """Do what the repository's webhooks would have, and say whether there were any.
+
+    Each change is passed on once. What comes of a look that fails is the sweep's business.
+    """
+    store, repository = services.store, access.client.repository
+
+    def is_news(target: Target, change: object) -> bool:
+        return store.add(f"polled:{target.key}:{change}", "", DAY / 24)
+
+    news = {target for target, id_ in _new_commands(services, access) if is_news(target, id_)}
+    pulls = _open_pulls(access)
+    for pull in pulls:
+        target = Target(repository, pull.number)
+        seen = agenda.seen(store, target)
+        # A backlog of pull requests that were never looked at is left to the sweeps' pace.
+        is_due = _has_changed(pull, seen) if seen else time.time() - pull.updated < _RECENT
+        if is_due and is_news(target, f"{pull.fingerprint} {seen and seen.at}"):
+            news.add(target)
+    numbers = [pull.number for pull in pulls]
+    closed = set(json.loads(store.get(f"open:{repository.id}") or "[]")).difference(numbers)
+    news.update(Target(repository, number) for number in closed)
+    for target in news:
+        agenda.ask(services, target)
+    store.set(f"open:{repository.id}", json.dumps(numbers), orders.HORIZON)
+    if pulls:
+        for group in _unchecked_merge_groups(services, access, pulls[0].clone_url):
+            if store.add(f"polled:{repository.id}:{group.head}", "", DAY / 24):
+                services.queues.send(group)
+    return bool(news)
+
+
+def _new_commands(services: Services, access: Access) -> Iterator[tuple[Target, int]]:
     store, client, repository = services.store, access.client, access.client.repository
 
     def digest(comment: Json) -> _Comment:
@@ -116,7 +181,7 @@ def _with_new_commands(services: Services, access: Access) -> Iterator[Target]:
         if author and comment.id not in answered and not orders.is_muted(store, target, author):
             seen = agenda.seen(store, target)
             if seen is None or comment.id > seen.newest_comment:
-                yield target
+                yield target, comment.id
     newest = max((comment.updated for comment in comments), default=0)
     has_rested = time.time() - newest > _OVERLAP
     cursor = max(cursor, newest + 1 if has_rested else newest - _OVERLAP)
@@ -133,6 +198,11 @@ def _open_pulls(access: Access) -> list[_Pull]:
     return [_Pull(*row) for row in rows]
 
 
+def _has_changed(pull: _Pull, seen: agenda.Seen) -> bool:
+    """Times are whole seconds, so a look within the second of a change may have missed another."""
+    return seen.fingerprint != pull.fingerprint or seen.at < pull.updated + 1
+
+
 def _changed(services: Services, access: Access, pulls: list[_Pull]) -> Iterator[Target]:
     store, repository = services.store, access.client.repository
     unseen = []
@@ -140,8 +210,7 @@ def _changed(services: Services, access: Access, pulls: list[_Pull]) -> Iterator
         seen = agenda.seen(store, Target(repository, pull.number))
         if seen is None:
             unseen.append(pull)
-        # Times are whole seconds, so a look within the second of a change may have missed another.
-        elif seen.fingerprint != pull.fingerprint or seen.at < pull.updated + 1:
+        elif _has_changed(pull, seen):
             yield Target(repository, pull.number)
     if not unseen:
         return
@@ -158,7 +227,9 @@ def _changed(services: Services, access: Access, pulls: list[_Pull]) -> Iterator
             yield target
 
 
-def _find_merge_groups(services: Services, access: Access, clone_url: str) -> None:
+def _unchecked_merge_groups(
+    services: Services, access: Access, clone_url: str
+) -> Iterator[MergeGroup]:
     client = access.client
     queued = client.installation.polled(
         f"{client.root}/git/matching-refs/heads/gh-readonly-queue/",
@@ -167,4 +238,4 @@ def _find_merge_groups(services: Services, access: Access, clone_url: str) -> No
     for ref, head in queued:
         group = MergeGroup(client.repository, clone_url, ref, head, base=ref.rpartition("-")[2])
         if not attention.is_group_checked(services.store, group):
-            services.queues.send(group)
+            yield group

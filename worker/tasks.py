@@ -1,6 +1,7 @@
 """The Celery tasks. Each is safe to lose and safe to repeat."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import redis
@@ -19,7 +20,8 @@ from worker.services import Services
 
 log = structlog.get_logger()
 
-PASSING_FAULTS = (TryLater, Denied, redis.RedisError, OperationalError)
+REDIS_FAULTS = (redis.RedisError, OperationalError)
+PASSING_FAULTS = (TryLater, Denied, *REDIS_FAULTS)
 
 
 def look(services: Services, hint: Hint) -> None:
@@ -38,17 +40,30 @@ def check_group(services: Services, group: MergeGroup) -> None:
     attention.attend_group(services, group)
 
 
-def register(app: Celery, services: Services) -> None:
+def _is_served(services: Services, about: object) -> bool:
+    """A receiver asks GitHub nothing, so it cannot know who owns the App, and queues for anyone."""
+    repository = getattr(about.target if isinstance(about, Hint) else about, "repository", None)
+    return repository is None or services.serves(repository.name)
+
+
+def register(
+    app: Celery, services: Services, working: Callable[[], AbstractContextManager[None]]
+) -> None:
     def add(name: str, work: Callable[[Services, Any], None], argument: type[Any]) -> None:
         adapter = TypeAdapter(argument)
 
         def task(sent: object) -> None:
             clear_contextvars()
             try:
-                work(services, adapter.validate_python(sent))
+                with working():
+                    about = adapter.validate_python(sent)
+                    if _is_served(services, about):
+                        work(services, about)
             except PASSING_FAULTS as error:  # the next sweep makes up for it
                 log.warning("task dropped", task=name, reason=str(error))
                 services.metrics.failure("dropped")
+                if isinstance(error, REDIS_FAULTS):
+                    services.missed_redis.set()
 
         app.task(name=name, shared=False)(task)
 

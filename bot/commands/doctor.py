@@ -1,12 +1,14 @@
 """`mikado-bot doctor`"""
 
 import argparse
+import platform
 from collections.abc import Iterator
+from importlib.metadata import version
 
 from bot.doctor import github, machine, work
 from bot.doctor.finding import Finding
 from worker.services import Services
-from worker.settings import SettingsError, load_credentials, load_settings
+from worker.settings import EVERYONE, SettingsError, load_credentials, load_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +27,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _examine() -> Iterator[Finding]:
+    python = platform.python_version()
+    yield Finding("ok", "version", f"mikado-bot {version('mikado-bot')}, on Python {python}")
     yield machine.git()
     yield machine.ps()
     try:
@@ -34,7 +38,8 @@ def _examine() -> Iterator[Finding]:
         fix = "Correct it (see docs/configuration.md). The other checks need the settings."
         yield Finding("FAIL", "settings", str(error), fix)
         return
-    owners = ", ".join(settings.allowed_owners) or "whoever installs the App"
+    owners = ", ".join(settings.allowed_owners) or "its App's owner"
+    owners = "whoever installs the App" if settings.allowed_owners == EVERYONE else owners
     yield Finding("ok", "settings", f"valid; the bot serves {owners}")
     yield machine.data_dir(settings)
     yield from machine.exposed_secrets(settings)

@@ -33,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
             recv_bytes=65_536,  # most payloads in one read
             max_request_body_size=MAX_PAYLOAD + 1,
             ident="mikado-bot",
+            clear_untrusted_proxy_headers=False,  # nothing trusts them, but /metrics looks for them
         )
     except (OSError, ValueError, OverflowError) as error:
         process.fail(f"cannot listen on --host {arguments.host} --port {arguments.port}: {error}")

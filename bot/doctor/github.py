@@ -1,6 +1,6 @@
 """The App as GitHub has it. Nothing here changes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 
 from bot.doctor.finding import Finding
@@ -15,12 +15,13 @@ def examine(services: Services) -> Iterator[Finding]:
         fix = "Run `mikado-bot serve`, and open the setup link that it prints."
         yield Finding("FAIL", "app", "No GitHub App is configured.", fix)
         return
-    api = services.credentials.github_api_url
+    api, polls = services.credentials.github_api_url, services.credentials.poll
     try:
         app = services.app.request("GET", "/app").data
-        yield _app(app, services.credentials.github_url)
-        yield _webhook(services)
-        yield from _installations(services, app)
+        events = () if polls else EVENTS
+        yield _app(app, services.credentials.github_url, events)
+        yield Finding("ok", "webhook", "not needed: the bot polls") if polls else _webhook(services)
+        yield from _installations(services, app, events)
     except Unauthorised as error:
         fix = "Check that the private key is MIKADO_APP_ID's, and that this clock is right."
         yield Finding("FAIL", "app", f"{api} refuses the App: {error}", fix)
@@ -32,7 +33,7 @@ def examine(services: Services) -> Iterator[Finding]:
         yield Finding("FAIL", "app", f"{api} does not answer: {error}", fix)
 
 
-def _lacking(holder: Json) -> str:
+def _lacking(holder: Json, wanted_events: Sequence[str]) -> str:
     """An App and an installation state their permissions and events alike."""
     granted = {"metadata": "read"} | holder["permissions"]
     permissions = [
@@ -40,12 +41,12 @@ def _lacking(holder: Json) -> str:
         for name, level in PERMISSIONS.items()
         if granted.get(name) not in (level, "write")
     ]
-    events = [f"the event {name}" for name in EVENTS if name not in holder["events"]]
+    events = [f"the event {name}" for name in wanted_events if name not in holder["events"]]
     return ", ".join(permissions + events)
 
 
-def _app(app: Json, github_url: str) -> Finding:
-    if lacking := _lacking(app):
+def _app(app: Json, github_url: str, events: Sequence[str]) -> Finding:
+    if lacking := _lacking(app, events):
         owner = app["owner"]
         place = f"/organizations/{owner['login']}" if owner.get("type") == "Organization" else ""
         fix = f"Add that at {github_url}{place}/settings/apps/{app['slug']}/permissions"
@@ -64,6 +65,7 @@ def _webhook(services: Services) -> Finding:
     except Denied:  # an App without an active webhook has no such page
         url = None
     if not url:
+        fix = f"Set MIKADO_POLL=true to do without. Or: {fix}"
         return Finding("FAIL", "webhook", "The App has none.", fix)
     if public_url and url != wanted:
         return Finding("warn", "webhook", f"It goes to {url}, not to MIKADO_PUBLIC_URL.", fix)
@@ -83,19 +85,19 @@ def _webhook(services: Services) -> Finding:
     return Finding("FAIL", "webhook", text, f"{fix}, then comment `/mikado help`.")
 
 
-def _installations(services: Services, app: Json) -> Iterator[Finding]:
+def _installations(services: Services, app: Json, events: Sequence[str]) -> Iterator[Finding]:
     served = 0
     for installation in services.app.installations():
         account, page = installation["account"], installation["html_url"]
         owner = account.get("login") or account["slug"]  # an enterprise has no login
-        if not services.settings.serves(owner):
-            fix = f"Add it to MIKADO_ALLOWED_OWNERS, or uninstall the App at {page}"
+        if not services.serves(owner):
+            fix = f"List everyone to serve in MIKADO_ALLOWED_OWNERS, or uninstall the App at {page}"
             yield Finding("warn", "installed", f"On {owner}, which the bot ignores.", fix)
             continue
         served += 1
         if installation.get("suspended_at"):
             yield Finding("FAIL", "installed", f"On {owner}, but suspended.", f"Lift it at {page}")
-        elif lacking := _lacking(installation):
+        elif lacking := _lacking(installation, events):
             fix = f"Once the App asks for that, accept its request at {page}"
             yield Finding("FAIL", "installed", f"On {owner}, without {lacking}.", fix)
         else:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot.doctor.finding import Finding
 from worker.builds.settings import ENV_FILE
+from worker.data_dir import open_to_others
 from worker.settings import Settings
 
 _OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
@@ -36,11 +37,15 @@ def ps() -> Finding:
 def data_dir(settings: Settings) -> Finding:
     folder = settings.data_dir
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         text = f"MIKADO_DATA_DIR ({folder}) cannot be written: {error.strerror}."
         return Finding("FAIL", "data", text, "Give it to the bot's user, or choose another folder.")
+    if exposed := open_to_others(folder):
+        text = f"Other users can read the code in {exposed[0]}."
+        fix = f"Restart the bot as the owner of {exposed[0]}, or: chmod 700 {exposed[0]}"
+        return Finding("FAIL", "data", text, fix)
     return Finding("ok", "data", f"{folder}, {shutil.disk_usage(folder).free / 2**30:.1f} GB free")
 
 

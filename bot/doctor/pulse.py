@@ -17,13 +17,13 @@ def _serves(port: int) -> bool:
 
 def _works() -> bool:
     # Imported here, since they take a second and a receiver's check needs none of them.
-    from bot.doctor.work import HEARD_WITHIN
-    from worker.crew import workers
+    from worker import health
     from worker.services import Services
     from worker.settings import load_settings
 
-    heard = workers(Services(load_settings()).store, HEARD_WITHIN)
-    return any(name.startswith(f"{socket.gethostname()}:") for name in heard)
+    living = health.living(Services(load_settings()).store, "workers")
+    own = [report for name, report in living.items() if name.startswith(f"{socket.gethostname()}:")]
+    return any(not report.stalled for report in own)
 
 
 def main() -> None:

@@ -1,31 +1,47 @@
 """Whether anything would take work from the queue and build it."""
 
 import os
+import time
 from collections.abc import Iterator
 
 import redis
 
+from bot import redis_exposure
 from bot.doctor.finding import Finding
-from worker.crew import workers
+from worker import health
 from worker.services import Services
 
-HEARD_WITHIN = 60  # a worker reports every five seconds, unless a slow GitHub holds up its sweep
+Reports = dict[str, health.Report]
 
 
 def examine(services: Services) -> Iterator[Finding]:
     """Workers speak for their own sandboxes: this may be a receiver's machine, which needs none."""
-    reports: dict[str, str | None] = {}
-    if services.settings.redis_url is None:
+    reports: Reports = {}
+    if (url := services.settings.redis_url) is None:
         yield Finding("ok", "redis", "not used: `serve` does the work itself")
+        finding, reports = _lone_process(services)
+        yield finding
     else:
         try:
-            reports = workers(services.store, HEARD_WITHIN)
+            if exposure := redis_exposure.exposure(url.get_secret_value()):
+                yield Finding("FAIL", "redis", exposure, redis_exposure.FIX)
+                return
+            heard = health.reports(services.store, "workers")
+            receivers = health.living(services.store, "receivers")
         except redis.RedisError as error:
             yield _redis_fault(error)
         else:
-            yield from _queue(services, len(reports))
-    for name, fault in sorted(reports.items()):
-        if fault:
+            reports = {name: report for name, report in heard.items() if report.is_alive}
+            yield _redis(url.get_secret_value())
+            yield _receivers(services, receivers)
+            yield from _workers(heard)
+    for name, report in sorted(reports.items()):
+        if report.stalled:
+            text = f"{name} takes no work, though {report.stalled} wait."
+            yield Finding("FAIL", "workers", text, "Read its log, and restart it.")
+    reports = {name: report for name, report in reports.items() if not report.is_testing}
+    for name, report in sorted(reports.items()):
+        if fault := report.sandbox_fault:
             yield Finding("FAIL", "sandbox", f"{name}: {fault}", "Mend that, and restart it.")
         else:
             yield Finding("ok", "sandbox", f"{name} passed its self-test")
@@ -43,18 +59,48 @@ def _redis_fault(error: redis.RedisError) -> Finding:
     return Finding("FAIL", "redis", str(error), "Start Redis, or correct MIKADO_REDIS_URL.")
 
 
-def _queue(services: Services, working: int) -> Iterator[Finding]:
-    url = services.settings.redis_url
-    if url and "@" in url.get_secret_value():
-        yield Finding("ok", "redis", "answers")
-    else:
-        text = "It has no password, so a build's setup step may be able to write to it."
-        yield Finding("warn", "redis", text, "Set requirepass, and add it to MIKADO_REDIS_URL.")
-    if working:
-        yield Finding("ok", "workers", f"{working} running")
-    else:
+def _redis(url: str) -> Finding:
+    if "@" in url or "password=" in url or "ssl_certfile=" in url:
+        return Finding("ok", "redis", "answers")
+    text = "It has no password, so any user of this machine can write to it."
+    return Finding("warn", "redis", text, redis_exposure.FIX)
+
+
+def _lone_process(services: Services) -> tuple[Finding, Reports]:
+    folder = services.settings.data_dir
+    try:
+        report = health.ReportFile(folder).read()
+    except OSError as error:
+        text = f"Whether `serve` runs cannot be read: {error.strerror}."
+        return Finding("FAIL", "running", text, f"Run doctor as the owner of {folder}."), {}
+    if report.is_alive:
+        return Finding("ok", "running", "`serve` is running"), {"serve": report}
+    if not report.at:
+        fix = f"Start `mikado-bot serve`. If it runs, its MIKADO_DATA_DIR is not {folder}."
+        return Finding("FAIL", "running", "The bot is not running.", fix), {}
+    text = f"`serve` has been silent for {time.time() - report.at:.0f} s."
+    return Finding("FAIL", "running", text, "Read its log, and restart it."), {}
+
+
+def _receivers(services: Services, living: Reports) -> Finding:
+    if living:
+        return Finding("ok", "receivers", f"{len(living)} running")
+    if services.credentials and services.credentials.poll:
+        return Finding("ok", "receivers", "none, and polling needs none")
+    fix = "Start `mikado-bot serve` with the same MIKADO_REDIS_URL."
+    return Finding("FAIL", "receivers", "None is running, so no webhook arrives.", fix)
+
+
+def _workers(heard: Reports) -> Iterator[Finding]:
+    if not (running := sum(report.is_alive for report in heard.values())):
         fix = "Start `mikado-bot worker` with the same MIKADO_REDIS_URL."
-        yield Finding("FAIL", "workers", "None has been heard from for a minute.", fix)
+        yield Finding("FAIL", "workers", "None is running.", fix)
+        return
+    yield Finding("ok", "workers", f"{running} running")
+    for name, report in sorted(heard.items()):
+        if report.at and not report.is_alive:
+            text = f"{name} has been silent for {time.time() - report.at:.0f} s."
+            yield Finding("warn", "workers", text, "It was killed or it hangs. Read its log.")
 
 
 def _own_sandbox(services: Services) -> Finding:

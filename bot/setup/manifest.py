@@ -52,7 +52,7 @@ class Choices:
             faults["public_url"] = (
                 "GitHub cannot reach this address. Give the server's public one, or a tunnel's."
             )
-        if organization and not settings.serves(organization):
+        if organization and not settings.may_serve(organization):
             faults["organization"] = "MIKADO_ALLOWED_OWNERS does not list it. Add it and restart."
         if faults:
             raise WrongChoices(faults)

@@ -50,7 +50,8 @@ class Setup:
         self._claimed: dict[str, Registration] = {}  # by state, until they are stored
         self._finishing = threading.Lock()
         self.pages = Blueprint("setup", __name__, template_folder="templates")
-        self.pages.before_request(self._closed)
+        self.pages.before_request(lambda: None if request.path == "/" else self._closed())
+        self.pages.get("/")(self._home)
         self.pages.get("/setup")(self._form)
         self.pages.post("/setup")(self._review)
         self.pages.get("/setup/callback")(self._callback)
@@ -69,6 +70,9 @@ class Setup:
     def _closed(self) -> Response | None:
         request.max_content_length = _MAX_FORM
         return _page("closed", HTTPStatus.NOT_FOUND) if self._services.credentials else None
+
+    def _home(self) -> Response:
+        return _page("home", has_app=self._services.credentials is not None)
 
     def _is_invited(self, values: Mapping[str, str]) -> bool:
         return hmac.compare_digest(values.get("token", "").encode(), self._token.encode())
@@ -147,7 +151,7 @@ class Setup:
             app=app,
             file=self._file,
             needs_secret=app.is_secret_ours and not self._share_secret(app),
-            is_served=self._settings.serves(app.owner),
+            is_served=self._settings.may_serve(app.owner),
         )
 
     def _share_secret(self, app: Registration) -> bool:

@@ -15,7 +15,8 @@ PUBLIC_URL = "https://bot.example"
 def unconfigured(github, folder, **variables):
     """Starts bots that know of no App and no GitHub."""
     launcher = Launcher(github, folder, variables=variables)
-    for name in ("APP_ID", "PRIVATE_KEY_FILE", "WEBHOOK_SECRET", "GITHUB_URL", "GITHUB_API_URL"):
+    app = ("APP_ID", "PRIVATE_KEY_FILE", "WEBHOOK_SECRET")
+    for name in (*app, "GITHUB_URL", "GITHUB_API_URL", "ALLOWED_OWNERS"):
         del launcher.environment[f"MIKADO_{name}"]
     return launcher
 

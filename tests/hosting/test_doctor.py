@@ -10,14 +10,23 @@ from bot.cli import main
 from demo.github import Answer
 from tests.hosting.by_hand import PUBLIC_URL, new_ssh_key
 from tests.redis_server import RedisServer
+from worker import health
 
 
 @pytest.fixture
-def doctor(with_app, configure, github, capsys):
+def serving(data_dir):
+    """What a running `serve` leaves, before its sandbox has been tested."""
+    file = health.ReportFile(data_dir)
+    file.write(health.Report(time.time(), is_testing=True))
+    return file
+
+
+@pytest.fixture
+def doctor(with_app, configure, github, capsys, serving):
     """Runs it, and gives each finding with its fix. It starts from an installation that is well."""
     github.create_repository("acme/shop", {"a": ""}, deliver=False)
     github.app.webhook_url = f"{PUBLIC_URL}/webhook"
-    configure(sandbox="none")
+    configure(sandbox="none", allowed_owners="acme")
 
     def doctor(level="FAIL"):
         status = main(["doctor"])
@@ -33,7 +42,8 @@ def doctor(with_app, configure, github, capsys):
 def test_a_sound_installation_passes_and_nothing_is_changed(doctor, configure, github):
     configure(sandbox="bubblewrap", public_url=PUBLIC_URL)
     topics = [line.split()[1] for line in doctor("ok").splitlines()]
-    assert " ".join(topics) == "git ps settings data signing redis sandbox app webhook installed"
+    machine = "version git ps settings data signing redis running sandbox"
+    assert " ".join(topics) == f"{machine} app webhook installed"
     assert {exchange.method for exchange in github.requests} == {"GET"}
 
 
@@ -96,20 +106,50 @@ def test_webhooks_that_do_not_arrive(doctor, configure, github):
 
 
 def test_redis_and_its_workers(doctor, configure, tmp_path):
-    def report(name, age, fault):
-        redis.client.hset("mikado:workers", name, json.dumps([time.time() - age, fault]))
+    def report(name, age, fault, role="workers", **more):
+        report = health.Report(time.time() - age, fault, **more)
+        redis.client.hset(f"mikado:{role}", name, json.dumps(report))
 
     with RedisServer(tmp_path) as redis:
         configure(redis_url=redis.url)
         report("dead:1", 600, None)
         assert "Start `mikado-bot worker`" in doctor()
         report("well:1", 0, None)
+        assert "Start `mikado-bot serve`" in doctor()
+        report("web:1", 0, None, "receivers")
         assert doctor() == ""
+        assert "dead:1 has been silent" in doctor("warn")
+        report("well:1", 0, None, stalled="builds")
+        assert "well:1 takes no work, though builds wait" in doctor()
+        report("well:1", 0, None)
         report("unwell:1", 0, "No engine.")
         assert doctor().startswith("FAIL sandbox unwell:1: No engine.")
         configure(redis_url=f"redis://:wrong@127.0.0.1:{redis.port}")
         assert "password" in doctor()
     assert "Start Redis" in doctor()
+
+
+def test_a_lone_process_that_hangs_or_takes_no_work(doctor, serving):
+    serving.write(health.Report(time.time() - 100))
+    assert "silent for 10" in doctor()
+    serving.write(health.Report(time.time(), stalled="looks"))
+    assert "takes no work" in doctor()
+
+
+def test_by_default_only_the_apps_owner_counts(doctor, configure, github):
+    configure(allowed_owners="")
+    assert "On acme, which the bot ignores" in doctor("warn")
+    assert "On no account" in doctor()
+    github.create_repository(f"{github.app.owner.login}/shop", {"a": ""}, deliver=False)
+    assert doctor() == ""
+
+
+def test_polling_needs_no_webhook_secret_or_events(doctor, configure, github):
+    github.app.webhook_url = None
+    github.app.events.clear()
+    assert "MIKADO_POLL=true" in doctor()
+    configure(poll="true", webhook_secret="")
+    assert doctor() == ""
 
 
 def test_a_sandbox_that_is_broken_or_off(doctor, configure):

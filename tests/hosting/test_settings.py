@@ -45,7 +45,9 @@ def refusal(data_dir, capsys):
         ("build_slots", "two"),
         ("allowed_owners", "acme/shop"),
         ("allowed_owners", ","),
+        ("allowed_owners", "acme,*"),
         ("allowed_owner", "acme"),
+        ("allowed_orgs", "acme"),
         ("signing_key_file", SECRET * 100),
         ("committer_email", "Bot <bot@example.com>"),
         ("log_level", "loud"),
@@ -84,12 +86,36 @@ def test_a_signing_key_that_cannot_sign_stops_start_up(configure, refusal, tmp_p
         (b"A=1\r\n\r\nMIKADO_WEBHOOK_SECRET='hunter2\r\n", "line 3"),
         (b"MIKADO_PRIVATE_KEY=-----BEGIN RSA PRIVATE KEY-----\nhunter2\n", "line 2"),
         (b"mikado_alowed_owners=acme\n", "did you mean MIKADO_ALLOWED_OWNERS?"),
+        (b"MIKADO_ALLOWED_ORGS=acme\n", "did you mean MIKADO_ALLOWED_OWNERS?"),
+        (b"export MIKADO_OWNERS=\n", "did you mean MIKADO_ALLOWED_OWNERS?"),
+        (b"MIKADO_XYZZY=hunter2\n", ".env: MIKADO_XYZZY is not a setting; docs/"),
         ("MIKADO_BUILD_SLOTS=1\n".encode("utf-16"), "UTF-8"),
     ],
 )
 def test_no_line_of_the_env_file_is_skipped_silently(data_dir, refusal, content, words):
     (data_dir / ".env").write_bytes(content)
     assert words in refusal()
+
+
+def test_other_programs_names_pass_in_the_environment_unless_it_is_strict(configure, refusal):
+    configure(xyzzy="1")
+    assert "without Redis" in refusal()
+    configure(strict_environment="true")
+    assert "MIKADO_XYZZY is not a setting" in refusal()
+
+
+def test_every_name_of_the_first_release_still_opens(data_dir):
+    names = """AGENT_COMMAND AGENT_MINUTES AGENT_NEW_NODES AGENT_REQUESTS AGENT_TOKENS AGENT_TRIES
+        AGENT_VARIABLES ALLOWED_BOTS ALLOWED_IMAGES ALLOWED_OWNERS APP_ID BUILD_CPUS BUILD_DISK_MB
+        BUILD_MEMORY_MB BUILD_MINUTES BUILD_OUTPUT_MB BUILD_PROCESSES BUILD_SLOTS COMMITTER_EMAIL
+        CONTAINER_NETWORK DATA_DIR DEFAULT_IMAGE DISK_BUDGET_MB GITHUB_API_URL GITHUB_URL
+        HOST_DATA_DIR LOG_LEVEL LOOK_THREADS MODEL MODEL_API MODEL_KEY MODEL_REPLY_TOKENS MODEL_URL
+        PACE PRIVATE_KEY PRIVATE_KEY_FILE PROMPT_FILE PUBLIC_URL REDIS_URL SANDBOX SANDBOX_PATHS
+        SANDBOX_UID SETUP_NETWORK SETUP_VARIABLES SIGNING_KEY_FILE STRANGER_ANSWERS_PER_HOUR
+        SWEEP_SECONDS WEBHOOK_SECRET"""
+    composes = "DOMAIN=a\nREDIS_PASSWORD=b\nDOCKER_GID=1\nCOMPOSE_PROFILES=https\nWORKERS=2\n"
+    (data_dir / ".env").write_text(composes + "".join(f"MIKADO_{n}=\n" for n in names.split()))
+    assert load_settings().data_dir == data_dir
 
 
 def test_the_env_file_cannot_move_its_own_folder(configure, refusal, monkeypatch, tmp_path):

@@ -31,6 +31,7 @@ class Installation:
     store: Store
     id: int
     repository: int | None = None
+    on_answer: Callable[[Answer], None] = lambda _: None
 
     def with_token(self, use: Callable[[str], Result]) -> Result:
         self.pacing.before_request(self.id)
@@ -45,6 +46,7 @@ class Installation:
         answer = self.with_token(lambda token: send(token, verb, url, **options))
         if remaining := answer.headers.get("x-ratelimit-remaining"):
             self.metrics.quota(self.id, int(remaining))
+        self.on_answer(answer)
         return answer
 
     def pages(self, first: str, within: str | None = None) -> list[Json]:

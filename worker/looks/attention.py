@@ -109,7 +109,7 @@ def _follow(services: Services, target: Target) -> Target | None:
     if found is None:
         return None  # it stays due, for the first sweep after the App is let in again
     installation, owner = found
-    if installation == repository.installation or not services.settings.serves(owner):
+    if installation == repository.installation or not services.serves(owner):
         agenda.forget(services.store, target)
         return None
     return replace(target, repository=replace(repository, installation=installation))
