@@ -43,7 +43,7 @@ bench: programs $(DEVELOPING)
 
 programs:
 	@sh tools/need redis-server:redis-server bwrap:bubblewrap npm:npm ps:procps ssh-keygen:openssh-client \
-		openssl:openssl busybox:busybox
+		openssl:openssl busybox:busybox ip:iproute2
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -50,6 +50,25 @@ def test_a_local_server_needs_no_key_and_its_model_keeps_its_colon():
     assert (settings.provider, settings.model_name, settings.key) == ("openai", "qwen3:8b", None)
 
 
+@pytest.mark.parametrize(
+    ("setting", "url", "is_sent"),
+    [
+        ("MIKADO_MODEL_URL", "https://api.{}.com/v1", True),
+        ("MIKADO_MODEL_URL", "https://eu.api.{}.com/v1", True),
+        ("MIKADO_MODEL_URL", "http://api.{}.com/v1", False),
+        ("MIKADO_MODEL_URL", "https://api.{}.com.example.com/v1", False),
+        ("MIKADO_MODEL_URL", "http://localhost:11434/v1", False),
+        ("{}_BASE_URL", "http://localhost:11434/v1", False),
+    ],
+)
+def test_a_providers_own_variable_goes_to_it_alone(monkeypatch, provider, setting, url, is_sent):
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
+    monkeypatch.setenv(setting.format(provider.upper()), url.format(provider))
+    settings = AgentSettings(model=f"{provider}:m")
+    assert (settings.server, bool(settings.key)) == (url.format(provider), is_sent)
+    assert AgentSettings(model=f"{provider}:m", model_key="own").key.get_secret_value() == "own"
+
+
 def test_the_key_and_listed_variables_come_from_the_env_file_or_the_environment(
     tmp_path, monkeypatch
 ):

@@ -30,7 +30,7 @@ class Bench:
     def configure(self, **settings: object) -> None:
         usual = {"data_dir": self.folder / "data", "sandbox": self.sandbox}
         if self.image:
-            usual |= {"default_image": self.image, "container_network": "host"}
+            usual |= {"default_image": self.image}
         self.settings = BuildSettings(**usual | settings)
         self.builder = Builder(self.settings)
 

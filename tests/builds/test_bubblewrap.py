@@ -115,6 +115,21 @@ def test_auto_never_falls_back_to_no_sandbox_and_recovers(tmp_path, on_path):
     assert bench.builder.self_test() is None
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "setting up uid map: Permission denied",
+        "loopback: Failed RTM_NEWADDR: Operation not permitted",
+    ],
+)
+def test_ubuntus_limit_on_user_namespaces_is_explained(bench, tmp_path, on_path, said):
+    program(tmp_path / "tools/bwrap", f"echo 'bwrap: {said}' >&2; exit 1")
+    on_path(tmp_path / "tools")
+    fault = bench.builder.self_test()
+    assert "Ubuntu 24.04" in fault
+    assert "apparmor_parser" in fault
+
+
 @pytest.mark.parametrize("names", ["MIKADO_PRIVATE_KEY", "A=b"])
 def test_only_names_of_other_variables_can_be_passed_to_setup(bench, names):
     with pytest.raises(ValidationError, match="setup_variables"):

@@ -55,12 +55,15 @@ def test_a_build_has_no_privileges(confined):
     assert seen[1:] == ["CapEff:", "0000000000000000", "NoNewPrivs:", "1"]
 
 
-def test_only_setup_has_the_network(confined, server):
+def test_only_setup_reaches_the_workers_loopback_and_only_where_listed(confined, server):
     files = {"connect.py": CONNECT.format(family="AF_INET", address=server)}
     setup = ("python3 connect.py > seen",)
     probe = "cat seen; python3 connect.py"
+    assert confined.output(probe, files, setup=setup).split() == ["unreachable", "unreachable"]
+    listed = "{}:{}".format(*server)
+    confined.configure(setup_hosts=listed)
     assert confined.output(probe, files, setup=setup).split() == ["reached", "unreachable"]
-    confined.configure(setup_network=False)
+    confined.configure(setup_hosts=listed, setup_network=False)
     assert confined.output(probe, files, setup=setup).split() == ["unreachable", "unreachable"]
 
 
@@ -69,7 +72,9 @@ def test_an_abstract_socket_of_the_worker_is_unreachable(confined):
         listening.bind(address := f"\0{uuid.uuid4()}")
         listening.listen()
         files = {"connect.py": CONNECT.format(family="AF_UNIX", address=address)}
-        assert confined.output("python3 connect.py", files) == "unreachable"
+        setup = ("python3 connect.py > seen",)
+        seen = confined.output("cat seen; python3 connect.py", files, setup=setup)
+        assert seen.split() == ["unreachable", "unreachable"]
 
 
 def test_a_build_has_a_loopback_of_its_own(confined):
@@ -93,7 +98,7 @@ def test_only_setup_gets_the_listed_variables(anywhere, monkeypatch):
     seen = anywhere.output(
         'cat seen; echo "build:$INDEX$UNLISTED"', setup=('echo "setup:$INDEX$UNLISTED" > seen',)
     )
-    assert seen.splitlines() == ["setup:it's $listed", "build:"]
+    assert seen.splitlines() == ["setup:[secret]", "build:"]
 
 
 def test_listed_variables_come_from_the_env_file_unless_the_worker_has_them(bench, monkeypatch):

@@ -61,7 +61,7 @@ def test_setup_and_a_refactoring_through_the_stack(stack, github, page):
     assert podman("exec", workers[0], "sh", "-c", reach_redis).returncode == 0
     config = {
         "image": os.environ["MIKADO_TEST_IMAGE"],
-        "setup": ["test $(wc -l </proc/net/route) -gt 1", f"! {reach_redis}"],
+        "setup": ["socat -u /dev/null TCP:${https_proxy#http://}", f"! {reach_redis}"],
         "build": ["test ! -e /data -a ! -e /var/run/docker.sock", "python3 -B -m unittest -q"],
     }
     files = shop.FILES | {".github/mikado.yml": json.dumps(config)}

@@ -3,6 +3,7 @@
 from mikado.agent import Assignment, Delivery
 from mikado.builds import Plan
 from worker.agent import prompting
+from worker.agent.keys import access_for
 from worker.agent.secrecy import scrub
 from worker.agent.settings import AgentSettings
 from worker.builds.builder import Unbuildable, Workspace
@@ -15,10 +16,7 @@ def work(
     settings: AgentSettings, command: str, assignment: Assignment, plan: Plan, workspace: Workspace
 ) -> Delivery:
     prompt = f"{prompting.method()}\n{prompting.for_assignment(assignment, plan, requests=None)}"
-    variables = {
-        name: settings.agent_environment[name].get_secret_value()
-        for name in settings.agent_variables
-    }
+    variables, keys, hosts = access_for(settings)
     try:
         ran = workspace.run(
             command,
@@ -26,6 +24,8 @@ def work(
             network=True,
             env=variables | {"MIKADO_PROMPT_FILE": f"{workspace.inbox}/{_PROMPT_FILE}"},
             files={_PROMPT_FILE: prompt.encode(errors="replace")},
+            hosts=hosts,
+            keys=keys,
         )
     except Unbuildable as fault:
         return Delivery("unavailable", summary=fault.result.reason)

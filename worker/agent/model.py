@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
-from urllib.parse import urlsplit
 
 import pydantic_ai
 from pydantic_ai import Agent, ModelSettings, RunUsage, Tool, UsageLimits, exceptions
@@ -88,7 +87,7 @@ def converse(
 
 
 def _model(settings: AgentSettings) -> Model:
-    url = str(settings.model_url).rstrip("/") if settings.model_url else None
+    url = settings.server
     key = settings.key or "unused"  # local servers need none, but the SDKs insist
     # Each SDK takes about a second to import, so only the chosen one is.
     if settings.provider == "anthropic":
@@ -104,7 +103,7 @@ def _model(settings: AgentSettings) -> Model:
 
     server = OpenAIProvider(api_key=key, base_url=url)
     # OpenAI's newer models take tools only through Responses, which many other servers lack.
-    is_openai = f".{urlsplit(server.base_url).hostname}".endswith(".api.openai.com")
+    is_openai = settings.is_at_provider
     if settings.model_api == "responses" or (settings.model_api == "auto" and is_openai):
         return OpenAIResponsesModel(settings.model_name, provider=server)
     return OpenAIChatModel(settings.model_name, provider=server)

@@ -37,6 +37,9 @@ class AgentSettings(BaseSettings):
     model_reply_tokens: PositiveInt = 8192  # the longest single answer
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="anthropic_api_key")
     openai_api_key: SecretStr | None = Field(None, validation_alias="openai_api_key")
+    # The SDKs would heed these on their own, and send the key there.
+    anthropic_base_url: str | None = Field(None, validation_alias="anthropic_base_url")
+    openai_base_url: str | None = Field(None, validation_alias="openai_base_url")
 
     agent_command: str | None = None
     agent_variables: Annotated[tuple[str, ...], NoDecode] = ()  # names passed to the command
@@ -61,9 +64,21 @@ class AgentSettings(BaseSettings):
         return (self.model or "").partition(":")[2].strip()
 
     @property
+    def server(self) -> str | None:
+        """The model's address, if it is not the provider's usual one."""
+        usual = {"anthropic": self.anthropic_base_url, "openai": self.openai_base_url}
+        return str(self.model_url or usual.get(self.provider) or "").rstrip("/") or None
+
+    @property
+    def is_at_provider(self) -> bool:
+        own = rf"https://([a-z]+\.)?api\.{re.escape(self.provider)}\.com(/|$)"
+        return self.server is None or bool(re.match(own, self.server))
+
+    @property
     def key(self) -> SecretStr | None:
+        """A provider's own variable, which many shells export, goes to that provider alone."""
         usual = {"anthropic": self.anthropic_api_key, "openai": self.openai_api_key}
-        return self.model_key or usual.get(self.provider)
+        return self.model_key or (usual.get(self.provider) if self.is_at_provider else None)
 
     @classmethod
     def settings_customise_sources(
@@ -115,7 +130,7 @@ class AgentSettings(BaseSettings):
                 "MIKADO_MODEL must be anthropic:NAME or openai:NAME; for Ollama or another "
                 "compatible server, use openai:NAME and set MIKADO_MODEL_URL."
             )
-        if not self.key and not self.model_url:
+        if not self.key and self.is_at_provider:
             raise ValueError(
                 f"MIKADO_MODEL needs a key; set MIKADO_MODEL_KEY or {KEY_VARIABLES[self.provider]}."
             )

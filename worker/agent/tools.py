@@ -74,7 +74,7 @@ class Toolbox:
             new: What takes its place.
         """
         # As base64, because a command's output is text, and bytes that are not must survive.
-        content = base64.b64decode(self._script(_FETCH, path))
+        content = base64.b64decode(self._script(_FETCH, path, verbatim=True))
         before, after = old.encode(), new.encode()
         if content.count(b"\r\n") * 2 > content.count(b"\n"):
             before, after = _crlf(before), _crlf(after)
@@ -105,11 +105,14 @@ class Toolbox:
         ending = f"Stopped at its {ran.limit} limit." if ran.limit else f"Exit status {ran.status}."
         return f"{clip(ran.output, _MOST_OUTPUT)}\n{ending}".lstrip("\n")
 
-    def _script(self, script: str, path: str, *arguments: str, stdin: bytes = b"") -> str:
+    def _script(
+        self, script: str, path: str, *arguments: str, stdin: bytes = b"", verbatim: bool = False
+    ) -> str:
         if not path.startswith((".", "/")):
             path = f"./{path}"  # or a name such as -delete would be an option
         command = ["sh", "-c", script, "sh", *map(_checked, (path, *arguments))]
-        ran = self._workspace.run(command, seconds=self._left(_FILE_SECONDS), stdin=stdin)
+        seconds = self._left(_FILE_SECONDS)
+        ran = self._workspace.run(command, seconds=seconds, stdin=stdin, verbatim=verbatim)
         if ran.limit:
             raise ToolFailed(f"Stopped at its {ran.limit} limit.")
         if ran.status:

@@ -6,11 +6,14 @@ import select
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from worker.builds import host_tools, processes
 from worker.builds.errors import Checkpoint, unavailable
+from worker.builds.network.gateway import LISTEN, NoNetwork
+from worker.builds.network.hosts import Network
 from worker.builds.sandbox import SCRIPT, Job, Limit, Places, write_etc
 from worker.builds.settings import MEGABYTE, BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
@@ -34,11 +37,15 @@ Mount = tuple[str, Path, str]  # bubblewrap's option, the source, the place insi
 
 class Bubblewrap:
     name = "bubblewrap"
+    shares_network = False
 
     def __init__(self, settings: BuildSettings) -> None:
         self._settings = settings
         self.owner = settings.sandbox_uid if os.geteuid() == 0 else None
         self._tools = host_tools.find(settings)
+
+    def host_networks(self) -> list[Network]:
+        return []
 
     def toolchain(self, image: str | None) -> str:
         return host_tools.identity(self._tools.path)
@@ -56,7 +63,7 @@ class Bubblewrap:
             raise unavailable("bubblewrap is not installed. Install version 0.8 or newer.")
         mounts = self._mounts(job)
         if self.owner is None:
-            arguments = self._confined(job, mounts)
+            arguments = self._confined(mounts)
         else:
             # Started by root, the sandbox's user would be root in all but name. Yet no other user
             # can reach the slot, or toolchains in root's home. So an outer bubblewrap only moves
@@ -71,8 +78,8 @@ class Bubblewrap:
             arguments += ["--die-with-parent", "--cap-drop", "ALL"]
             arguments += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "setpriv"]
             arguments += [f"--reuid={self.owner}", f"--regid={self.owner}", "--clear-groups"]
-            arguments += ["--inh-caps=-all", f"{STAGE}/bwrap", *self._confined(job, mounts)]
-        return _Namespace(bwrap, arguments, output, self._settings)
+            arguments += ["--inh-caps=-all", f"{STAGE}/bwrap", *self._confined(mounts)]
+        return _Namespace(bwrap, ["--unshare-net", *arguments], output, self._settings)
 
     def reap(self) -> None:
         """These sandboxes die with their worker."""
@@ -83,26 +90,21 @@ class Bubblewrap:
             ("--bind", job.root / HOME, Places.home),
             ("--bind", job.root / TMP, Places.tmp),
             ("--ro-bind", job.root / INBOX, Places.inbox),
-            ("--ro-bind", job.root.parent / "passwd", "/etc/passwd"),
-            ("--ro-bind", job.root.parent / "group", "/etc/group"),
-            (
-                "--ro-bind",
-                (Path("/etc") if job.network else job.root.parent) / "hosts",
-                "/etc/hosts",
-            ),
         ]
+        for name in ("passwd", "group", "hosts", *["resolv.conf"] * job.network):
+            mounts.append(("--ro-bind", job.root.parent / name, f"/etc/{name}"))
         for place in self._tools.visible:
             _clear_the_way(place, [mount for mount in mounts if mount[0] == "--bind"])
         return mounts + [("--ro-bind-try", place, str(place)) for place in self._tools.visible]
 
-    def _confined(self, job: Job, mounts: list[Mount]) -> list[str]:
-        arguments = [*ISOLATION, *([] if job.network else ["--unshare-net"])]
+    def _confined(self, mounts: list[Mount]) -> list[str]:
+        arguments = list(ISOLATION)
         for folder in host_tools.SYSTEM:
             if folder.is_symlink():
                 arguments += ["--symlink", str(folder.readlink()), str(folder)]
             else:
                 arguments += ["--ro-bind-try", str(folder), str(folder)]
-        for pattern in (*ETC, *(["resolv.conf"] if job.network else [])):
+        for pattern in ETC:
             for file in Path("/etc").glob(pattern):
                 arguments += ["--ro-bind-try", str(file), str(file)]
         for option, source, place in mounts:
@@ -171,6 +173,17 @@ class _Namespace:
         if self._pid is None or self._bwrap.poll() is not None:
             return None
         return processes.excess(processes.descendants(self._pid), self._settings)
+
+    def enter(self, handover: Path, places: str) -> None:
+        program = [sys.executable, "-I", "-S", "-c", LISTEN, handover.name, places, str(self._pid)]
+        done = subprocess.run(program, cwd=handover.parent, capture_output=True, text=True)
+        if done.returncode:
+            said = done.stderr.strip().rpartition("\n")[2][:200]
+            raise NoNetwork(
+                f"The worker could not listen in the sandbox ({said}). It needs a Python with "
+                "ctypes and the right to call setns. Or install Docker or podman, and set "
+                "MIKADO_SANDBOX=container."
+            )
 
     def stop(self) -> None:
         if self._init is not None:

@@ -37,9 +37,10 @@ class Builder:
         """What is wrong with the sandbox and how to fix it, or None."""
         try:
             self._selection.proven(None, lambda: None, again=True)
+            fault = self._settings.setup_network and self._selection.network_fault()
         except Unbuildable as failure:
             return failure.result.reason
-        return None
+        return f"Builds run, but setup gets no network. {fault}" if fault else None
 
     def evict(self) -> None:
         """Clear up after killed workers, and bring the data directory within its budget."""

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from contextlib import ExitStack, closing, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from docker.errors import APIError, DockerException, NotFound
@@ -14,7 +14,9 @@ from docker.types import CancellableStream, LogConfig, Mount
 
 from worker.builds.disk import EXCLUSIVE_OR_FAIL, locked
 from worker.builds.engine import Engine, engine_faults
-from worker.builds.errors import Checkpoint, unavailable
+from worker.builds.errors import Checkpoint, Unbuildable, unavailable
+from worker.builds.network.gateway import LISTEN, Enter, NoNetwork
+from worker.builds.network.hosts import Network
 from worker.builds.sandbox import SCRIPT, SELF_TEST, Job, Limit, Places, write_etc
 from worker.builds.settings import MEGABYTE, BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
@@ -37,6 +39,8 @@ class Containers:
         self._settings = settings
         self.owner = settings.sandbox_uid if os.geteuid() == 0 else None
         self._uid, self._gid = self.owner or os.geteuid(), self.owner or os.getegid()
+        self.shares_network = settings.container_network not in ("bridge", "host")
+        self._host_networks: list[Network] | None = None
 
     @cached_property
     def _engine(self) -> Engine:
@@ -46,6 +50,12 @@ class Containers:
     @property
     def _label(self) -> str:
         return hashlib.sha256(os.fsencode(self._engine.data_dir)).hexdigest()[:16]
+
+    def host_networks(self) -> list[Network]:
+        if self._host_networks is None:
+            with engine_faults():
+                self._host_networks = self._engine.host_networks()
+        return self._host_networks
 
     def toolchain(self, image: str | None) -> str:
         return image or self._settings.default_image
@@ -66,6 +76,8 @@ class Containers:
         memory = settings.build_memory_mb * MEGABYTE
         file_blocks = settings.build_disk_mb * MEGABYTE // 512
         lifetime = int(job.seconds) + GRACE_SECONDS
+        shared = job.network and job.gateway is None
+        labels = {DATA_LABEL: self._label, SLOT_LABEL: self._slot(job.root)}
         with engine_faults(), ExitStack() as cleanup:
             # A client keeps a connection open for each address that it used, until it is closed.
             client = cleanup.enter_context(closing(self._engine.new_client()))
@@ -73,11 +85,11 @@ class Containers:
                 self._image(job.root, job.image),
                 entrypoint=["sh", "-c", TIMED],
                 command=[f"{Places.inbox}/{SCRIPT}", str(lifetime), str(file_blocks)],
-                labels={DATA_LABEL: self._label, SLOT_LABEL: self._slot(job.root)},
+                labels=labels,
                 user=f"{self._uid}:{self._gid}",
                 working_dir="/",
-                mounts=self._mounts(job.root),
-                network_mode=settings.container_network if job.network else "none",
+                mounts=self._mounts(job),
+                network_mode=settings.container_network if shared else "none",
                 read_only=True,
                 cap_drop=["ALL"],
                 security_opt=["no-new-privileges"],
@@ -94,7 +106,35 @@ class Containers:
             # The stream's own `close` leaves its descriptor to the garbage collector.
             cleanup.callback(stream._response.close)  # type: ignore[attr-defined]
             container.start()
-            return _Running(container, stream, output, cleanup.pop_all())
+            enter = partial(self._enter, container, labels)
+            return _Running(container, stream, output, cleanup.pop_all(), enter)
+
+    def _enter(
+        self, container: Container, labels: dict[str, str], handover: Path, places: str
+    ) -> None:
+        """A project's image may have no Python, so a second container joins the first's network."""
+        image = self._engine.own_image or self._settings.default_image
+        source = self._engine.data_dir / handover.relative_to(self._settings.data_dir)
+        try:
+            with engine_faults():
+                self._engine.image_id(image, lambda: None)
+                status, said = self._engine.run(
+                    image,
+                    ["python3", "-I", "-c", LISTEN, "/handover", places],
+                    network_mode=f"container:{container.id}",
+                    mounts=[Mount("/handover", str(source), "bind")],
+                    cap_add=["NET_ADMIN", "NET_BIND_SERVICE"],
+                    labels=labels,
+                )
+        except Unbuildable as failure:
+            status, said = 1, str(failure)
+        if status:
+            last = said.strip().rpartition("\n")[2][:300]
+            raise NoNetwork(
+                f"The worker could not listen in the container ({last}). Install python3 in "
+                f"MIKADO_DEFAULT_IMAGE ({self._settings.default_image}). With Docker Desktop, run "
+                "the worker in Compose."
+            )
 
     def reap(self) -> None:
         with engine_faults():
@@ -118,10 +158,12 @@ class Containers:
         wanted = [f"{DATA_LABEL}={self._label}", *labels]
         return self._engine.client.containers.list(all=True, sparse=True, filters={"label": wanted})
 
-    def _mounts(self, root: Path) -> list[Mount]:
-        slot = self._engine.data_dir / self._slot(root)
+    def _mounts(self, job: Job) -> list[Mount]:
+        slot = self._engine.data_dir / self._slot(job.root)
         writable = {Places.tree: TREE, Places.home: HOME, Places.tmp: TMP}
         readable = {Places.inbox: f"root/{INBOX}", "/etc/passwd": "passwd", "/etc/group": "group"}
+        if job.gateway:
+            readable["/etc/resolv.conf"] = "resolv.conf"
         return [
             *(Mount(at, str(slot / "root" / name), "bind") for at, name in writable.items()),
             *(Mount(at, str(slot / name), "bind", read_only=True) for at, name in readable.items()),
@@ -135,7 +177,9 @@ class _Running:
         stream: "CancellableStream[bytes]",
         output: int,
         cleanup: ExitStack,
+        enter: Enter,
     ) -> None:
+        self._enter = enter
         self._container, self._stream, self._cleanup = container, stream, cleanup
         self._status: int | None = None
         self._relay = threading.Thread(target=self._follow, args=[os.dup(output)], daemon=True)
@@ -167,6 +211,9 @@ class _Running:
         with engine_faults():
             self._container.reload()
         return "memory" if self._container.attrs["State"].get("OOMKilled") else None
+
+    def enter(self, handover: Path, places: str) -> None:
+        self._enter(handover, places)
 
     def stop(self) -> None:
         with engine_faults(), self._cleanup:

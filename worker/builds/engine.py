@@ -4,19 +4,22 @@ import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from fnmatch import fnmatchcase
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
 import docker
 from docker.errors import APIError, DockerException, NotFound
+from docker.types import LogConfig
 from docker.utils import parse_repository_tag
 from requests import RequestException
 from urllib3.exceptions import HTTPError
 
 from mikado.builds import BuildResult
 from worker.builds.errors import Checkpoint, Unbuildable, unavailable
+from worker.builds.network.hosts import Network, surroundings
 from worker.builds.settings import BuildSettings
 
 PULL_SECONDS = 900
@@ -49,6 +52,38 @@ class Engine:
 
     def new_client(self) -> docker.DockerClient:
         return docker.from_env(timeout=60, version=self.client.api.api_version)
+
+    def run(self, image: str, command: list[str], **options: Any) -> tuple[int, str]:
+        """The status and output of a short command of the worker's own."""
+        with closing(self.new_client()) as client:
+            container = client.containers.create(
+                image,
+                entrypoint=command,
+                user="0:0",
+                read_only=True,
+                cap_drop=["ALL"],
+                security_opt=["no-new-privileges"],
+                log_config=LogConfig(type="json-file"),
+                healthcheck={"test": ["NONE"]},
+                use_config_proxy=False,
+                **options,
+            )
+            try:
+                container.start()
+                status = container.wait(timeout=60)["StatusCode"]
+                return status, container.logs().decode(errors="replace")
+            finally:
+                container.remove(force=True, v=True)
+
+    def host_networks(self) -> list[Network]:
+        """A worker in a container cannot see its host's addresses, but could connect to them."""
+        if self.own_image is None:
+            return []
+        tables = ["cat", "/proc/net/fib_trie", "/proc/net/if_inet6"]
+        said = self.run(self.own_image, tables, network_mode="host")[1]
+        addresses = re.findall(r"-- ([\d.]+)\s+(?:/.*\s+)*?/32 host LOCAL", said)
+        addresses += [int(digits, 16) for digits in re.findall(r"(?m)^[0-9a-f]{32}", said)]
+        return [surroundings(ip_address(address)) for address in addresses]
 
     def allowed(self, image: str) -> str:
         patterns = self._settings.allowed_images

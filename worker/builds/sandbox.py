@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from worker.builds.errors import Checkpoint
+from worker.builds.network.gateway import RESOLV_CONF, Gateway
+from worker.builds.network.hosts import Network
 
 Limit = Literal["time", "output", "memory", "processes", "disk"]
 
@@ -28,6 +30,7 @@ class Job:
     image: str | None
     network: bool
     seconds: float
+    gateway: Gateway | None = None  # the only way out, unless the operator chose another
 
 
 class Running(Protocol):
@@ -37,6 +40,9 @@ class Running(Protocol):
     def excess(self) -> Limit | None:
         """The limit on memory or processes that has been reached, if any."""
 
+    def enter(self, handover: Path, places: str) -> None:
+        """See `worker.builds.network.gateway.Enter`."""
+
     def stop(self) -> None:
         """End every process of the job, and wait until they are gone."""
 
@@ -44,6 +50,10 @@ class Running(Protocol):
 class Sandbox(Protocol):
     name: str
     owner: int | None  # who must own a slot's files, if not the worker
+    shares_network: bool  # the operator has given setup a network that the worker does not guard
+
+    def host_networks(self) -> list[Network]:
+        """The machine's own addresses, where the worker's interfaces do not show them."""
 
     def toolchain(self, image: str | None) -> str:
         """Changes when the tools do. Cheap."""
@@ -69,6 +79,6 @@ def write_etc(root: Path, uid: int, **more: str) -> None:
         "passwd": f"root:x:0:0::/:/bin/false\nsandbox:x:{uid}:{uid}::{Places.home}:/bin/sh\n",
         "group": f"root:x:0:\nsandbox:x:{uid}:\n",
     }
-    for name, text in (accounts | more).items():
+    for name, text in (accounts | {"resolv.conf": RESOLV_CONF} | more).items():
         (root.parent / name).write_text(text)
         (root.parent / name).chmod(0o644)

@@ -3,13 +3,17 @@
 import os
 import re
 import shlex
+import ssl
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+import requests.utils
 
 from worker.builds.sandbox import Places
 
 STARTED = "mikado: started"  # its first output: without it, the sandbox failed, not the command
 STDIN = ".stdin"
+READY = ".ready"  # appears in the inbox once the worker listens in the sandbox
 CA_VARIABLES = (
     *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"),
     *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
@@ -56,18 +60,22 @@ def environment(places: Places) -> dict[str, str]:
     }
 
 
-def certificates(places: Places) -> tuple[dict[str, str], dict[str, bytes]]:
-    """The worker's own CA bundles, as variables and the inbox files that they name."""
+def certificates(places: Places, authority: bytes) -> tuple[dict[str, str], dict[str, bytes]]:
+    """The worker's own CA bundles and `authority`, as variables and the files that they name."""
     variables, files = {}, {}
+    usual = ssl.get_default_verify_paths().cafile or requests.utils.DEFAULT_CA_BUNDLE_PATH
     for name in CA_VARIABLES:
-        bundle = Path(os.environ.get(name, ""))
+        bundle = Path(os.environ.get(name) or (usual if authority else ""))
         if bundle.is_file():
             variables[name] = f"{places.inbox}/.{name}.pem"
-            files[f".{name}.pem"] = b"\n".join(_CERTIFICATE.findall(bundle.read_bytes())) + b"\n"
+            trusted = _CERTIFICATE.findall(bundle.read_bytes() + authority)
+            files[f".{name}.pem"] = b"\n".join(trusted) + b"\n"
     return variables, files
 
 
-def script(command: str | Sequence[str], places: Places, variables: Mapping[str, str]) -> bytes:
+def script(
+    command: str | Sequence[str], places: Places, variables: Mapping[str, str], *, wait: bool
+) -> bytes:
     """Variables travel in a file because `ps` and `docker inspect` show arguments to others."""
     arguments = ["sh", "-c", command] if isinstance(command, str) else list(command)
     tools = [f"{places.tree}/.venv/bin", f"{places.tree}/node_modules/.bin"]
@@ -79,6 +87,7 @@ def script(command: str | Sequence[str], places: Places, variables: Mapping[str,
         "unset OLDPWD",
         f'export PATH={shlex.quote(":".join(tools))}:"$PATH"',
         *(f"export {shlex.quote(f'{name}={value}')}" for name, value in exported.items()),
+        *[f"until [ -e {places.inbox}/{READY} ]; do sleep 0.01; done"] * wait,
         f"echo {STARTED}",
         f"exec {shlex.join(arguments)} <{shlex.quote(f'{places.inbox}/{STDIN}')} 2>&1",
     ]

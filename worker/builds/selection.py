@@ -6,6 +6,9 @@ import shlex
 import sys
 import threading
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from worker.builds.bubblewrap import Bubblewrap
 from worker.builds.disk import builds_folder
@@ -23,6 +26,13 @@ FIXES = {
     "directory (see MIKADO_HOST_DATA_DIR).",
     "none": "It needs `sh` and a writable MIKADO_DATA_DIR.",
 }
+APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+APPARMOR_FIX = (
+    "That is how AppArmor refuses user namespaces, which Ubuntu 24.04 and later restrict. Allow "
+    "them for bubblewrap alone: `echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap "
+    "flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r "
+    "/etc/apparmor.d/bwrap`."
+)
 CONFINED = """
 test ! -e {canary} || echo "it shows the data directory"
 test "$(id -u)" != 0 || echo "it runs as root"
@@ -52,6 +62,12 @@ class Selection:
         if again or not self._proven:
             self._prove(sandbox, image, checkpoint)
         return sandbox
+
+    def network_fault(self) -> str:
+        """Why setup would have no network, if so. Nothing is sent anywhere."""
+        sandbox = self.chosen()
+        with worker_faults(), self._runner(sandbox, None, lambda: None) as runner:
+            return runner.run("true", 60, Access(network=True), io.BytesIO()).network_fault
 
     def _automatic(self) -> Sandbox:
         try:
@@ -84,27 +100,44 @@ class Selection:
         except Unbuildable as failure:
             if failure.result.outcome != "unavailable" or failure.args == full_disk().args:
                 raise
+            restricted = sandbox.name == "bubblewrap" and _is_apparmor(str(failure))
+            fix = APPARMOR_FIX if restricted else FIXES[sandbox.name]
             raise unavailable(
-                f"The {sandbox.name} sandbox failed its self-test. {failure} {FIXES[sandbox.name]}"
+                f"The {sandbox.name} sandbox failed its self-test. {failure} {fix}"
             ) from failure
         self._proven = True
 
-    def _probe(self, sandbox: Sandbox, image: str | None, checkpoint: Checkpoint) -> None:
+    @contextmanager
+    def _runner(
+        self, sandbox: Sandbox, image: str | None, checkpoint: Checkpoint
+    ) -> Iterator[Runner]:
         with free_slot(builds_folder(self._settings, SELF_TEST)) as path:
             slot = Slot(path, sandbox.owner, checkpoint)
             slot.clear({}, {TREE, HOME, TMP})
             sandbox.prepare(slot.root, image, checkpoint)
-            canary = path / "canary"
+            yield Runner(self._settings, sandbox, slot.root, image, checkpoint)
+
+    def _probe(self, sandbox: Sandbox, image: str | None, checkpoint: Checkpoint) -> None:
+        with self._runner(sandbox, image, checkpoint) as runner:
+            canary = runner.root.parent / "canary"
             canary.touch()
             proof = uuid.uuid4().hex
             checks = "" if sandbox.name == "none" else CONFINED
             probe = checks.format(canary=shlex.quote(os.fspath(canary))) + f": > {proof}"
             output = io.BytesIO()
-            Runner(self._settings, sandbox, slot.root, image, checkpoint).run(
-                probe, 60, Access(), output
-            )
+            runner.run(probe, 60, Access(), output)
             faults = output.getvalue().decode(errors="replace").splitlines()
-            if not (slot.tree / proof).exists():
+            if not (runner.root / TREE / proof).exists():
                 faults.append("what it writes does not reach the worker")
             if faults:
                 raise unavailable(f"Found: {'; '.join(faults)[:300]}.")
+
+
+def _is_apparmor(failure: str) -> bool:
+    """It lets the namespace be made, and then denies every right inside it."""
+    if "uid map: Permission denied" in failure or "RTM_NEWADDR: Operation not permitted" in failure:
+        return True
+    with suppress(OSError):
+        denied = "permission" in failure.lower() or "not permitted" in failure
+        return denied and APPARMOR.read_text().strip() == "1"
+    return False

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,8 +11,12 @@ from dotenv import dotenv_values
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from worker.builds.network.hosts import Host, parse_host, servers_in
+from worker.builds.network.outbound import proxy_at
+
 ENV_FILE = ".env"  # in the data directory
 MEGABYTE = 1024 * 1024
+PROXY_VARIABLE = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
 
 
 def _split(value: object) -> object:
@@ -26,6 +31,10 @@ def _variable(name: str) -> str:
     if name.upper().startswith("MIKADO_"):
         raise ValueError(f"{name} is a setting of the bot, which no build may read")
     return name
+
+
+def _host(text: str) -> str:
+    return str(parse_host(text))
 
 
 _Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
@@ -45,6 +54,9 @@ class BuildSettings(BaseSettings):
     sandbox_uid: PositiveInt = 65534
     sandbox_paths: Annotated[tuple[_Place, ...], NoDecode, _Commas] = ()
     setup_network: bool = True
+    setup_hosts: Annotated[
+        tuple[Annotated[str, AfterValidator(_host)], ...], NoDecode, _Commas, Field(max_length=50)
+    ] = ()
     setup_variables: Annotated[
         tuple[Annotated[str, AfterValidator(_variable)], ...], NoDecode, _Commas
     ] = ()
@@ -62,7 +74,33 @@ class BuildSettings(BaseSettings):
     host_data_dir: Path | None = None
 
     @cached_property
+    def _variables(self) -> dict[str, str | None]:
+        """As for any setting, the environment overrides `.env`."""
+        return dotenv_values(self.data_dir / ENV_FILE, encoding="utf-8-sig") | dict(os.environ)
+
+    @cached_property
     def setup_environment(self) -> dict[str, str]:
-        """The values of `setup_variables`. As for any setting, the environment overrides `.env`."""
-        values = dotenv_values(self.data_dir / ENV_FILE, encoding="utf-8-sig") | dict(os.environ)
+        """The values of `setup_variables`."""
+        values = self._variables
         return {n: value for n in self.setup_variables if (value := values.get(n)) is not None}
+
+    def proxies(self, given: Mapping[str, str]) -> dict[str, str]:
+        """The worker's proxies, or those among a command's variables, by http, https, all, no."""
+        return {
+            found[1].lower(): value
+            for name, value in [*sorted(self._variables.items()), *sorted(given.items())]
+            if value and (found := PROXY_VARIABLE.fullmatch(name))
+        }
+
+    def hosts(self, given: Mapping[str, str]) -> list[Host]:
+        """The private hosts that a command with these variables may reach."""
+        return [*map(parse_host, self.setup_hosts), *servers_in(without_proxies(given).values())]
+
+
+def without_proxies(variables: Mapping[str, str]) -> dict[str, str]:
+    """The worker uses an HTTP proxy on a sandbox's behalf, or it would be a way round the rules."""
+    return {
+        name: value
+        for name, value in variables.items()
+        if not (PROXY_VARIABLE.fullmatch(name) and (name[0] in "nN" or proxy_at(value)))
+    }

@@ -12,9 +12,11 @@ from typing import BinaryIO
 
 from worker.builds import disk
 from worker.builds.errors import Checkpoint, full_disk, unavailable
+from worker.builds.masking import Mask
 from worker.builds.sandbox import Job, Limit, Running, Sandbox
-from worker.builds.script import STARTED
+from worker.builds.script import READY, STARTED
 from worker.builds.settings import MEGABYTE, BuildSettings
+from worker.builds.slot import INBOX
 
 TICK = 0.05
 COUNT_EVERY = 0.25
@@ -61,8 +63,8 @@ def explanation(limit: Limit, settings: BuildSettings, minutes: float) -> str:
 class _Output:
     """Copies a command's output to the log, after the line that proves that it started."""
 
-    def __init__(self, pipe: int, log: BinaryIO, allowed: float) -> None:
-        self._pipe, self._log, self._allowed = pipe, log, allowed
+    def __init__(self, pipe: int, log: BinaryIO, allowed: float, mask: Mask) -> None:
+        self._pipe, self._log, self._allowed, self._mask = pipe, log, allowed, mask
         self._ready = select.poll()
         self._ready.register(pipe, select.POLLIN)
         self.started = False
@@ -84,7 +86,7 @@ class _Output:
             before, marker, chunk = (self.tail + chunk).partition(f"{STARTED}\n".encode())
             self.started = bool(marker)
             self.tail = b"" if marker else before
-        self._log.write(chunk)
+        self._log.write(self._mask.feed(chunk))
         self.tail = (self.tail + chunk)[-TAIL_BYTES:]
         return True
 
@@ -124,6 +126,7 @@ def supervise(
     sandbox: Sandbox,
     job: Job,
     log: BinaryIO,
+    mask: Mask,
     settings: BuildSettings,
     checkpoint: Checkpoint,
 ) -> tuple[int | None, Limit | None]:
@@ -140,10 +143,15 @@ def supervise(
                 os.close(writer)
             cleanup.callback(running.stop)
             cleanup.push(opened.pop_all())  # closed first, so that no writer is left blocked
-        output = _Output(reader, log, settings.build_output_mb * MEGABYTE)
+        if job.gateway:
+            job.gateway.open(running.enter, job.root.parent)
+            (job.root / INBOX / READY).touch()
+        output = _Output(reader, log, settings.build_output_mb * MEGABYTE, mask)
         status, limit = _wait(running, output, use, job.seconds, checkpoint)
+    if limit is None:  # or the rest may be half a secret
+        log.write(mask.rest())
     if limit is None and not output.started:
-        said = " ".join(output.tail.decode(errors="replace").split())[-300:]
+        said = " ".join(mask.data(output.tail).decode(errors="replace").split())[-300:]
         raise unavailable(f"The sandbox did not start: {said or 'it gave no reason'}.")
     if limit is None and status:
         if b"No space left on device" in output.tail and use.could_fill_the_disk:

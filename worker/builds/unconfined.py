@@ -10,6 +10,8 @@ import psutil
 
 from worker.builds import host_tools, processes
 from worker.builds.errors import Checkpoint
+from worker.builds.network.gateway import NoNetwork
+from worker.builds.network.hosts import Network
 from worker.builds.sandbox import SCRIPT, Job, Limit, Places
 from worker.builds.settings import BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
@@ -21,11 +23,15 @@ TETHERED = 'exec 3<&0; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & sh "$0" 3<
 class Unconfined:
     name = "none"
     owner: int | None = None
+    shares_network = True
 
     def __init__(self, settings: BuildSettings) -> None:
         self._settings = settings
         self._path = os.pathsep.join(map(str, host_tools.search_path()))
         self._variables = host_tools.find(settings).variables
+
+    def host_networks(self) -> list[Network]:
+        return []
 
     def toolchain(self, image: str | None) -> str:
         return host_tools.identity(self._path)
@@ -62,6 +68,9 @@ class _Group:
 
     def excess(self) -> Limit | None:
         return processes.excess(self._descendants(), self._settings)
+
+    def enter(self, handover: Path, places: str) -> None:
+        raise NoNetwork("Without a sandbox there is only the worker's own network.")
 
     def stop(self) -> None:
         strays = self._descendants()  # some may have left the group

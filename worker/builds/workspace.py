@@ -17,6 +17,8 @@ from worker.builds.disk import builds_folder
 from worker.builds.errors import Unbuildable, worker_faults
 from worker.builds.inputs import Watch
 from worker.builds.layers import Layer, Layers
+from worker.builds.network.hosts import Host
+from worker.builds.network.keys import Key
 from worker.builds.runner import Access, Runner
 from worker.builds.script import environment
 from worker.builds.settings import MEGABYTE
@@ -58,7 +60,8 @@ class Workspace:
         self.judge = Judge(plan, self._checkout, runner)
         access = Access(settings.setup_network, variables=settings.setup_environment)
         commands = [strict(command) for command in plan.setup]
-        recipe = ascii((commands, runner.sandbox.name, tools, access, environment(places)))
+        given = access, settings.setup_hosts, environment(places)
+        recipe = ascii((commands, runner.sandbox.name, tools, given))
         self._layers = Layers(
             builds_folder(settings, source.repository_id),
             hashlib.sha256(recipe.encode()).hexdigest()[:24],
@@ -78,12 +81,16 @@ class Workspace:
         network: bool = False,
         env: Mapping[str, str] | None = None,
         files: Mapping[str, bytes] | None = None,
+        hosts: Sequence[Host] = (),
+        keys: Sequence[Key] = (),
+        verbatim: bool = False,
     ) -> Ran:
         """Run a shell line or a list of arguments. `files` appear in `inbox`, for this run only."""
-        access = Access(network, stdin, env or {}, files or {})
+        access = Access(network, stdin, env or {}, files or {}, hosts, keys, verbatim)
         with worker_faults():
             with self._runner.log.open("wb") as output:
-                status, limit = self._runner.run(command, seconds, access, output)
+                ending = self._runner.run(command, seconds, access, output)
+            status, limit = ending.status, ending.limit
             if self._runner.log.stat().st_size > OUTPUT_BYTES:
                 return Ran(status, evidence.excerpt(self._runner.log, OUTPUT_BYTES), limit)
             return Ran(status, self._runner.log.read_bytes().decode(errors="replace"), limit)

@@ -1,0 +1,1 @@
+"""Setup's network: a loopback of its own, on which the worker listens and connects onward."""
