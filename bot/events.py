@@ -7,11 +7,20 @@ from typing import Any
 from mikado.commands import commands_in
 from worker.hints import Event, Hint, MergeGroup, Repository, SuiteRerun, Target
 from worker.looks.checks import BUILD, GRAPH, number_of
+from worker.looks.conversation import digest
 from worker.wording import markers
 
 ACTIONS = {
     "issue_comment": {"created", "edited", "deleted"},
-    "pull_request": {"opened", "reopened", "synchronize", "edited", "closed"},
+    "pull_request": {
+        "opened",
+        "reopened",
+        "synchronize",
+        "edited",
+        "closed",
+        "dequeued",
+        "unlocked",
+    },
     "pull_request_review": {"submitted", "edited"},
     "check_run": {"rerequested"},
     "check_suite": {"rerequested"},
@@ -70,8 +79,8 @@ def _comment(payload: Payload, delivery: str) -> list[Event]:
         return []
     if payload["action"] == "edited":
         return [Hint(target, delivery, edited=str(int(comment["id"])))]
-    born = None if comment.get("updated_at") == comment.get("created_at") else comment["updated_at"]
-    return [Hint(target, delivery, time.time(), user["login"], int(comment["id"]), born)]
+    first = digest(comment) if comment.get("updated_at") == comment.get("created_at") else None
+    return [Hint(target, delivery, time.time(), user["login"], int(comment["id"]), first)]
 
 
 def _review(payload: Payload, delivery: str) -> list[Event]:

@@ -2,6 +2,8 @@
 
 import difflib
 import re
+import shlex
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 import yaml
@@ -19,6 +21,14 @@ CONFIG_PATH = ".github/mikado.yml"
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 8
 MAX_ITEMS = 50
+
+_NEAR_MISS = re.compile(
+    r"(?:\.?github/)?\.?mikado(?:[-_]?bot)?\.ya?ml(?:\.txt|\.ya?ml| )?"
+    r"|\.github/(?:mikado\.(?:json|toml)|mikado/config\.ya?ml)",
+    re.IGNORECASE,
+)
+# A line break that is not plainly within one command: beside an operator, or before an option.
+_JOINED_LINES = re.compile(r"\\[ \t]*[\r\n]|[^\s&|;][ \t]*[\r\n]\s*(?![\s&|]|-\S)")
 
 
 class ConfigError(ValueError):
@@ -195,6 +205,8 @@ def _entries(document: yaml.Node | None) -> tuple[dict[str, object], dict[str, i
                 f"`{key}` is in {CONFIG_PATH} twice, first on line {lines[key]}. Keep one.", line
             )
         lines[key] = line
+        if key in ("setup", "build"):
+            _keep_commands_as_written(key, value_node)
         try:
             value = yaml.constructor.SafeConstructor().construct_document(value_node)
         except (yaml.YAMLError, ValueError, LookupError, AttributeError):
@@ -203,6 +215,53 @@ def _entries(document: yaml.Node | None) -> tuple[dict[str, object], dict[str, i
         if value is not None:
             values[key] = value
     return values, lines
+
+
+def _keep_commands_as_written(key: str, node: yaml.Node) -> None:
+    """Shell has its own meaning for much of YAML's syntax. Restore a `!`, and refuse the rest."""
+    start, end = node.start_mark, node.end_mark
+    text = start.buffer or ""
+    written, after = text[start.pointer : end.pointer], text[end.pointer :]
+    is_plain = isinstance(node, yaml.ScalarNode) and node.style is None
+    fault = ""
+    if is_plain and re.match(r"![ \t]+[^\s&]", written):
+        node.tag, node.value = "tag:yaml.org,2002:str", f"! {node.value}"
+    elif re.match(r"&|!(?!!(?:str|seq)\s)", written):
+        fault = f"begins with `{written[0]}`, which YAML takes for its own and drops"
+    elif re.match(r"\[\s+[-!][^,]*\]", written):
+        fault = "is in brackets, which YAML reads as a list"
+    if is_plain and _JOINED_LINES.search(written):
+        fault = "has several lines, which YAML joins into one command"
+    if is_plain and re.match(r"[ \t]+#", after) and _is_cut_in_quotes(node.value):
+        fault = "is cut off at ` #`, where YAML begins a comment"
+    if fault:
+        raise ConfigError(
+            f"A command under `{key}` in {CONFIG_PATH} {fault}. Put `|` in its place and write "
+            "the command below it, indented: YAML leaves such a block as it is.",
+            start.line + 1,
+        )
+    for item in node.value if isinstance(node, yaml.SequenceNode) else ():
+        _keep_commands_as_written(key, item)
+
+
+def _is_cut_in_quotes(command: str) -> bool:
+    try:
+        shlex.split(command)
+    except ValueError:
+        return True
+    return False
+
+
+def misplaced_config(paths: Collection[str]) -> str:
+    """For a tree in which no configuration could be read: why that looks like a mistake."""
+    if CONFIG_PATH in paths or any(path.startswith(f"{CONFIG_PATH}/") for path in paths):
+        return f"{CONFIG_PATH} is a link or a folder. Make it a regular file."
+    if near := min(filter(_NEAR_MISS.fullmatch, paths), default=None):
+        return (
+            f"`{near}` is not read. Rename it to {CONFIG_PATH}, or add that file, "
+            "even empty, if this one serves something else."
+        )
+    return ""
 
 
 def _hint(key: str) -> str:

@@ -35,3 +35,7 @@ class Denied(Exception):
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(redact(reason))
         self.status = status
+
+
+class Locked(Denied):
+    """The conversation is locked: writers can still comment, but an App cannot."""

@@ -32,7 +32,7 @@ class Hint:
     received: float | None = None
     commenter: str | None = None
     comment: int = 0  # the id of a comment that was there before the look began
-    born: str | None = None  # that comment's `updated_at`, if it is not its `created_at`
+    digest: str | None = None  # of that comment, as its author first wrote it
     moved: bool = False  # the branch or its base, so there is something to fetch
     pushed: str | None = None  # the new head, if a bot pushed it
     edited: str | None = None  # the key of a comment or review

@@ -67,6 +67,7 @@ class Actor:
         _check_body(body)
         with self.world.changing():
             before, comment.body, comment.updated_at = comment.body, body, now()
+            comment.edited_at = comment.updated_at
             self._comment_event("edited", comment, changes={"body": {"from": before}})
 
     def delete_comment(self, comment: Comment) -> None:

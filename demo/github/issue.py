@@ -55,6 +55,11 @@ class Issue:
         self._topic.closed_at = None
         self._actor(by, deliver).pull_event("reopened", self._topic)
 
+    def lock(self, locked: bool = True, *, by: str = MAINTAINER, deliver: bool = True) -> None:
+        """People can still comment here. An App cannot."""
+        self._topic.locked = locked
+        self._actor(by, deliver).pull_event("locked" if locked else "unlocked", self._topic)
+
     def _actor(self, by: str, deliver: bool) -> Actor:
         return Actor(self._world, self._world.account(by), deliver)
 
@@ -105,6 +110,7 @@ class PullRequest(Issue):
         """Nothing in the REST API shows that a review was edited."""
         with self._world.changing():
             changes, review.body = {"body": {"from": review.body}}, body
+            review.edited_at = now()
             self._review_event(self._actor(by, deliver), "edited", review, changes=changes)
 
     def set_draft(self, draft: bool, *, by: str = MAINTAINER, deliver: bool = True) -> None:
@@ -134,6 +140,7 @@ class PullRequest(Issue):
         sha, base_sha = clone.git("rev-parse", "HEAD", "HEAD^").split()
         ref = f"refs/heads/gh-readonly-queue/{base}/pr-{self.number}-{base_sha}"
         clone.push_refs(f"+HEAD:{ref}", deliver=deliver)
+        self._pull.queued = True
         group = {
             "head_sha": sha,
             "head_ref": ref,
@@ -143,6 +150,10 @@ class PullRequest(Issue):
         }
         actor.emit(repo, "merge_group", {"action": "checks_requested", "merge_group": group})
         return sha
+
+    def dequeue(self, *, by: str = MAINTAINER, deliver: bool = True) -> None:
+        self._pull.queued = False
+        self._actor(by, deliver).pull_event("dequeued", self._topic, reason="MANUAL")
 
     @contextmanager
     def lagging(self) -> Iterator[None]:

@@ -20,6 +20,10 @@ def judge(
     repo: Repo, token: Token | None, updates: Sequence[RefUpdate], pack: bytes
 ) -> dict[str, Verdict]:
     """The refs that may not move. `token` is None when a person pushes."""
+    if (limit := repo.refs_per_push) and len(updates) > limit:
+        remarks = f"error: GH013: Pushes can not update more than {limit} branches or tags.\n"
+        refusal = Verdict("push declined due to repository rule violations", remarks)
+        return {update.ref: refusal for update in updates}
     with _quarantine(repo, pack) as env:
         verdicts = {update.ref: _judge(repo, token, update, env) for update in updates}
     return {ref: verdict for ref, verdict in verdicts.items() if verdict}
@@ -50,9 +54,23 @@ def _judge(
             f"error: GH006: Protected branch update failed for {update.ref}.\n\n"
             "- Changes must be made through a pull request.\n",
         )
+    pulls = (topic.pull for topic in repo.topics.values() if topic.closed_at is None)
+    if any(pull and pull.queued and update.ref == f"refs/heads/{pull.head_ref}" for pull in pulls):
+        return Verdict(
+            "protected branch hook declined",
+            f"error: GH006: Protected branch update failed for {update.ref}.\n\n"
+            "- A pull request for this branch has been added to a merge queue. Branches that\n"
+            "  are queued for merging cannot be updated. To modify this branch, dequeue the\n"
+            "  associated pull request.\n",
+        )
     if update.new == NO_COMMIT:
         return None
     guarded = token and not token.may("workflows", "write")
+    if guarded and repo.workflow_check_times_out and update.old == NO_COMMIT:
+        return Verdict(
+            "Unable to determine if workflow can be created or updated due to timeout; "
+            "`workflows` scope may be required."
+        )
     if guarded and (path := _new_workflow(repo, update.new, env)):
         return Verdict(
             "refusing to allow a GitHub App to create or update workflow "

@@ -27,6 +27,7 @@ class Account:
     id: int
     login: str
     type: str  # User, Organization or Bot
+    emails: set[str] = field(default_factory=set)
     created_at: int = field(default_factory=now)
 
 
@@ -102,6 +103,7 @@ class Comment:
     updated_at: int
     app: App | None = field(default=None, repr=False)
     reactions: list[Reaction] = field(default_factory=list)
+    edited_at: int | None = None
 
 
 @dataclass(eq=False)
@@ -112,6 +114,8 @@ class Review:
     state: str
     commit: str
     submitted_at: int = field(default_factory=now)
+    reactions: list[Reaction] = field(default_factory=list)
+    edited_at: int | None = None
 
 
 @dataclass(eq=False)
@@ -126,6 +130,7 @@ class Pull:
     head_sha: str = ""  # as the API shows it, which may lag behind the branch
     base_sha: str = ""
     lagging: bool = False
+    queued: bool = False
     commits: int = 0
     additions: int = 0
     deletions: int = 0
@@ -149,6 +154,7 @@ class Topic:
     created_at: int = field(default_factory=now)
     updated_at: int = field(default_factory=now)
     closed_at: int | None = None
+    locked: bool = False
     comments: list[Comment] = field(default_factory=list)
 
     @property
@@ -207,6 +213,8 @@ class Repo:
     refs: dict[str, str] = field(default_factory=dict)  # all but refs/pull/*
     protected_branches: set[str] = field(default_factory=set)
     requires_signatures: bool = False
+    refs_per_push: int | None = None
+    workflow_check_times_out: bool = False
     created_at: int = field(default_factory=now)
     pushed_at: int = field(default_factory=now)
     # Held while refs change. Take it before the world's lock, never after.

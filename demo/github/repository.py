@@ -102,6 +102,13 @@ class Repository:
         """Refuses unsigned commits pushed to any branch over HTTP."""
         self._repo.requires_signatures = required
 
+    def limit_refs_per_push(self, limit: int | None) -> None:
+        self._repo.refs_per_push = limit
+
+    def time_out_workflow_checks(self, times_out: bool = True) -> None:
+        """Refuses new refs from an App without Workflows, as a big repository may."""
+        self._repo.workflow_check_times_out = times_out
+
     def install(self, app: App, *, deliver: bool = True) -> None:
         self._actor(MAINTAINER, deliver).install(app, self._repo.owner, [self._repo])
 

@@ -283,7 +283,7 @@ class Shapes:
             "created_at": stamp(topic.created_at),
             "updated_at": stamp(topic.updated_at),
             "closed_at": stamp(topic.closed_at),
-            "locked": False,
+            "locked": topic.locked,
             "labels": [],
             "assignees": [],
             **dict.fromkeys(["assignee", "milestone", "active_lock_reason"]),

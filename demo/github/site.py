@@ -17,7 +17,7 @@ from demo.github.repository import Repository, create_repo
 from demo.github.rest import api
 from demo.github.server import Server
 from demo.github.wire import Answer, Exchange, Request, error
-from demo.github.world import World
+from demo.github.world import World, slug_of
 
 T = TypeVar("T")
 
@@ -105,8 +105,20 @@ class GitHub:
             for token in self._world.tokens.values():
                 token.expires_at = now()
 
+    def rename_app(self, name: str) -> None:
+        """Its bot's login changes too, on old comments as well. The ids stay."""
+        with self._world.changing():
+            app, accounts = self.app, self._world.accounts
+            del accounts[app.bot.login]
+            app.name, app.slug, app.bot.login = name, slug_of(name), f"{slug_of(name)}[bot]"
+            accounts[app.bot.login] = app.bot
+
     def ping(self) -> None:
         Actor(self._world, self.app.owner).ping(self.app)
+
+    def add_email(self, login: str, email: str) -> None:
+        """Credits that person with the commits of this address."""
+        self._world.account(login).emails.add(email.lower())
 
     def create_organization(self, login: str) -> None:
         self._world.account(login, "Organization")

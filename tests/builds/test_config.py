@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mikado.config import Config, ConfigError, parse_config, schema
+from mikado.config import Config, ConfigError, misplaced_config, parse_config, schema
 
 FULL = """\
 setup: npm ci  # with network
@@ -76,6 +76,15 @@ def test_every_key_however_the_file_was_saved(encoding, line_end):
         ("reports: [a.xml, a/../../b.xml]", "`reports`.*inside the repository"),
         ("reports: [&a [x, x], &b [*a, *a], [*b, *b]]", "alias at `reports`"),
         ("reports: " + "[" * 20_000, "nested too deeply at `reports`"),
+        ("build: !grep x", "begins with `!`"),
+        ("build: ! [ -e red ]", "begins with `!`"),
+        ("build: ! 'a b'", "begins with `!`"),
+        ("build: [make, &x make test]", "begins with `&`"),
+        ("build: [ -e made ]", "in brackets"),
+        ('build: test "a #b" = c', "cut off at ` #`"),
+        ("build: echo building\n  make test", "joins into one"),
+        ("build: [make\n  - make test]", "joins into one"),
+        ("build: make \\\n  --quiet", "joins into one"),
         ("\tbuild: make", "not tabs"),
         ("build: echo a: b", "quote values"),
     ],
@@ -117,3 +126,33 @@ def test_the_schema_agrees_with_the_parser():
     assert validator.is_valid(yaml.safe_load(FULL.lower()))
     for wrong in ({"biuld": "make"}, {"build": 3}, {"timeout_minutes": 0}, {"approvers": "read"}):
         assert not validator.is_valid(wrong)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("text", "commands"),
+    [
+        ("! grep -r TODO src  # none", ("! grep -r TODO src",)),
+        ("\r\n  - echo é\r\n  - ! false\r\n  - '! x'", ("echo é", "! false", "! x")),
+        ("[! true, make]", ("! true", "make")),
+        ("!!str true", ("true",)),
+        ("make &&\n  make test\n  --quiet\n  | tee log", ("make && make test --quiet | tee log",)),
+        ("|\n  ! grep '#' x\n  [ -e y ]", ("! grep '#' x\n[ -e y ]",)),
+    ],
+)
+def test_a_command_stays_as_it_is_written(text, commands, encoding):
+    assert parse_config(f"build: {text}\n".encode(encoding)).build == commands
+
+
+@pytest.mark.parametrize(
+    "path",
+    [".github/mikado.yaml", ".github/Mikado.yml", ".mikado.yml", "github/mikado.yml", "mikado.yml"],
+)
+def test_a_file_of_nearly_the_right_name_is_pointed_out(path):
+    assert f"`{path}` is not read" in misplaced_config(["README.md", path])
+    assert misplaced_config([f"vendor/{path}", ".github/workflows/mikado.yml"]) == ""
+
+
+def test_the_gates_can_tell_a_default_from_a_choice():
+    assert parse_config(b"graph_dir: docs/mikado").model_fields_set == {"graph_dir"}
+    assert parse_config(b"graph_dir:").model_fields_set == set()

@@ -81,3 +81,27 @@ def test_an_approval_costs_at_most_twelve_requests(stage, pr):
     pr.status("1 node")
     stage.rest()
     assert len(pr.github.requests) - before <= 12
+
+
+def test_a_pass_hides_no_failure_of_another_pull_request_with_the_same_head(pr):
+    pr.push({PATH: "- [ ] one\n"})
+    pr.clone.push_refs("HEAD:refs/heads/release")
+    pr.push(shop.NOTES)
+    assert pr.check("graph").details_url.endswith(f"{pr.repository.full_name}/pull/1")
+    pr.repository.open_pull_request(pr.pull.branch, base="release")
+    pr.wait(lambda: pr.check("graph").title == "Fails in #1, which has the same head")
+    pr.push({"more.md": ""})  # both are now checked at once
+    pr.wait(lambda: {run.external_id[0] for run in pr.pull.checks("mikado/graph")} == {"1", "2"})
+    assert pr.check("graph").conclusion == "failure"
+    pr.pull.close()
+    pr.wait(lambda: pr.check("graph").conclusion == "success")
+
+
+def test_all_checks_of_a_fork_can_be_run_again(pr):
+    fork = pr.repository.fork(by="visitor")
+    clone = fork.clone(by="visitor")
+    clone.commit("Notes", shop.NOTES)
+    clone.push()
+    pull = pr.repository.open_pull_request("main", fork=fork)
+    pr.repository.rerun_all(pr.wait(lambda: pull.checks("mikado/graph"))[0])
+    pr.wait(lambda: len(pull.checks("mikado/graph")) == 2)

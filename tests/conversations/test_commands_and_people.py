@@ -1,7 +1,10 @@
 """What counts as a command, and whose."""
 
+import pytest
+
 from tests import shop
 from tests.scene import marker
+from tests.stage import staged
 
 
 def test_quotes_code_and_replies_by_mail_are_nothing_and_cost_no_request(stage, pr):
@@ -16,7 +19,6 @@ def test_quotes_code_and_replies_by_mail_are_nothing_and_cost_no_request(stage, 
         "```\n/mikado approve\n```",
         "`/mikado approve`",
         "    /mikado approve",
-        "Looks right.\n/mikado approve",
         "/mikadobot approve",
         f"thanks\n\n{gate}",
         gate,
@@ -127,3 +129,63 @@ def test_a_new_comment_counts_even_if_its_two_timestamps_differ(pr):
     delivery.payload["comment"]["created_at"] = "2020-01-01T00:00:00Z"
     pr.github.webhooks.redeliver(delivery)
     pr.expect("reply", "Commands")
+
+
+def test_a_command_after_prose_is_answered_and_does_not_run(pr):
+    head = pr.at_gate_two().head
+    asked = pr.pull.comment("Looks right. /mikado approve")
+    assert marker(pr.expect("problem", "Nothing ran", "`/mikado approve`"))["command"] == asked.id
+    assert pr.head == head
+
+
+def test_an_edit_is_no_command_even_if_no_webhook_tells_of_it(stage, pr):
+    head = pr.at_gate_two().head
+    stage.rest(0.5)
+    remark, review = pr.pull.comment("Nice"), pr.pull.review("Fine")
+    pr.pull.edit_comment(remark, "/mikado discard", deliver=False)
+    remark.updated_at = remark.created_at  # as within the first second
+    pr.pull.edit_review(review, "/mikado discard", deliver=False)
+    with_webhook = pr.pull.comment("/mikado status", deliver=False)
+    delivery = pr.github.webhooks.log[-1]
+    pr.pull.edit_comment(with_webhook, "/mikado discard", deliver=False)
+    with_webhook.updated_at = with_webhook.created_at
+    pr.github.webhooks.redeliver(delivery)
+    pr.github.webhooks.flush()
+    pr.expect_silence()
+    assert pr.head == head
+
+
+def test_a_refused_command_never_runs_later_though_nothing_remembers_it(tmp_path):
+    with staged(tmp_path) as stage:
+        pr, start = stage.open(), f"/mikado start {shop.GOAL}"
+        pr.repository.set_role("newcomer", "read")
+        comment = pr.pull.comment(start, by="newcomer")
+        delivery = next(d for d in pr.github.webhooks.log if d.event == "issue_comment")
+        pr.pull.review(start, by="newcomer")
+        refusals = [pr.expect("problem"), pr.expect("problem")]
+        stage.launcher.processes[0].kill()
+        for refusal in refusals:
+            pr.pull.delete_comment(refusal, deliver=False)
+        pr.repository.set_role("newcomer", "write")
+        stage.launcher.serve()
+        pr.github.webhooks.redeliver(delivery)
+        pr.github.webhooks.flush()
+        pr.expect_silence()
+        assert {reaction.content for reaction in comment.reactions} == {"eyes", "confused"}
+        assert not [push for push in pr.github.pushes if push.by.endswith("[bot]")]
+
+
+def test_a_refusal_that_github_loses_is_still_posted(pr):
+    pr.github.faults.inject(502, method="POST", path=r"/issues/\d+/comments$", times=2)
+    pr.refused("approve", "/mikado start")
+
+
+@pytest.mark.parametrize("name", ["mikado.yml", "mikado.yaml"])
+def test_a_configuration_that_is_a_link_or_misnamed_is_not_passed_over(stage, name):
+    pr = stage.open({".github/mikado.yml": None, ".github/ci.yml": "approvers: admin\n"})
+    for clone in (pr.repository.clone(), pr.clone):
+        (clone.path / ".github" / name).symlink_to("ci.yml")
+        clone.commit("Configure")
+        clone.push()
+    pr.refused(f"start {shop.GOAL}", "regular file" if name == "mikado.yml" else "Rename it")
+    assert pr.check("graph").annotations[0]["path"] == f".github/{name}"

@@ -5,8 +5,18 @@ import threading
 
 import pytest
 
+from mikado.history import Author, Commit
 from tests import shop
 from tests.scene import PATIENCE, Scene, new_repository
+from tests.stage import staged
+from worker.git.objects import Objects
+from worker.github.app import App
+from worker.github.client import Client, Installation
+from worker.github.pacing import Pacing
+from worker.hints import Repository
+from worker.metrics import Metrics
+from worker.settings import Credentials
+from worker.store import MemoryStore
 
 pytestmark = pytest.mark.slow
 
@@ -96,7 +106,7 @@ def test_a_refused_push_is_explained_and_not_repeated(stage):
     pushes = len(pr.github.pushes)
     pr.expect_silence()
     assert len(pr.github.pushes) == pushes
-    assert pr.is_saved(attempt)
+    assert not pr.is_saved(attempt)
 
 
 def test_a_tick_that_is_refused_is_told_once_and_retry_tries_again(pr):
@@ -192,3 +202,114 @@ def test_git_fetches_only_when_a_ref_is_at_a_commit_that_the_bot_lacks(stage, pr
     listing = pr.github.faults.inject(500, path="/git-upload-pack", times=1)
     pr.say("approve")
     assert listing.times == 0
+
+
+def test_a_renamed_app_knows_its_old_comments_and_commits(tmp_path):
+    with staged(tmp_path) as stage:
+        pr = stage.open().with_nodes("alpha")
+        pr.refused("level 7")
+        pr.github.rename_app("Refactoring helper")
+        pr.expect_silence()
+        stage.launcher.processes[0].stop()
+        stage.launcher.serve()
+        pr.say("level 1")
+        pr.push(shop.module("alpha"), "N1: alpha")
+        pr.ticked("N1")
+        assert pr.log("%an")[-1] == "refactoring-helper[bot]"
+
+
+def test_a_commit_is_the_bots_under_any_of_its_names(pr):
+    def by_bot(email):
+        bot = Author("new[bot]", "7+new[bot]@users.noreply.github.com")
+        with Objects(pr.clone.path / ".git", bot) as objects:
+            commit = objects.new_commit(pr.clone.head, [], "x", Author("x", email))
+            return objects.commit(commit).by_bot
+
+    assert by_bot("7+old[bot]@users.noreply.github.com")
+    assert not by_bot("77+new[bot]@users.noreply.github.com")
+    assert not by_bot("7+old[bot]@example.com")
+
+
+def test_a_permission_counts_as_soon_as_it_is_granted(pr, monkeypatch):
+    pr.at_gate_two()
+    pr.repository.time_out_workflow_checks()
+    pr.say("approve", "problem", "runs out of time", "`workflows` permission")
+    monkeypatch.setitem(pr.github.app.permissions, "workflows", "write")
+    pr.say("approve", "reply", "N1")
+
+
+def test_a_token_from_before_a_permission_is_replaced(stage, monkeypatch):
+    seen = len(stage.github.requests)
+    with monkeypatch.context() as before:
+        before.setitem(stage.github.app.permissions, "checks", "read")
+        pr = stage.open()
+        pr.wait(lambda: [r for r in pr.github.requests[seen:] if r.status == 403])
+    assert pr.check("graph").conclusion == "success"
+
+
+def test_an_attempt_is_saved_with_its_revert_or_where_refs_are_limited_before_it(pr):
+    attempt = pr.at_gate_two().head
+    assert not pr.is_saved(attempt)
+    pr.repository.limit_refs_per_push(2)
+    pr.say("approve", "reply", "N1")
+    assert pr.is_saved(attempt)
+
+
+def test_a_locked_conversation_gets_its_checks_and_goes_on_when_unlocked(stage, pr):
+    pr.started().pull.lock()
+    first = pr.push(shop.USE_PAYMENTS)
+    assert pr.check("build", first).conclusion == "failure"
+    second = pr.push(shop.NOTES)
+    assert pr.check("build", second).conclusion == "failure"
+    assert "locked" in pr.check("graph", second).summary
+    pr.pull.lock(False)
+    pr.expect("nodes", first[:7])
+    pr.expect("nodes", second[:7])
+    pr.wait(lambda: "locked" not in pr.check("graph").summary)
+
+
+def test_a_push_that_the_merge_queue_holds_up_follows_the_dequeuing(stage, pr):
+    pr.with_nodes("alpha").say("level 1")
+    stage.rest(0.5)
+    pr.push(shop.module("alpha"), "N1: alpha", deliver=False)
+    pr.pull.enqueue()
+    pr.say("status")
+    pr.expect("problem", "Remove it from the queue", "push by myself")
+    pushes = len(pr.github.pushes)
+    pr.say("status", by="stranger")
+    pr.expect_silence()
+    assert len(pr.github.pushes) == pushes
+    pr.say("add Something", "problem", "Remove it from the queue", "repeat your command")
+    pr.pull.dequeue()
+    pr.ticked("N1")
+
+
+def test_a_commit_is_credited_to_the_account_that_has_its_address(pr):
+    pr.github.add_email("ann", "ann@example.com")
+    credentials = Credentials(
+        app_id=pr.github.app.id,
+        private_key=pr.github.app.private_key,
+        webhook_secret="x",
+        github_url=pr.github.url,
+        github_api_url=pr.github.api_url,
+    )
+    store, found = (
+        MemoryStore(),
+        Repository(pr.repository.installation_id, pr.repository.id, pr.repository.full_name),
+    )
+    parts = App(credentials), Pacing(store, enabled=False), Metrics(store), store
+    client = Client(Installation(*parts, found.installation, found.id), found)
+
+    def login(email):
+        pr.clone.git("config", "user.email", email)
+        return client.login_of(Commit(pr.push({}), "", (), Author("x", email), "", False))
+
+    emails = [
+        "Ann@example.com",
+        "ann@example.com",
+        "x@example.com",
+        "1+bo@users.noreply.github.com",
+    ]
+    assert list(map(login, emails)) == ["ann", "ann", None, "bo"]
+    asked = [r for r in pr.github.requests if re.search(f"{found.name}/commits/\\w+$", r.path)]
+    assert len(asked) == 2

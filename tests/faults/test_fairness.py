@@ -1,8 +1,11 @@
+import time
+
 import pytest
 
 from tests import shop
 from tests.faults.rig import rigged
 from tests.scene import marker
+from tests.stage import staged
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -111,3 +114,17 @@ def test_pacing_puts_off_a_repositorys_pushes_and_loses_none(tmp_path):
         rig.github.wait(lambda: f"Node {added}" in pr.pull.comments[-1].body and pr.unheard, 400)
         answers(pr)
         assert len(pr.graph.nodes) == added + 1
+
+
+def test_sweeps_keep_to_the_secondary_limits_however_short_their_interval(tmp_path):
+    with staged(tmp_path, pace="true", sweep_seconds=0.5) as stage:
+        for number in range(12):
+            stage.github.create_repository(f"acme/idle-{number}", {"a": ""})
+
+        def listings():
+            return [each.path for each in stage.github.requests if each.path.endswith("/pulls")]
+
+        stage.github.wait(lambda: len(set(listings())) == 12)
+        before, began = len(listings()), time.monotonic()
+        stage.github.wait(lambda: len(listings()) >= before + 16)
+        assert 3 * 12 / (time.monotonic() - began) < 450 / 60 * 1.1  # the first four come at once

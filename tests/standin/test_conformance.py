@@ -28,6 +28,7 @@ def call_every_route(github, shop, pull):
     Client(github).post(f"/app-manifests/{code}/conversions")
 
     comment = api.post(f"{SHOP}/issues/1/comments", json={"body": "Hi"}).json()["url"]
+    api.get(f"{SHOP}/commits/{pull.head}")
     api.patch(comment, json={"body": "Hello"})
     api.post(f"{comment}/reactions", json={"content": "eyes"})
     api.post(
@@ -82,6 +83,9 @@ def recording(tmp_path_factory):
         pull.close()
         pull.reopen()
         pull.enqueue()
+        pull.dequeue()
+        pull.lock()
+        pull.lock(False)
         pull.merge()
         shop.uninstall()
     return github
@@ -100,7 +104,7 @@ def test_every_route_and_event_fits_githubs_descriptions(recording):
         "installation_repositories": {"added", "removed"},
         "issue_comment": {"created", "edited", "deleted"},
         "pull_request": {"opened", "synchronize", "edited", "closed", "reopened"}
-        | {"converted_to_draft", "ready_for_review"},
+        | {"converted_to_draft", "ready_for_review", "locked", "unlocked", "dequeued"},
         "pull_request_review": {"submitted", "edited"},
         "check_run": {"created", "completed", "rerequested"},
         "check_suite": {"requested", "rerequested"},

@@ -20,6 +20,7 @@ from worker.github.client import Installation
 
 FETCH_SECONDS = 900
 PUSH_SECONDS = 120
+_TRIES = 3  # when GitHub's own check of the workflows times out
 
 _UNAUTHORISED = re.compile(
     r"Authentication failed|could not read Username|Invalid username|Repository not found"
@@ -32,7 +33,7 @@ _DAMAGED = re.compile(
 )
 _LOST_LEASE = re.compile(r"stale info|cannot lock ref|failed to (?:update|lock) ref|incorrect old")
 
-Cause = Literal["workflow", "signatures", "rules", "other"]
+Cause = Literal["workflow", "workflow_timeout", "queued", "signatures", "rules", "other"]
 
 
 @dataclass(frozen=True)
@@ -209,10 +210,20 @@ class Mirror:
         leases = [f"--force-with-lease={update.ref}:{update.lease or ''}" for update in updates]
         refspecs = [f"{update.new}:{update.ref}" for update in updates]
         command = ["push", "--porcelain", "--atomic", *leases, "--", url, *refspecs]
-        status, output, errors = self._talk(url, command, PUSH_SECONDS)
-        if status:
-            raise _push_failure(output, errors)
-        self._note_whole(update.new for update in updates)
+        installation = self._installation
+        for tries_left in reversed(range(_TRIES)):
+            status, output, errors = self._talk(url, command, PUSH_SECONDS)
+            if not status:
+                return self._note_whole(update.new for update in updates)
+            failure = _push_failure(output, errors)
+            cause = failure.cause if isinstance(failure, PushRefused) else None
+            may_pass = cause in ("workflow", "workflow_timeout") and (
+                installation.app.has_gained_permissions(installation.id, installation.repository)
+                or cause == "workflow_timeout"
+            )
+            if not (may_pass and tries_left):
+                break
+        raise failure
 
     def discard(self) -> None:
         shutil.rmtree(self.git_dir, ignore_errors=True)
@@ -248,8 +259,12 @@ def _push_failure(output: str, errors: str) -> Exception:
     said = "\n".join(line for line in (*remote, *blamed) if line)
     if _LOST_LEASE.search(said):
         return Moved(said)
-    if not said or "remote rejected" not in output or "due to timeout" in said:
+    if not said or "remote rejected" not in output:
         return TryLater(f"git push: {said or errors}")
+    if "workflow" in said and "due to timeout" in said:
+        return PushRefused("workflow_timeout", said)
+    if re.search(r"added\s+to\s+a\s+merge\s+queue|queued\s+for\s+merging", said):
+        return PushRefused("queued", said)
     if "workflow" in said and "permission" in said:
         return PushRefused("workflow", said)
     if "verified signatures" in said:

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlsplit
 import jwt
 
 from mikado.history import Author
-from worker.faults import Denied, Unauthorised
+from worker.faults import Denied, Locked, Unauthorised
 from worker.github.transport import Answer, Transport
 from worker.hints import Repository
 from worker.settings import Credentials
@@ -46,6 +46,7 @@ class _Token:
     secret: str = field(repr=False)
     minted: float
     expires: float
+    permissions: dict[str, str]
 
     @property
     def is_new(self) -> bool:
@@ -99,9 +100,14 @@ class App:
             try:
                 return use(token.secret)
             except Denied as denied:
-                if denied.status != 403 or not token.is_new:
+                if denied.status != 403 or isinstance(denied, Locked):
                     raise
-                time.sleep(pause)
+                if self.has_gained_permissions(*scope):
+                    token = self._token(scope)
+                elif token.is_new:
+                    time.sleep(pause)
+                else:
+                    raise
             except Unauthorised:
                 if token.is_new and pause == _PAUSES[0]:
                     time.sleep(pause)
@@ -109,18 +115,29 @@ class App:
                     token = self._token(scope, rejected=token)
         return use(token.secret)
 
+    def has_gained_permissions(self, installation: int, repository: int | None) -> bool:
+        """A token keeps the permissions that it was made with. If so, it has been replaced."""
+        scope = installation, repository
+        old, new = self._token(scope), self._mint(scope)
+        if new.permissions != old.permissions:
+            self._tokens[scope] = new
+        return new.permissions != old.permissions
+
     def _token(self, scope: tuple[int, int | None], rejected: _Token | None = None) -> _Token:
-        installation, repository = scope
         with self._minting[scope]:
             token = self._tokens.get(scope)
             if token is None or token is rejected or token.expires - time.time() < _SPARE_SECONDS:
-                narrow = {"repository_ids": [repository]}
-                body = narrow if repository else {"permissions": {"metadata": "read"}}
-                url = f"/app/installations/{installation}/access_tokens"
-                minted = self.request("POST", url, body=body).data
-                expires = datetime.fromisoformat(minted["expires_at"]).timestamp()
-                token = self._tokens[scope] = _Token(minted["token"], time.time(), expires)
+                token = self._tokens[scope] = self._mint(scope)
             return token
+
+    def _mint(self, scope: tuple[int, int | None]) -> _Token:
+        installation, repository = scope
+        narrow = {"repository_ids": [repository]}
+        body = narrow if repository else {"permissions": {"metadata": "read"}}
+        url = f"/app/installations/{installation}/access_tokens"
+        minted = self.request("POST", url, body=body).data
+        expires = datetime.fromisoformat(minted["expires_at"]).timestamp()
+        return _Token(minted["token"], time.time(), expires, minted.get("permissions", {}))
 
     def installation_of(self, repository: Repository) -> tuple[int, str] | None:
         """The installation that covers the repository now, and its owner."""

@@ -1,12 +1,15 @@
 """Everything that the bot asks of GitHub's API about one repository."""
 
+import hashlib
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from worker.faults import Denied
+from mikado.history import Commit
+from worker.faults import Denied, TryLater
 from worker.github.app import App
 from worker.github.pacing import Pacing
 from worker.github.transport import Answer, RateLimited
@@ -17,7 +20,18 @@ from worker.store import DAY, Store
 Json = dict[str, Any]
 Result = TypeVar("Result")
 
-_READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"  # noqa: E501
+_READY = """mutation($id: ID!) {
+  markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId }
+}"""
+_REACT = """mutation($id: ID!, $content: ReactionContent!) {
+  addReaction(input: {subjectId: $id, content: $content}) { clientMutationId }
+}"""
+_EDITS_AND_REACTIONS = """query($id: ID!) { node(id: $id) {
+  ... on Comment { lastEditedAt }
+  ... on Reactable { reactionGroups { content viewerHasReacted } }
+} }"""
+_QUEUED = "query($id: ID!) { node(id: $id) { ... on PullRequest { isInMergeQueue } } }"
+REACTIONS = {"eyes": "EYES", "+1": "THUMBS_UP", "confused": "CONFUSED"}  # REST's and GraphQL's
 _RANKS = {"write": 1, "maintain": 2, "admin": 3}
 
 
@@ -48,6 +62,22 @@ class Installation:
             self.metrics.quota(self.id, int(remaining))
         self.on_answer(answer)
         return answer
+
+    def graphql(self, query: str, **variables: str) -> Json:
+        """GraphQL has a quota of its own, and reports its errors with status 200."""
+        transport, body = self.app.transport, {"query": query, "variables": variables}
+
+        def ask(token: str) -> Json:
+            answer = transport.request(token, "POST", transport.graphql_url, body=body).data
+            for error in answer.get("errors") or ():
+                reason = f"GraphQL: {error.get('message')}"
+                status = {"FORBIDDEN": 403, "NOT_FOUND": 404, "UNPROCESSABLE": 422}
+                kind = error.get("type")
+                raise Denied(status[kind], reason) if kind in status else TryLater(reason)
+            data: Json = answer["data"]
+            return data
+
+        return self.with_token(ask)
 
     def pages(self, first: str, within: str | None = None) -> list[Json]:
         found: list[Json] = []
@@ -120,10 +150,17 @@ class Client:
             return self._create("/pulls", wanted)  # some plans have no drafts
 
     def mark_ready(self, node_id: str) -> None:
-        body = {"query": _READY, "variables": {"id": node_id}}
-        url = self.installation.app.transport.graphql_url
-        if errors := self.installation.request("POST", url, body=body).data.get("errors"):
-            raise Denied(403, f"marking the pull request ready: {errors[0].get('message')}")
+        self.installation.graphql(_READY, id=node_id)
+
+    def is_queued(self, node_id: str) -> bool:
+        """Whether a pull request is in the merge queue, which REST does not show."""
+        return bool(self.installation.graphql(_QUEUED, id=node_id)["node"]["isInMergeQueue"])
+
+    def edit_and_reactions(self, node_id: str) -> tuple[str | None, set[str]]:
+        """When a comment or review was last edited, and the bot's own reactions to it."""
+        node = self.installation.graphql(_EDITS_AND_REACTIONS, id=node_id)["node"]
+        own = {group["content"] for group in node["reactionGroups"] if group["viewerHasReacted"]}
+        return node["lastEditedAt"], {name for name, word in REACTIONS.items() if word in own}
 
     def comments(self, number: int) -> list[Json]:
         return self.installation.pages(f"{self.root}/issues/{number}/comments?per_page=100")
@@ -140,8 +177,11 @@ class Client:
     def delete_comment(self, comment: int) -> None:
         self._write("DELETE", f"/issues/comments/{comment}")
 
-    def react(self, comment: int) -> None:
-        self._write("POST", f"/issues/comments/{comment}/reactions", {"content": "eyes"})
+    def react(self, comment: int, content: str = "eyes") -> None:
+        self._write("POST", f"/issues/comments/{comment}/reactions", {"content": content})
+
+    def react_to_review(self, node_id: str, content: str) -> None:
+        self.installation.graphql(_REACT, id=node_id, content=REACTIONS[content])
 
     def rank(self, login: str) -> int:
         """A user's permission, for `has_rank`. `author_association` says nothing about it."""
@@ -153,6 +193,22 @@ class Client:
             raise
         maintains = found["permission"] == "write" and found.get("role_name") == "maintain"
         return _RANKS.get("maintain" if maintains else found["permission"], 0)
+
+    def login_of(self, commit: Commit) -> str | None:
+        """The account that GitHub credits with a commit, by its author's address."""
+        email, store = commit.author.email, self.installation.store
+        if private := re.fullmatch(r"(?:\d+\+)?([^@]+)@users\.noreply\..+", email):
+            return private[1]
+        key = f"login:{hashlib.sha256(ascii(email.lower()).encode()).hexdigest()}"
+        if (login := store.get(key)) is None:
+            try:
+                author = self._get(f"/commits/{commit.sha}?per_page=1")["author"] or {}
+            except Denied as denied:
+                if denied.status not in (404, 422):  # not pushed yet
+                    raise
+                return None
+            store.set(key, login := author.get("login", ""), DAY / 24)
+        return login or None
 
     def check_runs(self, sha: str) -> Sequence[Json]:
         query = f"app_id={self.installation.app.id}&filter=all&per_page=100"

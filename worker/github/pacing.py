@@ -11,7 +11,7 @@ Limits = tuple[tuple[int, int], ...]
 # (how many, in how many seconds). GitHub allows 80 in any minute and 500 in any hour. Those touch
 # three of these fixed windows, so each allows a third.
 CONTENT_LIMITS = ((26, 30), (166, 1800))
-STRANGER_LIMITS = ((4, 30), (20, 1800))  # commands: each takes a reaction and an answer
+STRANGER_LIMITS = ((4, 30), (20, 1800))  # commands: each takes an answer and up to two reactions
 PUSH_LIMITS = ((30, 300),)  # GitHub recommends six a minute; a burst is what people wait for
 # GitHub allows 900 reads and 90 seconds of response time a minute, 304s included. Sweeps get half.
 SWEEP_READS, SWEEP_RESPONSE_SECONDS = 450, 45

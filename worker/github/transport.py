@@ -2,6 +2,7 @@
 
 import json
 import queue
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ import requests
 from github import Github
 from requests.utils import parse_header_links
 
-from worker.faults import Denied, TryLater, Unauthorised
+from worker.faults import Denied, Locked, TryLater, Unauthorised
 
 API_VERSION = "2022-11-28"
 
@@ -112,6 +113,8 @@ def _failure(what: str, answer: Answer) -> Exception:
             )
         if status == 429 or "rate limit" in said.lower():
             return RateLimited(reason, 60)
+    if status == 403 and re.search(r"\block(?:ed)?\b", said):
+        return Locked(status, reason)
     if status == 401:
         return Unauthorised(reason)
     return TryLater(reason) if status >= 500 else Denied(status, reason)

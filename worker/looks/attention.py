@@ -46,8 +46,8 @@ def _is_worth_a_look(store: Store, hint: Hint) -> bool:
         return False
     if hint.answer_deleted:
         orders.ignore(store, target, hint.answer_deleted)
-    if hint.born:
-        orders.vouch(store, target, hint.comment, hint.born)
+    if hint.digest:
+        orders.vouch(store, target, str(hint.comment), hint.digest)
     for name in hint.rerun:
         if name == checks.BUILD:
             orders.ask_for_rebuild(store, target, f"rerun-{hint.delivery}", hint.rerun_by)

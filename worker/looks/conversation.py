@@ -1,25 +1,31 @@
 """The comments of one thread: what the bot has said, and what it has been asked."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from mikado.commands import Command, Malformed, commands_in
 from worker.faults import Denied
-from worker.github.client import Client, Json
+from worker.github.client import REACTIONS, Client, Json
 from worker.wording import markers
 from worker.wording.markers import Marker
+
+_SKEW = 2  # seconds by which the two timestamps of an unedited comment may differ
 
 
 @dataclass(frozen=True)
 class Asked:
-    """A comment or review that begins with commands."""
+    """A comment or review that holds commands."""
 
     key: str
     author: str
     commands: tuple[Command | Malformed, ...]
     at: float
-    comment: int | None = None  # None for a review
+    comment: int | None  # None for a review
+    node_id: str
+    digest: str
+    reactions: frozenset[str]  # anyone's, and known only of a comment
 
 
 @dataclass(frozen=True)
@@ -34,10 +40,15 @@ def seconds(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp).timestamp()
 
 
+def digest(written: Json) -> str:
+    """Changes with the text of a comment."""
+    return hashlib.sha256(ascii((written["body"], written.get("updated_at"))).encode()).hexdigest()
+
+
 def is_heard(written: Json, allowed_bots: Sequence[str]) -> bool:
-    """Whether a comment or review can hold commands: no ghost's, no stray bot's, not edited."""
-    user = written.get("user")
-    if not user or written.get("updated_at") != written.get("created_at"):
+    """Whether it can hold commands: no ghost's, no stray bot's, and not plainly edited."""
+    user, created = written.get("user"), written.get("created_at")
+    if not user or (created and seconds(written["updated_at"]) > seconds(created) + _SKEW):
         return False
     return user.get("type") != "Bot" or user["login"].lower() in allowed_bots
 
@@ -84,15 +95,23 @@ class Conversation:
 
     def _asked(self, allowed_bots: Sequence[str]) -> Iterator[Asked]:
         for written in (*self._comments, *self._reviews):
-            at = written.get("created_at") or written.get(
-                "submitted_at"
-            )  # a pending review has none
+            at = written.get("created_at") or written.get("submitted_at")  # none while pending
             if not at or self._is_own(written) or not is_heard(written, allowed_bots):
                 continue
             if commands := commands_in(written.get("body") or ""):
                 comment = written["id"] if "created_at" in written else None
                 key = str(comment) if comment else markers.review_key(written["id"])
-                yield Asked(key, written["user"]["login"], commands, seconds(at), comment)
+                counts = written.get("reactions") or {}
+                yield Asked(
+                    key,
+                    written["user"]["login"],
+                    commands,
+                    seconds(at),
+                    comment,
+                    written["node_id"],
+                    digest(written),
+                    frozenset(name for name in REACTIONS if counts.get(name)),
+                )
 
     def questions_before(self, asked: Asked) -> frozenset[str]:
         """Comments are ordered by their ids. A review has only its time, to the second."""

@@ -1,6 +1,7 @@
 """One look at one thread. It can be cut short anywhere: the next finds what is left to do."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import structlog
@@ -9,6 +10,7 @@ from mikado.agent import Consultation
 from mikado.gates.decide import decide
 from mikado.gates.snapshot import Build, Snapshot, Step
 from mikado.history import Sha
+from worker.faults import Locked
 from worker.git.mirror import PushRefused
 from worker.git.records import Letter, Record
 from worker.hints import Hint, Target
@@ -35,11 +37,21 @@ class Look:
         self.conversation, self.tell = self._visit.conversation, self._visit.tell
         self.subject = self._visit.subject
         self.answering: str | None = None
+        self._is_queued = False
 
     def run(self) -> bool:
         """Do what is due. True if nothing more will be until the thread changes."""
         visit = self._visit
         visit.read_branch()
+        try:
+            step = self._converse()
+        except Locked:
+            return self._wait_for_unlocking()
+        is_checked = self._report(step)
+        return is_checked and not (step.jobs or step.stuck or self._is_queued or visit.git_lags)
+
+    def _converse(self) -> Step:
+        visit = self._visit
         visit.catch_up()
         step = self._step()
         while step.order:
@@ -48,8 +60,22 @@ class Look:
             handover.open_pull_request(visit)
         if visit.state and visit.state.moved_to:  # no webhook tells it that its state is there
             self._services.queues.send(Hint(Target(visit.target.repository, visit.state.moved_to)))
-        self._report(step)
-        return not (step.jobs or step.stuck or visit.git_lags)
+        if visit.state_fault and visit.is_open_pull and not visit.conversation.is_marked_lost:
+            key = f"state/{visit.conversation.newest_comment}"
+            visit.tell(key, "state_lost", fault=visit.state_fault)
+        return step
+
+    def _wait_for_unlocking(self) -> bool:
+        """Nothing is decided while it cannot be told. The head is still built and checked."""
+        visit, state = self._visit, self._visit.state
+        if not visit.is_open_pull:
+            return not visit.thread.is_open
+        jobs: tuple[Build, ...] = ()
+        if state and state.running and visit.rules.plan and not visit.thread.is_fork:
+            build = Build(visit.head, state.retried_by)
+            jobs = () if visit.results.build(build) else (build,)
+        self._request_jobs(Step(state, visit.head, jobs=jobs))
+        return checks.check_head(visit, is_locked=True) and visit.subject.is_locked and not jobs
 
     def _snapshot(self) -> Snapshot:
         visit, rules = self._visit, self._visit.rules
@@ -69,7 +95,8 @@ class Look:
             state_fault=visit.state_fault,
             orders=orders,
             staff=self._services.staff,
-            may_advance=not visit.conversation.has(self._refusal_key),
+            may_advance=self._may_advance(),
+            login_of=visit.access.client.login_of,
         )
 
     def _step(self) -> Step:
@@ -83,12 +110,16 @@ class Look:
         try:
             if step.changed:
                 self._push(step, letters)
+            elif step.order:
+                is_refused = any(post.kind == "problem" for post in step.posts)
+                self._orders.mark(step.order.key, is_refused=is_refused)
             self._orders.finish_reacting()
             visit.deliver(letters)
         except PushRefused as refused:
             return self._tell_of_refusal(refused, snapshot, step.order is not None)
         self.answering = None
         if step.order:
+            self._orders.close(step.order.key)
             log.info("answered", command=step.order.key, author=step.order.author)
             # Without its own webhook, a command's time is known only to the second.
             received = self._hint.received if step.order.key == str(self._hint.comment) else None
@@ -113,21 +144,18 @@ class Look:
         assert step.state is not None
         record = visit.record or Record(refactoring=step.state)
         record = record.model_copy(update={"refactoring": step.state, "outbox": letters})
-        record.marked_ready |= step.state.phase == "finished" and not visit.subject.draft_id
+        record.marked_ready |= step.state.phase == "finished" and not visit.subject.is_draft
         if step.order:
             record.handled = [*record.handled, step.order.key][-MAX_HANDLED:]
             posted_at = self._orders.posted_at.get(step.order.key, 0)
             record.handled_until = max(record.handled_until, posted_at)
-        visit.save(*step.saves)
-        attempt = step.state.attempt
         if step.head == visit.head:
-            # Saving the attempt now costs nothing, and spares its approval a push.
-            visit.write_and_save(record, attempt.head if attempt else None)
+            visit.write(record, saves=step.saves)
         elif visit.thread.is_issue:
             handover.push_branch(visit, record, step.head)
         else:
             self._services.store.set(f"pushed:{visit.target.key}:{step.head}", "", DAY / 24)
-            visit.write(record, visit.branch_update(step.head))
+            visit.write(record, visit.branch_update(step.head), saves=step.saves)
         visit.head = step.head
 
     def _request_jobs(self, step: Step) -> None:
@@ -149,41 +177,49 @@ class Look:
         is_ancestor = visit.access.objects.is_ancestor
         return is_ancestor(commit, visit.head) or is_ancestor(commit, visit.fetched.base)
 
-    @property
-    def _refusal_key(self) -> str:
-        return f"refused/{self._visit.head[:12]}/{(self._visit.state_commit or '')[:12]}"
+    def _refusal_key(self, why: str) -> str:
+        return f"{why}/{self._visit.head[:12]}/{(self._visit.state_commit or '')[:12]}"
+
+    def _may_advance(self) -> bool:
+        """Not after GitHub has refused the bot's own next push, unless the cause has passed."""
+        visit = self._visit
+        was_queued = visit.is_open_pull and visit.conversation.has(self._refusal_key("queued"))
+        self._is_queued = was_queued and visit.access.client.is_queued(visit.subject.node_id)
+        return not (self._is_queued or visit.conversation.has(self._refusal_key("refused")))
 
     def _tell_of_refusal(self, refused: PushRefused, snapshot: Snapshot, asked: bool) -> Step:
         """The answer, or else the comment's key, keeps the same push from being tried again."""
         visit, order = self._visit, snapshot.orders[0] if asked else None
+        if order:
+            self._orders.mark(order.key, is_refused=True)
         self._orders.finish_reacting()
         if order:
             visit.tell(f"{order.key}/0", "push_refused", order.key, refused=refused)
+            self._orders.close(order.key)
         else:
+            self._is_queued = refused.cause == "queued"
+            key = self._refusal_key("queued" if self._is_queued else "refused")
             owed = visit.state.owed if visit.state else None
-            visit.tell(self._refusal_key, "push_refused", owed, refused=refused)
+            visit.tell(key, "push_refused", owed, refused=refused, asked=False)
         return Step(visit.state, visit.head, order=order)
 
-    def _report(self, step: Step) -> None:
-        visit = self._visit
-        is_open_pull = visit.thread.is_open and not visit.thread.is_issue
-        if visit.state_fault and is_open_pull and not visit.conversation.is_marked_lost:
-            visit.tell(
-                f"state/{visit.conversation.newest_comment}", "state_lost", fault=visit.state_fault
-            )
+    def _report(self, step: Step) -> bool:
+        """Whether the checks will stand until the thread changes."""
+        visit, is_open_pull = self._visit, self._visit.is_open_pull
         shown = None
         if visit.state:
             body = comments.status(visit.standing(replace(step, state=visit.state)))
             shown = self._services.side_by_side.submit(visit.conversation.show_status, body)
         try:
-            if is_open_pull:
-                checks.check_head(visit)
+            is_checked = visit.thread.is_issue or checks.check_head(visit)
         finally:
-            if shown:
-                shown.result()
-        record, draft = visit.record, visit.subject.draft_id
+            with suppress(Locked):
+                if shown:
+                    shown.result()
+        record, draft = visit.record, visit.subject.is_draft
         is_finished = record and record.refactoring.phase == "finished"
         # Only once: someone may make it a draft again on purpose.
         if record and is_finished and is_open_pull and draft and not record.marked_ready:
-            visit.access.client.mark_ready(draft)
+            visit.access.client.mark_ready(visit.subject.node_id)
             visit.write(record.model_copy(update={"marked_ready": True}))
+        return is_checked

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 
-from mikado.commands import Command
+from mikado.commands import Command, is_public
 from mikado.gates.snapshot import Order
 from worker.faults import Denied
 from worker.git.records import Record
-from worker.github.client import Client, Json, has_rank
+from worker.github.client import Client, has_rank
 from worker.hints import Target
-from worker.looks.conversation import Asked, Conversation
+from worker.looks.conversation import Asked, Conversation, seconds
 from worker.services import Services
 from worker.store import DAY, Store
 
@@ -19,6 +19,7 @@ HORIZON = 3 * DAY  # older commands never run
 HOUR = 3600
 STRANGERS = 6  # all of an installation's strangers together get this many people's answers
 MUTED_SECONDS = 900
+REFUSED, ANSWERED = "confused", "+1"  # the reactions to a command that left no trace in the state
 _OVERLAP = 60  # comments may become visible out of order
 
 
@@ -27,20 +28,23 @@ def is_muted(store: Store, target: Target, login: str) -> bool:
 
 
 def ignore(store: Store, target: Target, key: str) -> None:
-    """Only webhooks show a deleted answer, an edited review, or an edit within a second."""
+    """It is edited or answered. GitHub knows that too, but asking it takes a request."""
     store.put(f"ignored:{target.key}", key, "", HORIZON)
 
 
-def vouch(store: Store, target: Target, comment: int, updated_at: str) -> None:
-    """A new comment's two timestamps sometimes differ, as an edited one's do."""
-    store.put(f"unedited:{target.key}", str(comment), updated_at, HORIZON)
+def vouch(store: Store, target: Target, key: str, digest: str) -> None:
+    """Note how a comment reads while it is unedited."""
+    store.put(f"unedited:{target.key}", key, digest, HORIZON)
 
 
-def mend_timestamps(store: Store, target: Target, comments: list[Json]) -> None:
-    vouched = store.table(f"unedited:{target.key}")
-    for comment in comments:
-        if vouched.get(str(comment["id"])) == comment["updated_at"]:
-            comment["updated_at"] = comment["created_at"]
+def mark(client: Client, asked: Asked, content: str) -> None:
+    """Any writer can delete an answer, but nobody can take back another's reaction."""
+    client.installation.pacing.before_content(client.installation.id)
+    with suppress(Denied):  # it is gone, or the thread is locked
+        if asked.comment:
+            client.react(asked.comment, content)
+        else:
+            client.react_to_review(asked.node_id, content)
 
 
 def ask_for_rebuild(store: Store, target: Target, key: str, login: str) -> None:
@@ -54,6 +58,7 @@ class Orders:
         self._ranks: dict[str, Future[int]] = {}
         self._reactions: list[Future[None]] = []
         self._greeted: str | None = None
+        self._asked: dict[str, Asked] = {}
         self.posted_at: dict[str, float] = {}
 
     def look_up(self, login: str) -> Future[int]:
@@ -83,10 +88,10 @@ class Orders:
             if asked.key in handled or asked.at < oldest:
                 continue
             if not self._is_admitted(asked):
-                self._store.put(f"ignored:{target.key}", asked.key, "", HORIZON)
+                self.close(asked.key)
                 continue
             may_approve = self._has_rank(asked.author, approvers)
-            self.posted_at[asked.key] = asked.at
+            self._asked[asked.key], self.posted_at[asked.key] = asked, asked.at
             seen = conversation.questions_before(asked)
             yield Order(asked.key, asked.author, asked.commands, may_approve, seen)
         key, _, login = (self._store.get(f"rebuild:{target.key}") or "").partition(" ")
@@ -100,14 +105,16 @@ class Orders:
         return is_listed or has_rank(self.look_up(login).result(), needed)
 
     def _is_admitted(self, asked: Asked) -> bool:
-        """False if it is a stranger's one too many. A command is counted and reacted to once."""
+        """Not a stranger's one too many. A command is counted and reacted to once."""
         heard = f"heard:{self._target.key}:{asked.key}"
         if asked.key in self.posted_at:
             return True
         progress = self._store.get(heard)
+        if progress is None and is_muted(self._store, self._target, asked.author):
+            return False
+        if not self._is_original_and_new(asked):
+            return False
         if progress is None:
-            if is_muted(self._store, self._target, asked.author):
-                return False
             if not self._has_rank(asked.author, "write") and not self._has_allowance(asked.author):
                 return False
             self._store.add(heard, "admitted", HORIZON)
@@ -118,6 +125,35 @@ class Orders:
             pool = self._services.side_by_side
             self._reactions.append(pool.submit(self._react, asked.comment, heard))
         return True
+
+    def _is_original_and_new(self, asked: Asked) -> bool:
+        """REST shows no edit of a review, nor of a comment in its first second."""
+        store, target, marks = self._store, self._target, {REFUSED, ANSWERED}
+        is_vouched = store.entry(f"unedited:{target.key}", asked.key) == asked.digest
+        if is_vouched and not asked.reactions & marks:
+            return True
+        try:
+            edited_at, own_reactions = self._client.edit_and_reactions(asked.node_id)
+        except Denied as denied:
+            if denied.status == 404:  # deleted a moment ago
+                return False
+            raise
+        if edited_at and (asked.comment or seconds(edited_at) >= asked.at):  # not while pending
+            return False
+        if asked.comment:
+            vouch(store, target, asked.key, asked.digest)
+        is_answer_owed = store.get(f"answering:{target.key}:{asked.key}") is not None
+        return is_answer_owed or not own_reactions & marks
+
+    def mark(self, key: str, *, is_refused: bool) -> None:
+        """Before an answer that the state does not record, so that the command never runs later."""
+        asked = self._asked.get(key)
+        if asked and not all(map(is_public, asked.commands)):
+            self._store.set(f"answering:{self._target.key}:{key}", "", HORIZON)
+            mark(self._client, asked, REFUSED if is_refused else ANSWERED)
+
+    def close(self, key: str) -> None:
+        ignore(self._store, self._target, key)
 
     def _react(self, comment: int | None, heard: str) -> None:
         installation = self._target.repository.installation

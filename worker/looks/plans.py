@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from mikado.builds import Plan
-from mikado.config import CONFIG_PATH, Config, ConfigError, parse_config
+from mikado.config import CONFIG_PATH, Config, ConfigError, misplaced_config, parse_config
 from mikado.history import Sha
 from mikado.toolchains import plan_for
 from worker.git.facts import facts
@@ -29,7 +29,11 @@ def _config(source: bytes | None) -> tuple[Config, str]:
 
 def read(objects: Objects, fetched: Fetched, head: Sha) -> Rules:
     """The configuration comes from the default branch, never from the pull request."""
-    config, fault = _config(objects.read(fetched.default, CONFIG_PATH))
+    default = fetched.default
+    source = objects.read(default, CONFIG_PATH)
+    config, fault = _config(source)
+    if source is None:
+        fault = facts.get(("misplaced", default), lambda: misplaced_config(objects.files(default)))
 
     def plan_at(commit: Sha) -> Plan | None:
         return facts.get(

@@ -89,7 +89,8 @@ def _tell(services: Services, target: Target, message: Message, answering: str |
     repository = target.repository
     client = Client(services.installation(repository.installation, repository.id), repository)
     bot_id, said = services.app.identity(repository).id, client.comments(target.number)
-    conversation = Conversation(client, target.number, bot_id, said, [])
+    reviews = [] if target.is_issue or not answering else client.reviews(target.number)
+    conversation = Conversation(client, target.number, bot_id, said, reviews)
     asked = conversation.unanswered(services.settings.allowed_bots)
     is_asked = any(not orders.is_muted(services.store, target, one.author) for one in asked)
     if not (answering or is_asked or conversation.status):
@@ -102,6 +103,10 @@ def _tell(services: Services, target: Target, message: Message, answering: str |
         post = Post("problem", f"{about}{conversation.newest_comment}", (message,), command)
         thread = Thread(target.number, "", "", is_issue=target.is_issue)
         conversation.post(comments.write(post, Standing(thread)))
+        for one in asked:
+            if one.key == command:
+                orders.ignore(services.store, target, one.key)
+                orders.mark(client, one, orders.REFUSED)
 
 
 def _news(comment: Json, bot_id: int) -> str | None:

@@ -16,12 +16,14 @@ class Subject:
     name: str  # the repository's, now
     fingerprint: str = ""  # changes when the pull request does
     listed_head: str = ""
-    draft_id: str | None = None  # the GraphQL id, while it is a draft
+    node_id: str = ""  # for GraphQL
+    is_draft: bool = False
+    is_locked: bool = False
     merged: bool = False
 
 
 def fingerprint(pull: Json) -> str:
-    return f"{pull['head']['sha']} {pull['updated_at']}"
+    return f"{pull['head']['sha']} {pull['updated_at']}" + " locked" * bool(pull.get("locked"))
 
 
 def read(client: Client, target: Target) -> Subject:
@@ -47,6 +49,8 @@ def read(client: Client, target: Target) -> Subject:
         repository["full_name"],
         fingerprint(pull),
         pull["head"]["sha"],
-        pull["node_id"] if pull.get("draft") else None,
+        pull["node_id"],
+        bool(pull.get("draft")),
+        bool(pull.get("locked")),
         bool(pull.get("merged")),
     )

@@ -1,5 +1,6 @@
 """What one look has read of a thread, and its two ways of changing it: pushes and comments."""
 
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +20,7 @@ from worker.git.mirror import Fetched, Location, Moved, PushRefused, Update
 from worker.git.records import Letter, Record
 from worker.hints import Hint
 from worker.jobs.results import Results
-from worker.looks import orders, plans, setbacks, subjects
+from worker.looks import plans, setbacks, subjects
 from worker.looks.conversation import Conversation
 from worker.services import Access, Services
 from worker.store import DAY, Lease
@@ -49,7 +50,6 @@ class Visit:
             said = pool.submit(client.comments, number)
             reviews = None if self.target.is_issue else pool.submit(client.reviews, number)
             self.subject = subjects.read(client, self.target)
-            orders.mend_timestamps(services.store, self.target, said.result())
             self.conversation = Conversation(
                 client, number, access.bot_id, said.result(), reviews.result() if reviews else []
             )
@@ -109,6 +109,10 @@ class Visit:
         return self.access.objects.resolve(listed) is None
 
     @property
+    def is_open_pull(self) -> bool:
+        return self.thread.is_open and not self.thread.is_issue
+
+    @property
     def state(self) -> Refactoring | None:
         return self.record.refactoring if self.record else None
 
@@ -145,26 +149,29 @@ class Visit:
     def branch_update(self, head: Sha) -> Update:
         return Update(f"refs/heads/{self.thread.branch}", head, lease=self.head)
 
-    def write(self, record: Record, *others: Update) -> None:
-        """Replace the state, together with other refs or not at all."""
+    def write(self, record: Record, *others: Update, saves: Sequence[Sha] = ()) -> None:
+        """Replace the state, together with other refs or not at all. `saves` come no later."""
         commit = records.write(self.access.objects, record, self.state_commit)
-        self._send([*others, Update(refs.state(self.target.number), commit, self.state_commit)])
+        updates = [*others, Update(refs.state(self.target.number), commit, self.state_commit)]
+        unsaved = [self._saving(sha) for sha in saves if sha not in self._saved]
+        try:
+            self._send([*unsaved, *updates])
+        except PushRefused as refused:
+            # A repository may limit the refs in a push to two.
+            if not unsaved or refused.cause not in ("rules", "other") or "GH006" in str(refused):
+                raise
+            self.save(*saves)
+            self._send(updates)
+        self._saved.update(saves)
         self.record, self.state_commit, self.state_fault = record, commit, ""
 
-    def write_and_save(self, record: Record, commit: Sha | None) -> None:
-        """Replace the state, and save the commit in the same push if GitHub lets it."""
-        if commit and commit not in self._saved:
-            with suppress(PushRefused):
-                self.write(record, Update(refs.saved(self.target.number, commit), commit, None))
-                self._saved.add(commit)
-                return
-        self.write(record)
+    def _saving(self, commit: Sha) -> Update:
+        return Update(refs.saved(self.target.number, commit), commit, None)
 
     def save(self, *commits: Sha) -> None:
-        """One push each: a repository may limit the refs in a push to two."""
         for commit in commits:
             if commit not in self._saved:
-                self._send([Update(refs.saved(self.target.number, commit), commit, None)])
+                self._send([self._saving(commit)])
                 self._saved.add(commit)
 
     def _send(self, updates: list[Update]) -> None:

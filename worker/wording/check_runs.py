@@ -68,3 +68,17 @@ def build(result: BuildResult) -> dict[str, Any]:
     placed = [] if result.green else [found for found in diagnostics if found.file]
     notes = [_annotation(d.file or "", d.line or 1, "failure", d.message) for d in placed]
     return _run(result.green, title, summary, notes)
+
+
+def shared_head(numbers: Sequence[int]) -> dict[str, Any]:
+    others = ", ".join(f"#{number}" for number in numbers)
+    summary = (
+        f"This passes here, but fails in {others}, whose head is the same commit. GitHub keeps "
+        "checks by commit, so a pass would hide that failure. Fix it there, or close it."
+    )
+    return _run(False, f"Fails in {others}, which has the same head", [summary], [])
+
+
+def while_locked(run: dict[str, Any]) -> dict[str, Any]:
+    note = "**The conversation is locked**, so I cannot comment. Unlock it, and I will go on."
+    return run | {"output": run["output"] | {"summary": f"{note}\n\n{run['output']['summary']}"}}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from demo.github.faults import EffectKind
 from demo.github.records import now
-from demo.github.rest import apps, checks, issues, pulls, repositories
+from demo.github.rest import apps, checks, graphql, issues, pulls, repositories
 from demo.github.rest.call import Call
 from demo.github.shapes import Shapes
 from demo.github.wire import Answer, Exchange, Refusal, Request, error
@@ -47,6 +47,7 @@ ROUTES = (
     Route("POST", _COMMENT + "/reactions", issues.create_reaction, "reaction"),
     Route("POST", _REPO + "/check-runs", checks.create_run, "check"),
     Route("GET", _REPO + "/commits/{ref}/check-runs", checks.list_runs),
+    Route("GET", _REPO + "/commits/{ref}", repositories.get_commit),
     Route("GET", "/users/{username}", repositories.get_user),
     Route("GET", "/app", apps.get_app),
     Route("GET", "/app/installations", apps.list_installations),
@@ -56,7 +57,7 @@ ROUTES = (
     Route("GET", "/app/hook/deliveries", apps.list_deliveries),
     Route("POST", "/app-manifests/{code}/conversions", apps.convert_manifest),
     Route("GET", "/installation/repositories", apps.list_repositories),
-    Route("POST", "/graphql", pulls.graphql, "pull"),
+    Route("POST", "/graphql", graphql.serve, "pull"),
 )
 
 
@@ -79,7 +80,7 @@ def serve(world: World, request: Request, injected: Answer | None) -> Answer:
     call = Call(world, request, Shapes(world.url, world.url + prefix), path, arguments)
     if injected:
         answer, chosen = injected, True
-    elif route and route.effect:
+    elif route and route.effect and not _is_query(route, request):
         answer, chosen = world.faults.around(route.effect, request, lambda: _answer(call, route))
     else:
         answer, chosen = _answer(call, route), False
@@ -89,6 +90,10 @@ def serve(world: World, request: Request, injected: Answer | None) -> Answer:
         Exchange(request.method, path, request.query, body, template, answer, chosen)
     )
     return answer
+
+
+def _is_query(route: Route, request: Request) -> bool:
+    return route.endpoint is graphql.serve and b"mutation" not in request.body
 
 
 def _match(request: Request, path: str) -> tuple[Route | None, dict[str, Any]]:

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from demo.github.records import Comment, Reaction
+from demo.github.records import Comment, Reaction, Review, Topic
 from demo.github.rest.call import Call
 from demo.github.shapes import stamp
-from demo.github.wire import Answer, not_found
+from demo.github.wire import Answer, Refusal, not_found
 
 
 class _Text(BaseModel):
@@ -39,7 +39,7 @@ def list_repository_comments(call: Call) -> Answer:
 
 
 def create_comment(call: Call) -> Answer:
-    comment = call.actor().comment(call.topic(), call.body(_Text).body)
+    comment = call.actor().comment(_unlocked(call.topic()), call.body(_Text).body)
     return Answer(201, call.shapes.comment(comment))
 
 
@@ -60,10 +60,9 @@ def delete_comment(call: Call) -> Answer:
 
 def create_reaction(call: Call) -> Answer:
     comment, content, user = _comment(call), call.body(_Reaction).content, call.actor().account
-    same = [each for each in comment.reactions if each.user is user and each.content == content]
-    reaction = same[0] if same else Reaction(call.world.next_id("reaction"), user, content)
-    if not same:
-        comment.reactions.append(reaction)
+    _unlocked(comment.topic)
+    before = len(comment.reactions)
+    reaction = react(call, comment, content)
     shape = {
         "id": reaction.id,
         "node_id": f"REA_{reaction.id}",
@@ -71,7 +70,22 @@ def create_reaction(call: Call) -> Answer:
         "content": content,
         "created_at": stamp(reaction.created_at),
     }
-    return Answer(200 if same else 201, shape)
+    return Answer(200 if len(comment.reactions) == before else 201, shape)
+
+
+def react(call: Call, subject: Comment | Review, content: str) -> Reaction:
+    user = call.actor().account
+    for reaction in subject.reactions:
+        if reaction.user is user and reaction.content == content:
+            return reaction
+    subject.reactions.append(Reaction(call.world.next_id("reaction"), user, content))
+    return subject.reactions[-1]
+
+
+def _unlocked(topic: Topic) -> Topic:
+    if topic.locked:
+        raise Refusal(403, "Unable to create comment because issue is locked.")
+    return topic
 
 
 def _comment(call: Call) -> Comment:

@@ -1,7 +1,4 @@
-"""Pull requests and their reviews, and the one GraphQL mutation that takes a draft to review."""
-
-import re
-from typing import Any
+"""Pull requests and their reviews."""
 
 from pydantic import BaseModel, Field
 
@@ -11,12 +8,6 @@ from demo.github.records import Pull, Topic
 from demo.github.rest.call import Call
 from demo.github.wire import Answer, not_accessible, not_found
 
-_MARK_READY = re.compile(
-    r"\bmutation\b.*?\bmarkPullRequestReadyForReview\s*\(\s*input\s*:\s*"
-    r'(?:\$(?P<input>\w+)|\{\s*pullRequestId\s*:\s*(?:\$(?P<variable>\w+)|"(?P<id>[^"]*)"))',
-    re.DOTALL,
-)
-
 
 class _NewPull(BaseModel):
     title: str = Field(min_length=1, max_length=256)
@@ -24,11 +15,6 @@ class _NewPull(BaseModel):
     base: str
     body: str | None = Field(None, max_length=MAX_BODY_CHARACTERS)
     draft: bool = False
-
-
-class _Query(BaseModel):
-    query: str
-    variables: dict[str, Any] = {}
 
 
 def get_pull(call: Call) -> Answer:
@@ -72,35 +58,6 @@ def create_pull(call: Call) -> Answer:
 def list_reviews(call: Call) -> Answer:
     topic, pull = _pull(call)
     return call.page(pull.reviews, lambda review: call.shapes.review(topic, review))
-
-
-def graphql(call: Call) -> Answer:
-    token, asked = call.token(), call.body(_Query)
-    match = _MARK_READY.search(asked.query)
-    if match is None:
-        problem = "The stand-in knows only the mutation markPullRequestReadyForReview"
-        return Answer(200, {"errors": [{"message": problem}]})
-    given = asked.variables.get(match["input"], {}).get("pullRequestId")
-    node_id = match["id"] or given or asked.variables.get(match["variable"])
-    for repo in filter(token.reaches, call.world.repos.values()):
-        for topic in repo.topics.values():
-            if (pull := topic.pull) and node_id == f"PR_{pull.id}":
-                if not (token.may("pull_requests", "write") and token.may("contents", "write")):
-                    return _failed("FORBIDDEN", "Resource not accessible by integration")
-                if pull.draft:
-                    pull.draft = False
-                    call.actor().pull_event("ready_for_review", topic)
-                shape = {"id": node_id, "number": topic.number, "isDraft": pull.draft}
-                result = {"clientMutationId": None, "pullRequest": shape}
-                return Answer(200, {"data": {"markPullRequestReadyForReview": result}})
-    return _failed("NOT_FOUND", f"Could not resolve to a node with the global id of '{node_id}'")
-
-
-def _failed(kind: str, message: str) -> Answer:
-    """GraphQL reports its errors with status 200."""
-    name = "markPullRequestReadyForReview"
-    errors = [{"type": kind, "path": [name], "message": message}]
-    return Answer(200, {"data": {name: None}, "errors": errors})
 
 
 def _pull(call: Call) -> tuple[Topic, Pull]:

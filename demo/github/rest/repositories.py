@@ -2,6 +2,8 @@
 
 from urllib.parse import quote
 
+from demo.github.git import GitFailed, read_commit
+from demo.github.records import Json
 from demo.github.rest.call import Call
 from demo.github.shapes import stamp
 from demo.github.wire import Answer, Refusal, not_accessible, not_found
@@ -52,6 +54,43 @@ def get_permission(call: Call) -> Answer:
     user = call.shapes.user(account) | {"role_name": role_name, "permissions": abilities}
     permission = _LEGACY_PERMISSION.get(role, role)
     return Answer(200, {"permission": permission, "role_name": role_name, "user": user})
+
+
+def get_commit(call: Call) -> Answer:
+    """Without its parents and files."""
+    repo, ref = call.repo("contents"), call.arguments["ref"]
+    try:
+        commit = read_commit(repo.git_dir, repo.tip(ref) or ref.lstrip("-"))
+    except GitFailed:
+        raise Refusal(422, f"No commit found for SHA: {ref}") from None
+
+    def account(email: str) -> Json | None:
+        for one in call.world.accounts.values():
+            if email.lower() in one.emails or email.startswith(f"{one.id}+"):
+                return call.shapes.user(one)
+        return None
+
+    api, date = call.shapes.repository_url(repo), stamp(int(commit.time))
+    inner = {
+        "url": f"{api}/git/commits/{commit.sha}",
+        "author": {"name": commit.author, "email": commit.author_email, "date": date},
+        "committer": {"name": commit.committer, "email": commit.committer_email, "date": date},
+        "message": commit.message,
+        "comment_count": 0,
+        "tree": {"sha": commit.tree, "url": f"{api}/git/trees/{commit.tree}"},
+    }
+    shape: Json = {
+        "sha": commit.sha,
+        "node_id": f"C_{commit.sha}",
+        "url": f"{api}/commits/{commit.sha}",
+        "html_url": f"{call.shapes.web}/{repo.full_name}/commit/{commit.sha}",
+        "comments_url": f"{api}/commits/{commit.sha}/comments",
+        "commit": inner,
+        "author": account(commit.author_email),
+        "committer": account(commit.committer_email),
+        "parents": [],
+    }
+    return Answer(200, shape)
 
 
 def list_matching_refs(call: Call) -> Answer:
