@@ -1,13 +1,12 @@
 """What the operator chooses, and the App that GitHub is asked for."""
 
-import ipaddress
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
 
-from worker.addresses import api_url_of, github_address, is_hosted, web_address
+from worker.addresses import api_url_of, github_address, is_hosted, is_local, web_address
 from worker.github.app import EVENTS, PERMISSIONS
 from worker.settings import Settings
 
@@ -22,7 +21,7 @@ class WrongChoices(Exception):
 
 @dataclass(frozen=True)
 class Choices:
-    public_url: str
+    public_url: str  # empty for a bot that polls
     github_url: str
     api_url: str
     organization: str  # empty for the operator's own account
@@ -44,13 +43,13 @@ class Choices:
         if has_fixed_github(settings):
             github_url, api_url = settings.github_url, settings.github_api_url
         else:
-            github_url = field("github_url", github_address, settings.github_url)
+            github_url = field("github_url", _github_url, settings.github_url)
             api_url = api_url_of(github_url)
-        public_url = settings.public_url or field("public_url", web_address)
+        public_url = settings.public_url or field("public_url", _public_url)
         organization, name = field("organization", _organization), field("name", _name)
         if public_url and is_hosted(github_url) and is_local(public_url):
             faults["public_url"] = (
-                "GitHub cannot reach this address. Give the server's public one, or a tunnel's."
+                "GitHub cannot reach this address. Give a public one, or none to poll instead."
             )
         if organization and not settings.may_serve(organization):
             faults["organization"] = "MIKADO_ALLOWED_OWNERS does not list it. Add it and restart."
@@ -73,18 +72,22 @@ class Choices:
         owner = f"/organizations/{self.organization}" if self.organization else ""
         return f"{self.github_url}{owner}/settings/apps"
 
-    def manifest(self, origin: str | None) -> dict[str, object]:
+    def manifest(self, origin: str) -> dict[str, object]:
         """`origin` is where the browser is. It returns there, which may be an SSH tunnel."""
-        is_elsewhere = origin and urlsplit(origin).netloc != urlsplit(self.public_url).netloc
+        is_elsewhere = urlsplit(origin).netloc != urlsplit(self.public_url).netloc
+        # GitHub takes no webhook without an address, even an inactive one, and no events then.
+        webhook = {
+            "hook_attributes": {"url": self.webhook_url, "active": True},
+            "default_events": EVENTS,
+        }
         return {
             "name": self.name,
             "description": "Runs the Mikado method inside pull requests.",
-            "url": self.public_url,
-            "hook_attributes": {"url": self.webhook_url, "active": True},
+            "url": self.public_url or self.github_url,
             "redirect_url": f"{origin if is_elsewhere else self.public_url}/setup/callback",
             "public": False,
             "default_permissions": self.permissions,
-            "default_events": EVENTS,
+            **(webhook if self.public_url else {}),
         }
 
 
@@ -105,9 +108,13 @@ def _name(text: str) -> str:
     return text
 
 
-def is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith((".localhost", ".local", ".internal"))
+def _with_scheme(text: str) -> str:
+    return text if "://" in text else f"https://{text}"
+
+
+def _public_url(text: str) -> str:
+    return web_address(_with_scheme(text)) if text else ""
+
+
+def _github_url(text: str) -> str:
+    return github_address(_with_scheme(text))

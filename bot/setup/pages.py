@@ -14,9 +14,9 @@ import structlog
 from flask import Blueprint, Response, render_template, request
 
 from bot.setup import env_file
-from bot.setup.manifest import Choices, WrongChoices, has_fixed_github, is_local
+from bot.setup.manifest import Choices, WrongChoices, has_fixed_github
 from bot.setup.registration import Registration
-from worker.addresses import web_address
+from worker.addresses import is_local, web_address
 from worker.builds.settings import ENV_FILE
 from worker.faults import Denied, TryLater
 from worker.services import Services
@@ -111,7 +111,7 @@ class Setup:
         except OSError as error:  # better known before GitHub has made a key
             status = HTTPStatus.INTERNAL_SERVER_ERROR
             return _page("unwritable", status, file=self._file, reason=error.strerror)
-        origin = None
+        origin = choices.public_url or request.host_url.rstrip("/")
         with suppress(ValueError):
             origin = web_address(request.origin or "")
         state = secrets.token_urlsafe(24)
@@ -150,7 +150,7 @@ class Setup:
             "done",
             app=app,
             file=self._file,
-            needs_secret=app.is_secret_ours and not self._share_secret(app),
+            needs_secret=choices.public_url and app.is_secret_ours and not self._share_secret(app),
             is_served=self._settings.may_serve(app.owner),
         )
 

@@ -50,10 +50,11 @@ class Registration:
 
     @property
     def settings(self) -> dict[str, str]:
+        public_url = self.choices.public_url
         return {
             "MIKADO_GITHUB_URL": self.choices.github_url,
             "MIKADO_GITHUB_API_URL": self.choices.api_url,
-            "MIKADO_PUBLIC_URL": self.choices.public_url,
+            **({"MIKADO_PUBLIC_URL": public_url} if public_url else {"MIKADO_POLL": "true"}),
             "MIKADO_APP_ID": str(self.id),
             "MIKADO_PRIVATE_KEY": "\\n".join(self.key.splitlines()),
             "MIKADO_WEBHOOK_SECRET": self.secret,

@@ -124,6 +124,24 @@ def test_the_browser_returns_the_way_it_came(visit, origin, returns_to):
     assert manifest["hook_attributes"]["url"] == f"{PUBLIC_URL}/mikado/webhook"
 
 
+def test_a_bare_host_is_taken_as_https(visit):
+    page = visit().review(public_url=" Bot.Example:8443/ ", github_url="acme.ghe.com")
+    assert manifest_on(page)["hook_attributes"]["url"] == "https://bot.example:8443/webhook"
+    assert form_on(page.text)[0].startswith("https://acme.ghe.com/settings/")
+
+
+@pytest.mark.parametrize("origin", ["http://localhost", "null"])
+def test_without_an_address_the_app_has_no_webhook_and_the_bot_polls(visit, github, origin):
+    visit = visit()
+    review = visit.review(origin, public_url="")
+    assert not {"hook_attributes", "default_events"} & manifest_on(review).keys()
+    callback = create_on_github(review.text)
+    assert callback.startswith("http://localhost/setup/callback?")
+    assert "MIKADO_WEBHOOK_SECRET" not in visit.browser.get(callback).text
+    assert visit.services.credentials.poll
+    assert github.apps[-1].webhook_url is None
+
+
 def test_the_form_posts_to_the_chosen_github(visit):
     page = visit().review(github_url="https://acme.ghe.com/", organization="@acme")
     wanted = "https://acme.ghe.com/organizations/acme/settings/apps/new?state="
@@ -142,7 +160,8 @@ def test_the_form_cannot_contradict_a_setting(visit, configure, github):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"public_url": "bot.example"}, "https://example.com"),
+        ({"public_url": "ftp://bot.example"}, "https://example.com"),
+        ({"public_url": "bot example"}, "https://example.com"),
         ({"public_url": "http://localhost:8000", "github_url": "https://github.com"}, "reach"),
         ({"public_url": "https://192.168.1.4", "github_url": "https://github.com"}, "reach"),
         ({"github_url": "javascript:alert(1)"}, "https://example.com"),
