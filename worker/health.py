@@ -52,12 +52,13 @@ class ReportFile:
     """Without Redis, the report lies in the data directory, locked while its process lives."""
 
     def __init__(self, data_dir: Path) -> None:
-        self._path = data_dir / "health"
+        self._path = data_dir / "locks" / "health"
         self._held: list[IO[str]] = []
 
     def write(self, report: Report) -> None:
         draft = self._path.with_suffix(".new")
         with suppress(OSError):  # on a full disk the last report grows old, which is news too
+            draft.parent.mkdir(exist_ok=True)
             self._held.append(file := draft.open("w"))
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             print(json.dumps(report), file=file, flush=True)

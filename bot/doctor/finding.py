@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Finding:
-    level: Literal["ok", "warn", "FAIL"]
+    level: Literal["ok", "skip", "warn", "FAIL"]
     topic: str
     text: str
     fix: str = ""

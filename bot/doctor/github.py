@@ -73,35 +73,47 @@ def _webhook(services: Services) -> Finding:
     # GitHub pings a new App's webhook before it has handed over the secret.
     if not deliveries or (deliveries[0]["event"], deliveries[0]["status_code"]) == ("ping", 503):
         return Finding("ok", "webhook", f"{url}; nothing has been delivered yet")
-    status = deliveries[0]["status_code"]
+    return delivery(deliveries[0], url, "webhook")
+
+
+def delivery(last: Json, url: str, topic: str) -> Finding:
+    status = last["status_code"]
     if 200 <= status < 300:
-        return Finding("ok", "webhook", f"{url} took the last delivery")
+        return Finding("ok", topic, f"{url} took the last delivery")
     fix = (
         "Give the App's webhook the secret in MIKADO_WEBHOOK_SECRET"
         if status == HTTPStatus.UNAUTHORIZED
         else "Check DNS, the firewall, the proxy and that `serve` and Redis run"
     )
-    text = f"The last delivery to {url} failed: {deliveries[0]['status']}."
-    return Finding("FAIL", "webhook", text, f"{fix}, then comment `/mikado help`.")
+    text = f"The last delivery to {url} failed: {last['status']}."
+    return Finding("FAIL", topic, text, f"{fix}, then comment `/mikado help`.")
+
+
+def _owner(installation: Json) -> str:
+    account = installation["account"]
+    return str(account.get("login") or account["slug"])  # an enterprise has no login
+
+
+def _installed(installation: Json, events: Sequence[str]) -> Finding:
+    owner, page = _owner(installation), installation["html_url"]
+    if installation.get("suspended_at"):
+        return Finding("FAIL", "installed", f"On {owner}, but suspended.", f"Lift it at {page}")
+    if lacking := _lacking(installation, events):
+        fix = f"Once the App asks for that, accept its request at {page}"
+        return Finding("FAIL", "installed", f"On {owner}, without {lacking}.", fix)
+    return Finding("ok", "installed", f"on {owner}, with every permission")
 
 
 def _installations(services: Services, app: Json, events: Sequence[str]) -> Iterator[Finding]:
     served = 0
     for installation in services.app.installations():
-        account, page = installation["account"], installation["html_url"]
-        owner = account.get("login") or account["slug"]  # an enterprise has no login
+        owner, page = _owner(installation), installation["html_url"]
         if not services.serves(owner):
             fix = f"List everyone to serve in MIKADO_ALLOWED_OWNERS, or uninstall the App at {page}"
             yield Finding("warn", "installed", f"On {owner}, which the bot ignores.", fix)
             continue
         served += 1
-        if installation.get("suspended_at"):
-            yield Finding("FAIL", "installed", f"On {owner}, but suspended.", f"Lift it at {page}")
-        elif lacking := _lacking(installation, events):
-            fix = f"Once the App asks for that, accept its request at {page}"
-            yield Finding("FAIL", "installed", f"On {owner}, without {lacking}.", fix)
-        else:
-            yield Finding("ok", "installed", f"on {owner}")
+        yield _installed(installation, events)
     if not served:
         fix = f"Install it at {app['html_url']}/installations/new"
         yield Finding("FAIL", "installed", "On no account that the bot serves.", fix)

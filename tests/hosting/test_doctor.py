@@ -126,6 +126,7 @@ def test_redis_and_its_workers(doctor, configure, tmp_path):
         assert doctor().startswith("FAIL sandbox unwell:1: No engine.")
         configure(redis_url=f"redis://:wrong@127.0.0.1:{redis.port}")
         assert "password" in doctor()
+    configure(allowed_owners="")  # which has the App's owner looked up
     assert "Start Redis" in doctor()
 
 
