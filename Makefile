@@ -5,7 +5,15 @@ INSTALLED := .venv/installed
 DEVELOPING := .venv/installed-dev
 DESCRIPTIONS := .tools/installed
 
-.PHONY: demo run test lint format programs test-slow test-deploy test-exhaustive bench
+# A new python3, or a moved clone, leaves a .venv whose packages no longer load. It is made anew.
+WORKS := $(shell $(BIN)/python -I -c 'import os, bot, pydantic_core; \
+	print(os.path.samefile(bot.__file__, "bot/__init__.py"))' 2>/dev/null)
+EXTRAS := $(if $(wildcard .venv/lib/*/site-packages/pydantic_ai),[agent])
+ifneq ($(WORKS),True)
+.PHONY: $(INSTALLED)
+endif
+
+.PHONY: demo run doctor test lint format programs test-slow test-deploy test-exhaustive bench
 
 demo: $(INSTALLED)
 	@sh tools/need bwrap:bubblewrap || echo "The demo goes on without a sandbox."
@@ -14,6 +22,9 @@ demo: $(INSTALLED)
 run: $(INSTALLED)
 	@sh tools/need bwrap:bubblewrap || echo "Builds need bubblewrap or a container engine."
 	$(BIN)/mikado-bot serve $(ARGS)
+
+doctor: $(INSTALLED)
+	$(BIN)/mikado-bot doctor $(ARGS)
 
 test: programs lint $(DESCRIPTIONS)
 	$(BIN)/pytest -q -n 3 --dist loadfile $(ARGS)
@@ -46,10 +57,12 @@ programs:
 		openssl:openssl busybox:busybox ip:iproute2
 
 $(INSTALLED): pyproject.toml constraints.txt
+ifneq ($(WORKS),True)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh tools/need :python3-venv
-	$(PYTHON) -m venv .venv
-	$(PIP) -e .
+	$(PYTHON) -m venv --clear .venv
+endif
+	$(PIP) -e '.$(EXTRAS)'
 	@touch $@
 
 $(DEVELOPING): $(INSTALLED)

@@ -16,7 +16,7 @@ x-bot: &bot
   pull_policy: never
   env_file: .env
   environment:
-    MIKADO_PUBLIC_URL: https://${DOMAIN:?set DOMAIN in .env}
+    MIKADO_PUBLIC_URL: ${DOMAIN:+https://${DOMAIN}}  # with none, the setup form offers polling
     MIKADO_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD in .env}@redis:6379/0
     MIKADO_STRICT_ENVIRONMENT: "true"  # it comes from .env, so a wrong name is a slip
     MIKADO_SANDBOX: ${MIKADO_SANDBOX:-container}
@@ -62,7 +62,8 @@ services:
     command: [caddy, run, --config, /etc/caddy/Caddyfile]
     cap_add: [NET_BIND_SERVICE]
     environment:
-      DOMAIN: ${DOMAIN}
+      DOMAIN: ${DOMAIN:-${COMPOSE_PROFILES:+${DOMAIN:?set it in .env, or remove COMPOSE_PROFILES}}}
+      RECEIVER: receiver:8000
       XDG_CONFIG_HOME: /config
       XDG_DATA_HOME: /data
     ports: ["80:80", "443:443"]

@@ -40,11 +40,11 @@ def podman(*words):
 
 
 @contextmanager
-def brought_up(folder, github):
+def brought_up(folder, github, files=DEPLOY, **more):
     missing = {"COMPOSE", "DOCKER_HOST", "MIKADO_TEST_IMAGE"} - os.environ.keys()
     assert not missing, f"{missing} is not set; run `make test-deploy`"
     image, engine = os.environ["MIKADO_TEST_IMAGE"], os.environ["DOCKER_HOST"][len("unix://") :]
-    shutil.copytree(DEPLOY, folder, ignore=shutil.ignore_patterns(".env"))
+    shutil.copytree(files, folder, ignore=shutil.ignore_patterns(".env"))
     os.chown(engine, 0, SOCKET_GROUP)
     Path(engine).chmod(0o660)
     settings = {
@@ -55,7 +55,7 @@ def brought_up(folder, github):
         "WORKERS": 2,
         "REDIS_IMAGE": image,
         "CADDY_IMAGE": image,
-    }
+    } | more
     lines = [f"{name}={value}\n" for name, value in settings.items()]
     (folder / ".env").write_text((folder / "example.env").read_text() + "".join(lines))
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -8,7 +9,8 @@ import requests
 
 from demo.github import GitHub
 from tests import shop
-from tests.deploy.stack import DEPLOY, DOMAIN, brought_up, podman
+from tests.deploy.manual import commands
+from tests.deploy.stack import DEPLOY, DOMAIN, Stack, brought_up, podman
 from tests.hosting.by_hand import printed_link
 from tests.scene import Scene
 from tests.waiting import eventually
@@ -100,6 +102,53 @@ def test_setup_and_a_refactoring_through_the_stack(stack, github, page):
     stack.compose("up", "--detach", "--no-build")
     eventually(lambda: is_healthy(*stack.containers("receiver")))
     pr.say("status")
+
+
+def test_an_upgrade_from_the_first_release_then_a_backup_and_a_restore(github, page, tmp_path):
+    def follow(heading):
+        """The tests' engine cannot build through Compose, so the image is there already."""
+        script = commands("backup", "Compose", heading).replace("docker compose build", "")
+        script = script.replace("git pull", "").replace("--build", "--no-build")
+        script = script.replace("docker compose", os.environ["COMPOSE"])
+        environment = os.environ | {"HOME": str(tmp_path)}
+        subprocess.run(["sh", "-ec", script], cwd=stack.folder, env=environment, check=True)
+        eventually(lambda: is_healthy(*stack.containers("receiver")))
+
+    archive = f"git archive {os.environ['FIRST_RELEASE']} deploy | tar -x -C {tmp_path}"
+    subprocess.run(archive, shell=True, check=True)
+    old = {"BOT_IMAGE": "localhost/mikado-bot:first", "WORKERS": 1}
+    with brought_up(tmp_path / "stack", github, tmp_path / "deploy", **old) as stack:
+        config = {"image": os.environ["MIKADO_TEST_IMAGE"], "build": "python3 -B -m unittest -q"}
+        files = shop.FILES | {".github/mikado.yml": json.dumps(config)}
+        repository = github.create_repository("acme/upgraded", files, installed=False)
+        eventually(lambda: is_healthy(*stack.containers("receiver")))
+        register(page, stack, github)
+        pr = Scene.open(github, repository=repository).at_gate_two()
+
+        settings = stack.folder / ".env"
+        settings.write_text(settings.read_text().replace(old["BOT_IMAGE"], ""))
+        shutil.copytree(DEPLOY, stack.folder, dirs_exist_ok=True, ignore=lambda *_: [".env"])
+        follow("Upgrade")
+        pr.say("approve")
+        assert page.goto(f"https://{DOMAIN}/").status == 200
+
+        follow("Back up")
+        stack.compose("down", "--volumes")
+        settings.unlink()
+        follow("Restore")
+        pr.say("level 1")
+        pr.push(shop.PAYMENTS, "N1: charge")
+        pr.ticked("N1")
+        assert "Nothing failed" in stack.compose("exec", "-T", "receiver", "mikado-bot", "doctor")
+
+
+def test_a_domain_is_needed_only_for_caddy(tmp_path):
+    stack = Stack(shutil.copytree(DEPLOY, tmp_path / "deploy"))
+    (stack.folder / ".env").write_text("DOMAIN=\nREDIS_PASSWORD=a\nDOCKER_GID=1\n")
+    assert 'MIKADO_PUBLIC_URL: ""' in stack.compose("config")
+    (stack.folder / ".env").write_text("COMPOSE_PROFILES=https\nREDIS_PASSWORD=a\nDOCKER_GID=1\n")
+    with pytest.raises(AssertionError, match="DOMAIN"):
+        stack.compose("config")
 
 
 def test_systemd_accepts_the_unit(tmp_path):

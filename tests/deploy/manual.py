@@ -1,0 +1,13 @@
+"""The commands that the docs give, so that the tests run those very words."""
+
+import re
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def commands(page, *headings, block=0):
+    text = (DOCS / f"{page}.md").read_text()
+    for heading in headings:
+        text = text[re.search(rf"^#+ {re.escape(heading)}$", text, re.M).end() :]
+    return re.findall(r"```sh\n(.*?)```", text, re.S)[block]
