@@ -43,11 +43,13 @@ class Bench:
     def mirror(self, repository: int) -> Path:
         return self.settings.data_dir / "mirrors" / f"{repository}.git"
 
-    def commit(self, files: Files, repository: int = 1) -> Source:
+    def commit(self, files: Files, repository: int = 1, parent: Source | None = None) -> Source:
         if not self.mirror(repository).exists():
             self.mirror(repository).mkdir(parents=True)
             self.git("init", "-q", "--bare", "--template=", repository=repository)
         stream = b"commit refs/heads/work\nmark :1\ncommitter t <t@example.com> 0 +0000\ndata 0\n"
+        if parent:
+            stream += f"from {parent.commit}\ndeleteall\n".encode()
         for path, entry in files.items():
             mode, content = entry if isinstance(entry, tuple) else ("100644", entry)
             data = content.encode() if isinstance(content, str) else content

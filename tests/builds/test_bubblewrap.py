@@ -65,6 +65,25 @@ def test_secrets_inside_a_toolchain_stay_hidden(bench, tmp_path, on_path):
     assert bench.output(f"grep -rhs canary- {prefix} || true") == "canary-lib/shown"
 
 
+def test_credential_files_inside_a_toolchain_are_blank(bench, tmp_path, on_path):
+    prefix = tmp_path / "prefix"
+    program(prefix / "bin/node", "")
+    program(prefix / "lib/shown", "canary-shown")
+    program(prefix / "go.env", "canary-go")
+    on_path(prefix / "bin")
+    look = f"grep -Rh canary- {prefix} | sort"
+    assert bench.output(look).split() == ["canary-go", "canary-shown"]
+    files = ["etc/npmrc", "pip.conf", "conf/settings.xml", "lib/node_modules/npm/npmrc", ".condarc"]
+    for file in (*files, ".ssh/id", "init.d/mirror.gradle", "lib/linked"):
+        program(prefix / file, f"canary-{file}")
+    program(prefix / "go.env", "GOPROXY=https://user:canary-go@proxy")
+    (prefix / ".netrc").symlink_to("lib/linked")
+    assert bench.output(look) == "canary-shown"
+    assert bench.output(f"cat {prefix}/etc/npmrc {prefix}/conf/settings.xml") == "<settings/>"
+    bench.configure(sandbox_paths=f"{prefix}/pip.conf")
+    assert bench.output(look).split() == ["canary-pip.conf", "canary-shown"]
+
+
 def test_the_bots_own_environment_is_hidden(bench, tmp_path, on_path, monkeypatch):
     program(tmp_path / "venv/bin/python3", "echo the bot")
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "venv"))

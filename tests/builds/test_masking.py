@@ -25,6 +25,16 @@ def test_values_are_masked_before_the_log_is_read_or_kept(anywhere, monkeypatch)
         assert workspace.run("cat ~/left", seconds=30).output.endswith("[secret] [secret] true\n")
 
 
+def test_reports_are_masked_too(bench, monkeypatch):
+    monkeypatch.setenv("NPM_TOKEN", "c4n4ry")
+    bench.configure(setup_variables="NPM_TOKEN")
+    report = '<testsuite><testcase name="t"><failure message="bad TOKEN"/></testcase></testsuite>'
+    setup = ('sed "s/TOKEN/$NPM_TOKEN/" template > ~/left',)
+    fields = {"files": {"template": report}, "setup": setup, "reports": ("junit.xml",)}
+    result = bench.build("cp ~/left junit.xml; false", **fields)
+    assert [found.message for found in result.reading.diagnostics] == ["bad [secret]"]
+
+
 def test_the_spellings_that_tools_print_are_masked():
     mask = Mask(secrets({"INDEX": INDEX, "PEM": "first line\n second <line>", "T": "a/b c+d&e"}))
     spellings = ["p@ss-word", "p%40ss-word", "YnVpbGRlcjpwQHNzLXdvcmQ", "first line"]

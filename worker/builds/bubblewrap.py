@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from worker.builds import host_tools, processes
+from worker.builds.credential_files import BLANKS
 from worker.builds.errors import Checkpoint, unavailable
 from worker.builds.network.gateway import LISTEN, NoNetwork
 from worker.builds.network.hosts import Network
@@ -95,7 +96,10 @@ class Bubblewrap:
             mounts.append(("--ro-bind", job.root.parent / name, f"/etc/{name}"))
         for place in self._tools.visible:
             _clear_the_way(place, [mount for mount in mounts if mount[0] == "--bind"])
-        return mounts + [("--ro-bind-try", place, str(place)) for place in self._tools.visible]
+        mounts += [("--ro-bind-try", place, str(place)) for place in self._tools.visible]
+        for file in self._tools.credentials(self._settings.sandbox_paths):
+            mounts.append(("--ro-bind", _blank_for(file, job.root.parent), str(file)))
+        return mounts
 
     def _confined(self, mounts: list[Mount]) -> list[str]:
         arguments = list(ISOLATION)
@@ -119,6 +123,17 @@ class Bubblewrap:
         for name, value in {"PATH": self._tools.path, **self._tools.variables}.items():
             arguments += ["--setenv", name, value]
         return [*arguments, *processes.prlimit(self._settings), "sh", f"{Places.inbox}/{SCRIPT}"]
+
+
+def _blank_for(file: Path, folder: Path) -> Path:
+    """Unlike /dev/null, it can be read."""
+    suffix = file.suffix if file.suffix in BLANKS else ""
+    if file.is_dir():
+        (blank := folder / "blank-folder").mkdir(exist_ok=True)
+    else:
+        (blank := folder / f"blank{suffix}").write_text(BLANKS[suffix])
+    blank.chmod(0o755)
+    return blank
 
 
 def _clear_the_way(place: Path, writable: list[Mount]) -> None:

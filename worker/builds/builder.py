@@ -54,8 +54,11 @@ class Builder:
         """Raises Cancelled. Every other ending is a result. `fresh` runs setup again."""
         began = time.monotonic()
         try:
-            with self.workspace(source, plan, cancelled, fresh=fresh) as workspace, worker_faults():
-                result = workspace.judge.build()
+            for _ in range(2):  # setup may have passed over a moment's outage
+                with self.workspace(source, plan, cancelled, fresh=fresh) as space, worker_faults():
+                    result = space.build()
+                if result.green or result.outcome == "limit" or not space.doubts_setup:
+                    break
         except Unbuildable as failure:
             result = failure.result
         return replace(result, seconds=time.monotonic() - began)

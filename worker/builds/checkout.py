@@ -23,6 +23,8 @@ from worker.builds.errors import Checkpoint, Unbuildable, full_disk, unavailable
 SYMLINK, SUBMODULE = "120000", "160000"
 GIT_BYTES = 2 * 1024**3
 GIT_SECONDS = 600
+DEFAULT_BRANCHES = "refs/fetched/*/default"  # as the mirror last saw it, for each pull request
+_EMPTY = {hashlib.new(name, b"blob 0\0").hexdigest() for name in ("sha1", "sha256")}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,12 @@ class Source:
     repository_id: int
     git_dir: Path
     commit: str
+
+
+def shape(entry: str) -> str:
+    """What `test` can tell of a file without opening it: its mode, and whether it is empty."""
+    mode, _, blob = entry.partition(" ")
+    return f"{mode} empty" if blob in _EMPTY else mode
 
 
 def parent(path: str) -> str:
@@ -68,6 +76,25 @@ class Checkout:
         """Changes when the same blob might be written differently, as with `eol=crlf`."""
         found = [item for item in self.files.items() if item[0].endswith(".gitattributes")]
         return hashlib.sha256(ascii(found).encode()).hexdigest()[:12] if found else ""
+
+    def reshaped(self) -> set[str] | None:
+        """The paths whose `shape` this commit's own work changed, since it left the default branch.
+
+        None if the two have no history in common.
+        """
+        newest = ("--sort=-committerdate", "--count=1", "--format=%(objectname)")
+        trunk = self._git("for-each-ref", *newest, DEFAULT_BRANCHES).strip()
+        commit = self._source.commit
+        fork = self._git("merge-base", trunk or commit, commit, allowed=1).strip()
+        if not fork:
+            return None
+        listing = _split(self._git("diff-tree", "-r", "-z", "--no-renames", fork, commit))
+        reshaped = set()
+        for change, path in zip(listing[::2], listing[1::2], strict=True):
+            old_mode, new_mode, old, new, _ = change.removeprefix(":").split()
+            if shape(f"{old_mode} {old}") != shape(f"{new_mode} {new}"):
+                reshaped.add(path)
+        return reshaped
 
     def size(self, paths: Iterable[str]) -> int:
         blobs = "".join(self.files[path].partition(" ")[2] + "\n" for path in paths)

@@ -5,13 +5,15 @@ import os
 import pwd
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from worker.builds.credential_files import credential_files
 from worker.builds.settings import BuildSettings
 
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")))
+SYSTEM_LINKS = tuple(folder for folder in SYSTEM if folder.is_symlink())
 TOOLS = (
     *("python3", "python", "uv", "node", "npm", "pnpm", "yarn", "go", "cargo", "rustc"),
     *("java", "mvn", "gradle", "ruby", "php", "dotnet", "cc", "gcc", "clang", "cmake", "make"),
@@ -24,6 +26,20 @@ class HostTools:
     variables: dict[str, str]
     visible: list[Path]  # beyond the system's folders
     hidden: list[Path]  # secrets that lie inside something visible
+    prefixes: list[Path]  # visible folders in which a package manager may keep its settings
+
+    def credentials(self, wanted: Collection[Path]) -> list[Path]:
+        """Where a sandbox would show credential files. Asked each time, as logins come and go."""
+        real = {file.resolve() for file in credential_files(self.prefixes)} - set(wanted)
+        shown = (place for place in [*SYSTEM, *self.visible] if place not in SYSTEM_LINKS)
+        found = {
+            place / file.relative_to(root)
+            for place in (shown if real else ())
+            for root in [place.resolve()]
+            for file in real
+            if file.is_relative_to(root)
+        }
+        return sorted(file for file in found if not _under(file.parent, [*found, *self.hidden]))
 
 
 def identity(path: str) -> str:
@@ -92,7 +108,8 @@ def find(settings: BuildSettings) -> HostTools:
         if secret.exists() and secret.is_relative_to(shown.resolve())
         if not _under(secret.parent, secrets)
     ]
-    return HostTools(path, variables, outermost, hidden)
+    prefixes = {Path("/usr"), Path("/usr/local"), *visible}
+    return HostTools(path, variables, outermost, hidden, sorted(prefixes))
 
 
 def _under(place: Path, folders: Iterable[Path]) -> bool:

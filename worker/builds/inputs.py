@@ -5,11 +5,14 @@ inotify reports each file opened and each folder listed. Code of a pull request 
 its file is opened, so whatever it goes on to do is kept from commits that lack that file.
 
 inotify does not report a mere test for a file's existence. Those are covered by name: the files
-that package managers look for, and any name that the commands or the files they read mention.
+that package managers look for, any name that the commands or the files they read mention, and
+files of a kind with those that were read. A name can be computed past all that, so every file that
+the commit's own branch added or removed counts too: no other branch inherits what came of it.
 """
 
 import hashlib
 import os
+import posixpath
 import re
 import sys
 from collections.abc import Collection, Iterable
@@ -19,7 +22,7 @@ from typing import Self
 
 from inotify_simple import INotify, flags  # type: ignore[import-untyped]
 
-from worker.builds.checkout import SYMLINK, Checkout, parent, parents
+from worker.builds.checkout import SYMLINK, Checkout, parent, parents, shape
 
 _MANIFEST = re.compile(
     r"package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-.*\.yaml|\.pnpmfile\.cjs|binding\.gyp"
@@ -41,11 +44,14 @@ class Inputs:
     listed: frozenset[str]  # folders whose names count
     linked: frozenset[str]  # listed folders in which Python modules may come and go
     mentioned: frozenset[str]  # names whose presence counts, in any folder
+    reshaped: frozenset[str]  # by the branch on which setup ran
 
     def fingerprint(self, checkout: Checkout) -> str:
         """Equal for two commits when setup would do the same in both."""
         seen = [checkout.attributes]
         entries = {**checkout.files, **dict.fromkeys(sorted(checkout.folders), "folder")}
+        entries |= dict.fromkeys(checkout.submodules, "submodule")
+        kinds = set(map(_kind, self.read & checkout.files.keys()))
         for path, entry in entries.items():
             folder, _, name = path.rpartition("/")
             if (
@@ -56,11 +62,20 @@ class Inputs:
                 or _MANIFEST.fullmatch(name)
             ):
                 seen += [path, entry]
-            elif name in self.mentioned or (
-                folder in self.listed and not (folder in self.linked and _is_module(name))
+            elif path in self.reshaped or name in self.mentioned:
+                seen += [path, shape(entry)]
+            elif folder in self.linked and _is_module(name):
+                continue
+            elif folder in self.listed or (
+                path in checkout.files
+                and (_kind(path) in kinds or name.rpartition(".")[0] in self.mentioned)
             ):
                 seen += [path, ""]
         return hashlib.sha256(os.fsencode("\0".join(seen))).hexdigest()
+
+
+def _kind(path: str) -> tuple[str, str]:
+    return parent(path), posixpath.splitext(path)[1]
 
 
 def _is_module(path: str) -> bool:
@@ -118,10 +133,12 @@ class Watch:
         # An editable install lists the packages, but then points at them instead of copying.
         unread = {parent(path) for path in intact - self._read if _is_module(path)}
         linked = unread - {""} if _EDITABLE.search(script) else set()
+        reshaped = self._checkout.reshaped()
         return Inputs(
-            everything=not self._complete,
+            everything=not self._complete or reshaped is None,
             read=frozenset(self._read | set(changed) | parents(changed)),
             listed=frozenset(self._listed),
             linked=frozenset(linked),
             mentioned=frozenset(mentioned),
+            reshaped=frozenset(reshaped or ()),
         )

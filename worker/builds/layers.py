@@ -52,7 +52,7 @@ class Layers:
                         continue
                     layer = Layer(**json.loads((path / "contents").read_bytes()))
                 except (BlockingIOError, FileNotFoundError, ValueError):
-                    continue  # being evicted, or torn by a power cut
+                    continue  # not shared, being evicted, or torn by a power cut
                 path.touch()
                 yield layer
                 return
@@ -67,6 +67,7 @@ class Layers:
             raise
 
     def store(self, layer: Layer, inputs: Inputs, checkout: Checkout, root: Path) -> None:
+        """No other build finds the layer until it is shared."""
         draft = root / "layer"  # beside the folders that sandboxes see; swept up after a crash
         remove([draft])
         (draft / "files").mkdir(parents=True)
@@ -74,13 +75,17 @@ class Layers:
             (draft / "files" / folder).mkdir(parents=True, exist_ok=True)
         self._copy(layer.files, root, draft / "files")
         record = [inputs.fingerprint(checkout), *asdict(inputs).values()]
-        (draft / "inputs").write_text(json.dumps(record, default=list))
+        (draft / "unshared").write_text(json.dumps(record, default=list))
         (draft / "contents").write_text(json.dumps(vars(layer), default=list))
         self._folder.mkdir(exist_ok=True)
         draft.rename(self._folder / layer.name)
         for old in self._newest_first("*")[KEPT_PER_REPOSITORY:]:
             with suppress(BlockingIOError, FileNotFoundError), locked(old, EXCLUSIVE_OR_FAIL):
                 discard(old)
+
+    def share(self, layer: Layer) -> None:
+        with suppress(FileNotFoundError):  # evicted already
+            (self._folder / layer.name / "unshared").rename(self._folder / layer.name / "inputs")
 
     def _copy(self, paths: Iterable[str], source: Path, target: Path) -> None:
         for path in paths:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mikado.builds import BuildResult, Outcome, Plan
-from mikado.diagnostics import Project, command_start, read_log, without_tests
+from mikado.diagnostics import Project, Report, command_start, read_log, without_tests
 from worker.builds import evidence
 from worker.builds.checkout import Checkout
 from worker.builds.gaps import with_gaps
@@ -56,10 +56,17 @@ class Judge:
     def _result(self, step: Step, failure: Outcome, subject: str) -> BuildResult:
         runner, tree = self._runner, self._runner.root / TREE
         root = runner.sandbox.places(runner.root).tree
-        project = Project(
-            root, self._checkout.files.keys(), lambda p: evidence.source_text(tree, p)
+        mask = runner.mask()
+
+        def source(path: str) -> str | None:
+            text = evidence.source_text(tree, path)
+            return text and mask.text(text)
+
+        project = Project(root, self._checkout.files.keys(), source)
+        reports = (
+            Report(one.name, mask.data(one.content)) if isinstance(one, Report) else one
+            for one in evidence.reports(tree, self._plan.reports, step.began_ns)
         )
-        reports = evidence.reports(tree, self._plan.reports, step.began_ns)
         commands = (*self._plan.setup, *self._plan.build)
         ours = {heading(command): command_start(command) for command in commands}
         lines = (ours.get(line, line) for line in evidence.lines(runner.log, runner.checkpoint))

@@ -1,6 +1,7 @@
 """A commit, checked out with its setup done, in which commands can be run."""
 
 import hashlib
+import re
 import stat
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -33,6 +34,9 @@ OUTPUT_BYTES = 4 * MEGABYTE
 SNAPSHOT_BYTES = 100 * MEGABYTE
 _IN_TREE = f"{TREE}/"
 _NEVER_SAVED = {".git", "__pycache__", ".pytest_cache", "node_modules"}
+# Maven and Gradle must be told to go on past errors, as a project's own modules are in no registry.
+_FAILED_DOWNLOAD = re.compile(r"Could not (transfer|GET|HEAD) ")
+_WANTS_DOWNLOAD = re.compile(r"(in|available for) offline mode")
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,8 @@ class Workspace:
         self.inbox = places.inbox
         tools = runner.sandbox.prepare(slot.root, plan.image, runner.checkpoint)
         self._checkout = Checkout(source, slot.tree, slot.path / "index", runner.checkpoint)
-        self.judge = Judge(plan, self._checkout, runner)
+        self.doubts_setup = False  # it passed, though a download may have failed
+        self._judge = Judge(plan, self._checkout, runner)
         access = Access(settings.setup_network, variables=settings.setup_environment)
         commands = [strict(command) for command in plan.setup]
         given = access, settings.setup_hosts, environment(places)
@@ -71,6 +76,15 @@ class Workspace:
             self._restore(layer or Layer())
         if plan.setup and layer is None:
             self._set_up(access)
+
+    def build(self) -> BuildResult:
+        result = self._judge.build()
+        if self.doubts_setup and result.green:
+            self._layers.share(self._layer)
+        elif self.doubts_setup and result.outcome == "red" and _WANTS_DOWNLOAD.search(result.log):
+            reason = "Setup could not download all that the build needs. Retry."
+            return replace(result, outcome="setup", reason=reason)
+        return result
 
     def run(
         self,
@@ -152,9 +166,9 @@ class Workspace:
                 self._runner.checkpoint()
 
             runner = replace(self._runner, checkpoint=checkpoint)
-            step = runner.step(self._plan.setup, self.judge.seconds, access, keep_going=False)
+            step = runner.step(self._plan.setup, self._judge.seconds, access, keep_going=False)
         if step.failed:
-            raise Unbuildable(self.judge.failed_setup(step))
+            raise Unbuildable(self._judge.failed_setup(step))
         touched, strays = self._slot.changes(self._files)
         kept = [path for path in strays if path.startswith((_IN_TREE, f"{HOME}/"))]
         made = dict(self._slot.walk(kept))
@@ -167,6 +181,10 @@ class Workspace:
         intact = self._checkout.files.keys() - _in_tree(touched)
         inputs = watch.inputs(self._plan.setup, _in_tree([*touched, *kept]), intact)
         self._layers.store(layer, inputs, self._checkout, self._slot.root)
+        said = evidence.lines(self._runner.log, self._runner.checkpoint)
+        self.doubts_setup = step.unsteady or any(map(_FAILED_DOWNLOAD.search, said))
+        if not self.doubts_setup:
+            self._layers.share(layer)
         self._slot.adopt(dict.fromkeys(files, layer.name))
         self._restore(layer)  # the first build starts as every later one will
 

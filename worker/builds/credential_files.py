@@ -1,0 +1,36 @@
+"""Files in which package managers keep passwords and tokens, inside a toolchain's prefix."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+# A prefix may hold 100,000 files, so only the folders where tools look are searched.
+_FOLDERS = (
+    *("", "etc", "conf", "config", "etc/pip", "etc/uv", "etc/conda", "etc/maven"),
+    *("lib/node_modules/npm", "libexec", "libexec/conf", ".cargo", ".m2", ".gradle"),
+)
+_NAMES = re.compile(
+    r"\.?(npm|yarn|pnpm|pypi|conda|mamba|gem|net)rc(\.yml|\.d)?|\.env(\.\w+)?|\.git-credentials"
+    r"|\.?credentials(\.\w+)?|pip\.(conf|ini)|(uv|auth|\.?bunfig)\.toml|auth\.json|nuget\.config"
+    r"|settings(-security)?\.xml|gradle\.properties|init\.(d|gradle)|go\.env"
+    r"|\.(ssh|aws|docker|kube|gnupg)",
+    re.IGNORECASE,
+)
+# What a hidden file shows, by its suffix, so that the tools that read it still start.
+BLANKS = {"": "", ".xml": "<settings/>", ".json": "{}", ".config": "<configuration/>"}
+
+
+def credential_files(prefixes: Iterable[Path]) -> Iterator[Path]:
+    for prefix in prefixes:
+        for folder in _FOLDERS:
+            with suppress(OSError), os.scandir(prefix / folder) as entries:
+                found = [Path(entry.path) for entry in entries if _NAMES.fullmatch(entry.name)]
+                yield from filter(_may_hold_one, found)
+
+
+def _may_hold_one(path: Path) -> bool:
+    if path.name == "go.env":  # Go cannot do without its own
+        return bool(re.search(rb"://[^/\s]+@", path.read_bytes()))
+    return path.exists() and not (path.name == "init.d" and path.parent.name == "etc")
