@@ -108,6 +108,7 @@ class Settings(BuildSettings, AgentSettings, GitHubAddress):
     look_threads: PositiveInt = 8
     build_slots: PositiveInt = 2
     stranger_answers_per_hour: NonNegativeInt = 10
+    keep_closed_days: PositiveFloat = 30
     signing_key_file: File | None = None
     committer_email: str | None = None
     log_level: Level = "info"

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from mikado.commands import commands_in
+from worker import expiry
 from worker.git import refs
 from worker.github.client import Installation, Json
 from worker.hints import MergeGroup, Repository, Target
@@ -116,6 +117,7 @@ def sweep_repository(services: Services, repository: Repository) -> None:
                 services.queues.send(group)
         if store.add(f"collected:{repository.id}:{services.name}", "", DAY / 4):
             access.mirror.collect_garbage()
+        expiry.expire_refs(services, access, {pull.number for pull in pulls})
 
 
 def poll_repository(services: Services, access: Access) -> bool:

@@ -59,7 +59,7 @@ class Fetched:
 @dataclass(frozen=True)
 class Update:
     ref: str
-    new: Sha
+    new: Sha  # empty to delete it
     lease: Sha | None  # None: it must not exist
 
 
@@ -71,6 +71,11 @@ class PushRefused(Exception):
     def __init__(self, cause: Cause, said: str) -> None:
         super().__init__(said)
         self.cause = cause
+
+    @property
+    def may_be_for_its_size(self) -> bool:
+        """A repository may limit the refs in a push to two."""
+        return self.cause in ("rules", "other") and "GH006" not in str(self)
 
 
 class _NoSuchRef(TryLater):
@@ -199,6 +204,11 @@ class Mirror:
         except _NoSuchRef:
             return None
 
+    def fetch_states(self, url: str) -> dict[int, Sha]:
+        found = self._fetch(url, "states", {"*/state": refs.ALL_STATES})
+        numbers = {name: name.removesuffix("/state") for name in found}
+        return {int(number): found[name] for name, number in numbers.items() if number.isdecimal()}
+
     def list_refs(self, url: str, pattern: str) -> list[str]:
         status, output, errors = self._talk(url, ["ls-remote", "--", url, pattern], PUSH_SECONDS)
         if status:
@@ -214,7 +224,7 @@ class Mirror:
         for tries_left in reversed(range(_TRIES)):
             status, output, errors = self._talk(url, command, PUSH_SECONDS)
             if not status:
-                return self._note_whole(update.new for update in updates)
+                return self._note_whole(update.new for update in updates if update.new)
             failure = _push_failure(output, errors)
             cause = failure.cause if isinstance(failure, PushRefused) else None
             may_pass = cause in ("workflow", "workflow_timeout") and (
@@ -224,6 +234,16 @@ class Mirror:
             if not (may_pass and tries_left):
                 break
         raise failure
+
+    def delete(self, url: str, found: Mapping[str, Sha]) -> None:
+        updates = [Update(ref, "", sha) for ref, sha in sorted(found.items())]
+        try:
+            self.push(url, updates)
+        except PushRefused as refused:
+            if len(updates) == 1 or not refused.may_be_for_its_size:
+                raise
+            for update in updates:
+                self.push(url, [update])
 
     def discard(self) -> None:
         shutil.rmtree(self.git_dir, ignore_errors=True)

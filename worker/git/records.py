@@ -1,5 +1,6 @@
 """A refactoring's state as stored: `state.json` on a history of its own. See docs/state.md."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
@@ -56,9 +57,9 @@ def read(objects: Objects, commit: Sha) -> Record:
     return parse(objects.read(commit, FILE) if objects.resolve(commit) else None)
 
 
-def write(objects: Objects, record: Record, parent: Sha | None) -> Sha:
+def write(objects: Objects, record: Record, parent: Sha | None, sign: Callable[[Sha], str]) -> Sha:
     text = record.model_copy(update={"version": VERSION}).model_dump_json(indent=1) + "\n"
     state = record.refactoring
     parents = [parent] if parent and objects.resolve(parent) else []
     tree = objects.write(None, FILE, text.encode())
-    return objects.new_commit(tree, parents, f"{state.phase} at {state.head}\n")
+    return objects.new_commit(tree, parents, f"{state.phase} at {state.head}\n\n{sign(tree)}\n")

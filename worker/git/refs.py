@@ -1,7 +1,7 @@
 """Where the bot keeps things under `refs/mikado/`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from mikado.history import Sha
 
@@ -24,3 +24,12 @@ def numbers_with_state(refs: Iterable[str]) -> set[int]:
     return {
         int(found[1]) for ref in refs if (found := re.fullmatch(r"refs/mikado/(\d+)/state", ref))
     }
+
+
+def by_number(found: Mapping[str, Sha]) -> dict[int, dict[str, Sha]]:
+    """The bot's own refs among those, by their thread."""
+    threads: dict[int, dict[str, Sha]] = {}
+    for ref, sha in found.items():
+        if own := re.fullmatch(r"refs/mikado/([1-9][0-9]*)/(?:state|saved/[0-9a-f]+)", ref):
+            threads.setdefault(int(own[1]), {})[ref] = sha
+    return threads

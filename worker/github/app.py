@@ -1,5 +1,6 @@
 """The App's identity, and tokens that open one repository each. They stay in this process."""
 
+import hmac
 import threading
 import time
 import uuid
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote, urlsplit
 
 import jwt
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from mikado.history import Author
 from worker.faults import Denied, Locked, Unauthorised
@@ -67,6 +69,8 @@ class App:
         self.transport = Transport(credentials.github_api_url)
         self._host = urlsplit(credentials.github_url).hostname
         self._key = credentials.key()
+        secret = self._key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
+        self.state_key = hmac.digest(secret, b"mikado-bot state", "sha256")  # the same everywhere
         self._tokens: dict[tuple[int, int | None], _Token] = {}
         self._minting: defaultdict[tuple[int, int | None], threading.Lock]
         self._minting = defaultdict(threading.Lock)

@@ -85,6 +85,10 @@ class Conversation:
         """Whether the bot's last word was said without a state, and so has explained that."""
         return bool(self._own) and self._own[-1].marker.phase == "lost"
 
+    @property
+    def editions(self) -> list[str | None]:
+        return [own.marker.edition for own in self._own]
+
     def has(self, key: str) -> bool:
         return any(own.marker.key == key for own in self._own)
 

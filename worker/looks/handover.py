@@ -1,11 +1,15 @@
 """From an issue to a branch and a draft pull request, once its goal is approved."""
 
+from dataclasses import replace
+from functools import partial
+
 from mikado.commit_messages import inert
 from mikado.gates.snapshot import Message, Post
 from mikado.history import Sha
 from worker.git import records, refs
 from worker.git.mirror import Moved, PushRefused, Update
 from worker.git.records import Letter, Record
+from worker.git.signatures import Signer
 from worker.looks.visit import Visit
 from worker.wording import comments
 
@@ -48,7 +52,9 @@ def open_pull_request(visit: Visit) -> None:
     post = Post("reply", f"moved/{number}", (message,), record.handled[-1])
     letter = Letter(key=post.key, body=comments.write(post, visit.standing()))
     moved = state.model_copy(update={"moved_to": number})
-    first = records.write(visit.access.objects, Record(refactoring=state), None)
+    signer = Signer(visit.services.app.state_key, replace(visit.target, number=number).key)
+    sign = partial(signer.trailer, edition=signer.after(None))
+    first = records.write(visit.access.objects, Record(refactoring=state), None, sign)
     visit.write(
         record.model_copy(update={"refactoring": moved, "outbox": [letter]}),
         Update(refs.state(number), first, lease=None),

@@ -7,8 +7,9 @@ from dataclasses import replace
 import structlog
 
 from mikado.agent import Consultation
+from mikado.commands import Command, is_public
 from mikado.gates.decide import decide
-from mikado.gates.snapshot import Build, Snapshot, Step
+from mikado.gates.snapshot import Build, Message, Order, Snapshot, Step
 from mikado.history import Sha
 from worker.faults import Locked
 from worker.git.mirror import PushRefused
@@ -20,7 +21,7 @@ from worker.looks.orders import Orders
 from worker.looks.visit import Visit
 from worker.services import Access, Services
 from worker.store import DAY, Lease
-from worker.wording import comments
+from worker.wording import comments, markers
 
 log = structlog.get_logger()
 
@@ -38,6 +39,7 @@ class Look:
         self.subject = self._visit.subject
         self.answering: str | None = None
         self._is_queued = False
+        self._adopted_by: str | None = None
 
     def run(self) -> bool:
         """Do what is due. True if nothing more will be until the thread changes."""
@@ -60,7 +62,10 @@ class Look:
             handover.open_pull_request(visit)
         if visit.state and visit.state.moved_to:  # no webhook tells it that its state is there
             self._services.queues.send(Hint(Target(visit.target.repository, visit.state.moved_to)))
-        if visit.state_fault and visit.is_open_pull and not visit.conversation.is_marked_lost:
+        if visit.unsigned:
+            if visit.thread.is_open and not visit.unsigned.refactoring.moved_to:
+                visit.tell(self._unsigned_key, "state_unsigned")
+        elif visit.state_fault and visit.is_open_pull and not visit.conversation.is_marked_lost:
             key = f"state/{visit.conversation.newest_comment}"
             visit.tell(key, "state_lost", fault=visit.state_fault)
         return step
@@ -79,9 +84,8 @@ class Look:
 
     def _snapshot(self) -> Snapshot:
         visit, rules = self._visit, self._visit.rules
-        orders = tuple(
-            self._orders.pending(visit.conversation, visit.record, rules.config.approvers)
-        )
+        record = visit.record or visit.unsigned
+        orders = tuple(self._orders.pending(visit.conversation, record, rules.config.approvers))
         return Snapshot(
             thread=visit.thread,
             head=visit.head,
@@ -102,13 +106,20 @@ class Look:
     def _step(self) -> Step:
         visit, snapshot = self._visit, self._snapshot()
         self.answering = snapshot.orders[0].key if snapshot.orders else None
-        step = decide(visit.state, snapshot)
+        if visit.unsigned and snapshot.orders and self._adopts(snapshot.orders[0]):
+            visit.write(visit.unsigned)
+            self._adopted_by = snapshot.orders[0].author
+            log.info("state adopted", author=self._adopted_by)
+            return self._step()
+        step = self._telling_of_adoption(decide(visit.state, snapshot))
         standing = visit.standing(step)
         if step.posts:  # not in the status comment, which would then change with every look
             standing = replace(standing, building_for=self._building_for(step))
         letters = [Letter(key=post.key, body=comments.write(post, standing)) for post in step.posts]
         try:
             if step.changed:
+                for letter in letters:
+                    letter.body = markers.with_edition(letter.body, visit.next_edition)
                 self._push(step, letters)
             elif step.order:
                 is_refused = any(post.kind == "problem" for post in step.posts)
@@ -131,6 +142,27 @@ class Look:
         except PushRefused as refused:
             return self._tell_of_refusal(refused, snapshot, bool(snapshot.orders))
         return step
+
+    @property
+    def _unsigned_key(self) -> str:
+        return f"unsigned/{self._visit.state_commit}"
+
+    def _adopts(self, order: Order) -> bool:
+        """If the bot has signed here with this key, nobody adopts the forgery unwarned."""
+        visit = self._visit
+        verbs = [one.verb for one in order.commands if isinstance(one, Command)]
+        is_command = order.key in self._orders.posted_at and not is_public(order.commands[0])
+        is_informed = visit.edition is None or visit.conversation.has(self._unsigned_key)
+        may_decide = order.may_approve and not visit.rules.fault and visit.thread.is_open
+        return may_decide and is_command and (is_informed or verbs[0] == "resume")
+
+    def _telling_of_adoption(self, step: Step) -> Step:
+        if not (self._adopted_by and step.posts):
+            return step
+        told = Message("state_adopted", {"by": self._adopted_by, "state": self._visit.state})
+        first, self._adopted_by = step.posts[0], None
+        first = replace(first, messages=(told, *first.messages))
+        return replace(step, posts=(first, *step.posts[1:]))
 
     def _building_for(self, step: Step) -> float | None:
         visit, store = self._visit, self._services.store

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import structlog
 from pydantic import TypeAdapter
@@ -18,6 +18,7 @@ from worker.faults import Denied
 from worker.git import records, refs
 from worker.git.mirror import Fetched, Location, Moved, PushRefused, Update
 from worker.git.records import Letter, Record
+from worker.git.signatures import Signer
 from worker.hints import Hint
 from worker.jobs.results import Results
 from worker.looks import plans, setbacks, subjects
@@ -58,7 +59,9 @@ class Visit:
         client.root = f"/repos/{self.subject.name}"
         self.thread = self.subject.thread
         self.record: Record | None = None
+        self.unsigned: Record | None = None  # in its place, until an approver adopts it
         self.state_fault = ""
+        self._signer = Signer(services.app.state_key, self.target.key)
         self._builds: dict[str, BuildResult | None] = {}
 
     # Reading
@@ -86,6 +89,22 @@ class Visit:
         if fetched.state is None and status and status.phase != "finished":
             self.state_fault = "it has been deleted"
         self.rules = plans.read(self.access.objects, fetched, self.head)
+        self._check_signature()
+
+    def _check_signature(self) -> None:
+        """Where every writer is an approver, a forgery gains nobody anything."""
+        signer, commit = self._signer, self.state_commit if self.record else None
+        signed = signer.edition_of(self.access.objects.commit(commit)) if commit else None
+        remembered = self.services.store.get(f"edition:{self.target.key}")
+        self.edition = signer.newest([signed, remembered, *self.conversation.editions])
+        is_strict = self.rules.config.approvers != "write" or self.rules.fault
+        if self.record and is_strict and not (signed and signed == self.edition):
+            self.record, self.unsigned = None, self.record
+            self.state_fault = "it is not the one that I last signed"
+
+    @property
+    def next_edition(self) -> str:
+        return self._signer.after(self.edition)
 
     def _fetch(self) -> Fetched:
         """The branch must be no older than any command, or a stale one could pass."""
@@ -139,6 +158,7 @@ class Visit:
             head=step.head,
             state=state,
             state_fault=self.state_fault,
+            unsigned=self.unsigned.refactoring if self.unsigned else None,
             graph=None if source is None else parse_graph(source),
             jobs=step.jobs,
             staff=self.services.staff,
@@ -151,19 +171,22 @@ class Visit:
 
     def write(self, record: Record, *others: Update, saves: Sequence[Sha] = ()) -> None:
         """Replace the state, together with other refs or not at all. `saves` come no later."""
-        commit = records.write(self.access.objects, record, self.state_commit)
+        edition = self.next_edition
+        sign = partial(self._signer.trailer, edition=edition)
+        commit = records.write(self.access.objects, record, self.state_commit, sign)
         updates = [*others, Update(refs.state(self.target.number), commit, self.state_commit)]
         unsaved = [self._saving(sha) for sha in saves if sha not in self._saved]
         try:
             self._send([*unsaved, *updates])
         except PushRefused as refused:
-            # A repository may limit the refs in a push to two.
-            if not unsaved or refused.cause not in ("rules", "other") or "GH006" in str(refused):
+            if not (unsaved and refused.may_be_for_its_size):
                 raise
             self.save(*saves)
             self._send(updates)
         self._saved.update(saves)
         self.record, self.state_commit, self.state_fault = record, commit, ""
+        self.unsigned, self.edition = None, edition
+        self.services.store.set(f"edition:{self.target.key}", edition, 90 * DAY)
 
     def _saving(self, commit: Sha) -> Update:
         return Update(refs.saved(self.target.number, commit), commit, None)
@@ -203,6 +226,8 @@ class Visit:
         """Report a problem once, without touching the state."""
         post = Post("problem", key, (Message(name, facts),), command)
         standing = (
-            self.standing() if self.record else Standing(self.thread, state_fault=self.state_fault)
+            self.standing()
+            if self.record or self.unsigned
+            else Standing(self.thread, state_fault=self.state_fault)
         )
         self.deliver([Letter(key=key, body=comments.write(post, standing))])

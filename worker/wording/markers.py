@@ -18,6 +18,7 @@ class Marker(BaseModel):
     head: str | None = None
     phase: str | None = None
     leaves: list[str] | None = None
+    edition: str | None = None  # of the signed state that called for it
 
     @property
     def answers(self) -> str | None:
@@ -45,3 +46,9 @@ def read(body: str) -> Marker | None:
         return Marker.model_validate_json(found[1]) if found else None
     except ValidationError:
         return None
+
+
+def with_edition(body: str, edition: str) -> str:
+    marker = read(body)
+    assert marker is not None
+    return f"{body[: body.rfind('<!-- mikado ')]}{marker.model_copy(update={'edition': edition})}"

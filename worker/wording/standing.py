@@ -18,6 +18,7 @@ class Standing:
     head: Sha = ""
     state: Refactoring | None = None
     state_fault: str = ""
+    unsigned: Refactoring | None = None  # what the state says, while it awaits adoption
     graph: Graph | None = None
     jobs: tuple[Job, ...] = ()
     staff: Staff = field(default_factory=Staff)
