@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from mikado.syntax import Outline, Source
+
 Sha = str
 
 
@@ -81,6 +83,12 @@ class History(Protocol):
         """A regular file's content. Links are not followed."""
 
     def text(self, tree: Sha, path: str) -> str | None: ...
+
+    def search(self, tree: Sha, words: Collection[str], suffixes: Collection[str]) -> Sequence[str]:
+        """The files that have one of those words, and one of those suffixes."""
+
+    def outlines(self, sources: Sequence[Source]) -> Sequence[Outline | None]:
+        """What those texts declare. A text that defeats the parser has no outline."""
 
     def is_free(self, tree: Sha, path: str) -> bool:
         """Whether a file could be made there without replacing anything."""

@@ -3,7 +3,6 @@
 import argparse
 import json
 import re
-import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -11,12 +10,14 @@ from pathlib import Path
 
 import webencodings
 
+from bot.project_folder import ProjectFolder
 from mikado.diagnostics import Analysis, Project, Reading, Report, analyse, read_log
+from mikado.planning import Plan, Tree, plan
+from worker.parser import parse
 
 _CHUNK = 256 * 1024
 _LINE_END = re.compile(r"\r\n|\n|\r(?!\Z)")
 _LONGEST_LINE = 1_000_000  # so that a log without line breaks is not held whole
-_LARGEST_SOURCE = 2_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "looked up in it",
     )
     parser.add_argument(
-        "--diff", metavar="FILE", type=Path, help="the attempt's unified diff, for better titles"
+        "--diff",
+        metavar="FILE",
+        type=Path,
+        help="the attempt's unified diff, to plan by what it changed",
     )
     parser.add_argument(
         "--report",
@@ -43,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    project = _project(arguments.root)
+    folder = ProjectFolder(arguments.root or Path())
+    files = folder.files if arguments.root or arguments.diff else None
+    project = Project(str(folder.root), (arguments.root and files) or None, folder.read)
     try:
         diff = "".join(_lines(arguments.diff)) if arguments.diff else ""
         reports = [Report(str(path), path.read_bytes()) for path in arguments.report]
@@ -56,10 +62,11 @@ def run(arguments: argparse.Namespace) -> int:
         return 2
     # Without an exit status, a log that shows no error is taken to be green.
     analysis = analyse(reading, project, diff=diff) if reading.diagnostics else Analysis(())
+    proposal = plan(reading, analysis, Tree(files or (), folder.read, folder.search, parse))
     if arguments.json:
-        print(json.dumps(_as_json(reading, analysis)))
+        print(json.dumps(_as_json(reading, analysis, proposal)))
     else:
-        for line in _as_text(reading, analysis):
+        for line in _as_text(reading, analysis, proposal):
             print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "", line))
     for report in reading.unread_reports:
         print(f"mikado-bot diagnose: {report}", file=sys.stderr)
@@ -77,40 +84,8 @@ def _lines(name: str | Path) -> Iterator[str]:
         yield rest
 
 
-def _project(given: Path | None) -> Project:
-    root = (given or Path()).resolve()
-
-    def read(path: str) -> str | None:
-        file = root / path
-        try:
-            small = file.is_file() and file.stat().st_size <= _LARGEST_SOURCE
-            return file.read_text("utf-8-sig", "replace") if small else None
-        except OSError:
-            return None
-
-    return Project(str(root), _files(root) if given and root.is_dir() else None, read)
-
-
-def _files(root: Path) -> list[str] | None:
-    """What git tracks or would track; outside a repository, every file."""
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    try:
-        listed = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return list(_walk(root, root)) or None
-    return listed.decode(errors="replace").split("\0")[:-1] or None
-
-
-def _walk(folder: Path, root: Path) -> Iterator[str]:
-    for path in folder.glob("[!.]*"):
-        if path.is_file():
-            yield path.relative_to(root).as_posix()
-        elif not path.is_symlink() and path.name not in ("node_modules", "site-packages"):
-            yield from _walk(path, root)
-
-
-def _as_json(reading: Reading, analysis: Analysis) -> dict[str, object]:
-    pattern = analysis.pattern
+def _as_json(reading: Reading, analysis: Analysis, proposal: Plan) -> dict[str, object]:
+    pattern = proposal.pattern
     return {
         "diagnostics": [
             {"file": d.file, "line": d.line, "message": d.message, "count": d.count}
@@ -120,6 +95,16 @@ def _as_json(reading: Reading, analysis: Analysis) -> dict[str, object]:
             {"title": c.title, "count": c.count, "error": c.error, "requires": c.requires}
             for c in analysis.causes
         ],
+        "summary": proposal.summary,
+        "nodes": [
+            {
+                "title": node.title,
+                "requires": proposal.requirements(node),
+                "error": node.error,
+                "places": [{"file": place.path, "line": place.line} for place in node.places],
+            }
+            for node in proposal.nodes
+        ],
         "pattern": pattern and {"name": pattern.name, "why": pattern.why},
         "tests_run": reading.tests_run,
         "may_hide_more": reading.may_hide_more,
@@ -127,19 +112,24 @@ def _as_json(reading: Reading, analysis: Analysis) -> dict[str, object]:
     }
 
 
-def _as_text(reading: Reading, analysis: Analysis) -> Iterator[str]:
+def _as_text(reading: Reading, analysis: Analysis, proposal: Plan) -> Iterator[str]:
     if not analysis.causes and not reading.unread_reports:
         yield "No errors recognised in this log."
-    for number, cause in enumerate(analysis.causes, 1):
-        yield f"{number}. {cause.title} ({cause.count} error{'s' * (cause.count != 1)})"
-        if cause.requires:
-            yield f"   after {', '.join(str(index + 1) for index in cause.requires)}"
-        yield from (f"   {diagnostic}" for diagnostic in cause.diagnostics)
-        if unlisted := cause.count - sum(diagnostic.count for diagnostic in cause.diagnostics):
-            yield f"   and {unlisted} more"
+    if proposal.summary:
+        yield from (proposal.summary, "")
+    for number, node in enumerate(proposal.nodes, 1):
+        errors = f" ({node.count} error{'s' * (node.count != 1)})" if node.count else ""
+        yield f"{number}. {node.title}{errors}"
+        if node.requires:
+            yield f"   after {', '.join(str(index + 1) for index in proposal.requirements(node))}"
+        yield from (
+            f"   {each}" for each in (*node.diagnostics, *node.places_beside(node.diagnostics))
+        )
         yield ""
-    if analysis.pattern:
-        yield f"Pattern: {analysis.pattern.name}. {analysis.pattern.why}"
+    if proposal.pattern:
+        yield f"Pattern: {proposal.pattern.name}. {proposal.pattern.why}"
+    if proposal.unread:
+        yield f"{proposal.unread} more files mention the changed names, and were not examined."
     if analysis.syntax_errors:
         yield "The attempt itself does not parse: fix it before adding any node."
     if reading.may_hide_more:

@@ -1,12 +1,13 @@
 """From a build's errors to the nodes worth proposing."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mikado.diagnostics.advice import pattern, prerequisites
 from mikado.diagnostics.cause import Cause
 from mikado.diagnostics.change import Change
-from mikado.diagnostics.evidence import examine
+from mikado.diagnostics.evidence import Error, examine
 from mikado.diagnostics.faults import CALLS, classify
 from mikado.diagnostics.grouping import Group, group
 from mikado.diagnostics.log import plain
@@ -25,6 +26,7 @@ class Analysis:
     causes: tuple[Cause, ...]
     pattern: Pattern | None = None
     syntax_errors: tuple[Diagnostic, ...] = ()  # the attempt's own, which are no prerequisite
+    diff: str = ""  # of the attempt
 
 
 def analyse(
@@ -32,13 +34,27 @@ def analyse(
 ) -> Analysis:
     """The causes of a red build: at least one, from `command` and `log` if nothing was read."""
     if not reading.diagnostics:
-        return Analysis((_unrecognised(command, log),))
+        return Analysis((_unrecognised(command, log),), diff=diff)
     change = Change(diff)
     errors = examine(reading.diagnostics, project, change)
+    # The code parsed before the attempt, and a parser often notices lines after the mistake.
+    syntax_errors = tuple(
+        error.diagnostic
+        for error in errors
+        if error.fault.kind is Kind.SYNTAX and change.touches(error.file)
+    )
     groups = group(errors, change)
+    return Analysis(_causes(groups, change), pattern(groups, change), syntax_errors[:_SHOWN], diff)
+
+
+def causes_of(errors: Sequence[Error], change: Change) -> tuple[Cause, ...]:
+    return _causes(group(list(errors), change), change)
+
+
+def _causes(groups: list[Group], change: Change) -> tuple[Cause, ...]:
     rest: list[Group] = []
     if len(groups) > MOST_CAUSES:
-        groups.sort(key=_count, reverse=True)
+        groups = sorted(groups, key=_count, reverse=True)
         groups, rest = groups[: MOST_CAUSES - 1], groups[MOST_CAUSES - 1 :]
     causes = [
         _cause(each, title(each, change), requires)
@@ -47,13 +63,7 @@ def analyse(
     if rest:
         remainder = Group([error for each in rest for error in each.errors])
         causes.append(_cause(remainder, f"Fix the errors with {len(rest)} further causes", ()))
-    # The code parsed before the attempt, and a parser often notices lines after the mistake.
-    syntax_errors = tuple(
-        error.diagnostic
-        for error in errors
-        if error.fault.kind is Kind.SYNTAX and change.touches(error.file)
-    )
-    return Analysis(tuple(causes), pattern(groups, change), syntax_errors[:_SHOWN])
+    return tuple(causes)
 
 
 def _cause(group: Group, title: str, requires: tuple[int, ...]) -> Cause:

@@ -56,7 +56,7 @@ def _module(group: Group, change: Change) -> str:
 
 def _name(group: Group, change: Change) -> str:
     fault = group.fault
-    owners = _listed(error.fault.owner for error in group.direct if error.fault.owner)
+    owners = listed(error.fault.owner for error in group.direct if error.fault.owner)
     if is_new(group, change):
         if fault.kind is Kind.MEMBER and owners:
             return f"Add {fault.name} to {owners}"
@@ -96,7 +96,7 @@ def _type(group: Group) -> str:
 
 def _other(group: Group) -> str:
     fault, where = group.fault, _where(group)
-    names = _listed(error.fault.name for error in group.direct if error.fault.name)
+    names = listed(error.fault.name for error in group.direct if error.fault.name)
     of_owner = f" of {fault.owner}" if fault.owner else ""
     match fault.kind:
         case Kind.SYNTAX:
@@ -110,7 +110,7 @@ def _other(group: Group) -> str:
         case Kind.UNUSED:
             return f"Remove the unused {names or 'code'} {where}"
         case Kind.ASSERTION:
-            tests = _listed(group.files) if 0 < len(group.files) <= 2 else "the failing tests"
+            tests = listed(group.files) if 0 < len(group.files) <= 2 else "the failing tests"
             return f"Reconcile {tests} with the new behaviour"
         case Kind.LINT if len({error.diagnostic.message for error in group.direct}) > 1:
             return f"Fix the {names} errors {where}"
@@ -128,12 +128,13 @@ def _where(group: Group) -> str:
     if len(files) == 1:
         return f"in {files[0]}"
     if in_tests == {False}:
-        return f"in {_listed(map(basename, files))}" if len(files) == 2 else "in production code"
+        return f"in {listed(map(basename, files))}" if len(files) == 2 else "in production code"
     return "in code and tests"
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = 3) -> str:
     distinct = list(dict.fromkeys(names))
-    if len(distinct) > 3:
-        distinct[2:] = [f"{len(distinct) - 2} more"]
+    if len(distinct) > most:
+        shown = max(1, most - 1)
+        distinct[shown:] = [f"{len(distinct) - shown} more"]
     return " and ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))

@@ -16,6 +16,8 @@ from gitdb import IStream, LooseObjectDB
 
 from mikado.graph import SUFFIX
 from mikado.history import Author, Commit, Conflict, Sha
+from mikado.syntax import Outline, Source
+from worker import parser
 from worker.git.facts import facts, listings
 
 MAX_FILE = 6_000_000  # bytes read of one file: more than the largest graph that is accepted
@@ -231,6 +233,16 @@ class Objects:
     def text(self, tree: Sha, path: str) -> str | None:
         content = self.read(tree, path)
         return None if content is None else content.decode("utf-8-sig", "replace")
+
+    def search(self, tree: Sha, words: Collection[str], suffixes: Collection[str]) -> Sequence[str]:
+        patterns = (part for word in words for part in ("-e", word.replace("\0", "")))
+        globs = (f"*{suffix}" for suffix in suffixes)
+        command = "--no-literal-pathspecs", "grep", "-lzwFI", *patterns, self._tree(tree), "--"
+        found = self._status(*command, *globs)[1].decode(errors="surrogateescape")
+        return [name.partition(":")[2] for name in found.split("\0")[:-1]]
+
+    def outlines(self, sources: Sequence[Source]) -> Sequence[Outline | None]:
+        return parser.parse(sources)
 
     def is_free(self, tree: Sha, path: str) -> bool:
         folders = (self._entry(tree, path[:at]) for at, mark in enumerate(path) if mark == "/")

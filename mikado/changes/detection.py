@@ -1,0 +1,112 @@
+"""From both versions of the changed files to typed changes."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from mikado.changes import signatures
+from mikado.changes.change import Change, Difference, Kind, is_unexported, lone
+from mikado.changes.files import module_moves, module_removal, moved_files
+from mikado.changes.modules import full_name, module_of
+from mikado.changes.pairing import Pairing
+from mikado.changes.versions import Edit
+from mikado.syntax import Declaration, Form, Language, Outline, Trait
+
+_DATA = (Form.VALUE, Form.VARIANT)
+
+
+def detect(edits: Sequence[Edit], files: Collection[str]) -> list[Change]:
+    moved = moved_files(edits, files)
+    before, after = _declared(e.before for e in edits), _declared(e.after for e in edits)
+    pairing = Pairing(before, after, moved)
+    changes = list(module_moves(moved, files))
+    for old, new in pairing.pairs:
+        if found := tuple(_differences(old, new, pairing, files)):
+            changes.append(change := _with_accessor(Change(old, new, found), pairing))
+            if change.kind is Kind.RENAMED and is_unexported(change):
+                changes.append(Change(old, new, (Difference(Kind.HIDDEN),)))
+    for edit in edits:
+        if edit.before.path not in moved and (removal := module_removal(edit, files)):
+            changes.append(removal)
+        changes += _removed_imports(edit)
+    lost = {(each.path, each.name) for each in pairing.removed}
+    for old in pairing.removed:
+        if (old.path, old.owner) not in lost:
+            changes.append(_with_accessor(lone(Kind.REMOVED, old), pairing))
+    gained = {(each.path, each.name) for each in pairing.added}
+    changes += (_addition(new) for new in pairing.added if (new.path, new.owner) not in gained)
+    return changes + list(_removed_implementations(edits))
+
+
+def _declared(outlines: Iterable[Outline]) -> Iterator[Declaration]:
+    """A field counts once, though a constructor may set it again and again."""
+    for outline in outlines:
+        fields = set()
+        for each in outline.declarations:
+            key = each.owner, each.name
+            if each.form is not Form.IMPLEMENTATION and not (each.form in _DATA and key in fields):
+                yield each
+            if each.form in _DATA:
+                fields.add(key)
+
+
+def _differences(
+    old: Declaration, new: Declaration, pairing: Pairing, files: Collection[str]
+) -> Iterator[Difference]:
+    module, owner = pairing.home(old)
+    found = []
+    if new.owner != owner or (not owner and module_of(new.path) != module):
+        found.append(Difference(Kind.MOVED, new.owner or full_name(new.path, files)))
+    if old.name != new.name and old.form is not Form.CONSTRUCTOR:
+        found.append(Difference(Kind.RENAMED, new.name))
+    found += signatures.differences(old, new)
+    yield from found
+    if not found and not old.is_type and old.text.split() != new.text.split():
+        yield Difference(Kind.BODY)
+
+
+def _with_accessor(change: Change, pairing: Pairing) -> Change:
+    """A field that goes out of sight behind a new getter has in effect been renamed to it."""
+    old = change.old
+    is_hidden = change.kind in (Kind.HIDDEN, Kind.REMOVED) or is_unexported(change)
+    if is_hidden and old.form is Form.VALUE:
+        getter = re.compile(rf"(?:get|is)?_?{re.escape(old.name)}", re.IGNORECASE)
+        for new in pairing.added:
+            if new.owner == old.owner and new.is_callable and getter.fullmatch(new.name):
+                return Change(old, new, (Difference(Kind.RENAMED, f"{new.name}()"),))
+    return change
+
+
+def _addition(new: Declaration) -> Change:
+    if new.form is Form.VARIANT:
+        return lone(Kind.VARIANT_ADDED, new)
+    is_go_field = new.language is Language.GO and new.owner and new.form is Form.VALUE
+    if Trait.REQUIRED in new.traits or is_go_field:
+        return lone(Kind.FIELD_ADDED, new, new.name)
+    if new.owner and Trait.ABSTRACT in new.traits and not new.is_type:
+        return lone(Kind.MEMBER_REQUIRED, new, new.name)
+    if new.form is Form.CONSTRUCTOR:  # it replaces the one that takes nothing
+        implicit = replace(new, parameters=(), text="")
+        if found := tuple(signatures.differences(implicit, new)):
+            return Change(implicit, new, found)
+    return lone(Kind.ADDED, new)
+
+
+def _removed_imports(edit: Edit) -> Iterator[Change]:
+    path = edit.after.path
+    kept = {each.alias for each in edit.after.imports} | {d.name for d in edit.after.declarations}
+    for each in edit.before.imports:
+        if path and each.alias and each.alias not in kept:
+            name = Declaration(each.alias, Form.IMPORT, path, 0, 0, "", type=each.module)
+            yield lone(Kind.IMPORT_REMOVED, name, each.module)
+
+
+def _removed_implementations(edits: Sequence[Edit]) -> Iterator[Change]:
+    """A Rust type loses a base when an `impl` goes, and no `derive` or other `impl` replaces it."""
+    after = [each for edit in edits for each in edit.after.declarations]
+    remaining = {(each.name, base) for each in after for base in each.bases}
+    names = {each.name for each in after}
+    for old in (each for edit in edits for each in edit.before.declarations):
+        for base in old.bases if old.form is Form.IMPLEMENTATION else ():
+            if old.name in names and (old.name, base) not in remaining:
+                yield lone(Kind.BASE_REMOVED, old, base)

@@ -1,0 +1,85 @@
+"""Fields and parameters whose last use an attempt took away. No build reports them."""
+
+from collections.abc import Iterator, Sequence
+
+from mikado.changes import Change, Edit, Kind
+from mikado.diagnostics.change import words
+from mikado.diagnostics.titles import listed
+from mikado.planning import resolution
+from mikado.planning.node import CLEAN_UP, Mark, Node
+from mikado.planning.resolution import Certainty
+from mikado.planning.survey import Survey
+from mikado.syntax import Declaration, Form, Language, Outline, Trait
+
+
+def abandoned_fields(edits: Sequence[Edit]) -> Iterator[Declaration]:
+    """Those that their own file no longer reads."""
+    for edit in edits:
+        erased = {each.name for each in edit.before.references if each.line in edit.erased}
+        fields = {(d.owner, d.name): d for d in reversed(edit.after.declarations) if _is_field(d)}
+        for each in fields.values():
+            was_read = each.name in erased and _is_read(each, edit.before)
+            if was_read and not _is_read(each, edit.after):
+                yield each
+
+
+def clean_ups(
+    fields: Sequence[Declaration], changes: Sequence[Change], survey: Survey
+) -> list[Node]:
+    unused: dict[str, list[Declaration]] = {}
+    for each in fields:
+        if not _is_read_elsewhere(each, survey):
+            unused.setdefault(each.name, []).append(each)
+    for change in changes:
+        for name in _abandoned_parameters(change, survey):
+            unused.setdefault(name, []).append(change.new)
+    return [_node(name, holders, survey) for name, holders in unused.items()]
+
+
+def _is_field(each: Declaration) -> bool:
+    return each.form is Form.VALUE and bool(each.owner) and Trait.COMPUTED not in each.traits
+
+
+def _is_read(field: Declaration, outline: Outline) -> bool:
+    for found in outline.references:
+        if found.name == field.name and not found.is_key:
+            around = outline.around(found.line)
+            is_setting = around and around.owner == field.owner and around.form is not Form.FUNCTION
+            is_setting = is_setting and around and Trait.COMPUTED not in around.traits
+            if (found.receiver or field.language is Language.JAVA) and not is_setting:
+                return True
+    return False
+
+
+def _is_read_elsewhere(field: Declaration, survey: Survey) -> bool:
+    if Trait.PRIVATE in field.traits and field.language is not Language.RUST:
+        return False
+    return survey.unread > 0 or any(
+        certainty > Certainty.NONE and not found.is_key
+        for outline in survey.in_language_of(field)
+        if outline.path != field.path
+        for found, certainty in resolution.references(field, outline, survey)
+    )
+
+
+def _abandoned_parameters(change: Change, survey: Survey) -> Iterator[str]:
+    old, new = change.old, change.new
+    is_dictated = new.owner and new.form is Form.FUNCTION and survey.ancestors(new.owner)
+    if change.kind not in (Kind.BODY, Kind.PARAMETER_ADDED) or is_dictated:
+        return
+    before, after = words(old.text), words(new.text)
+    for each in new.parameters:
+        is_kept = any(each.name == other.name for other in old.parameters)
+        if is_kept and before.count(each.name) > 1 and after.count(each.name) == 1:
+            yield each.name
+
+
+def _node(name: str, holders: Sequence[Declaration], survey: Survey) -> Node:
+    owners = [each.owner if _is_field(each) else str(each) for each in holders]
+    places = [survey.place(each.path, each.first) for each in holders]
+    return Node(
+        f"Remove the unused {name} from {listed(owners)}",
+        f"anticipated: the attempt took away the last use of {name} in {places[0]}",
+        Mark.of(CLEAN_UP, [name, *owners]),
+        places,
+    )

@@ -1,0 +1,129 @@
+"""The changes that call for one chain of nodes, with all that they break."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mikado.changes import Change, Kind
+from mikado.changes.change import lone
+from mikado.changes.modules import module_of
+from mikado.diagnostics.evidence import Error
+from mikado.planning import implementers
+from mikado.planning.blame import is_test_failure
+from mikado.planning.hindsight import as_it_turned_out
+from mikado.planning.node import Place
+from mikado.planning.resolution import Certainty
+from mikado.planning.survey import Survey
+from mikado.planning.uses import Use, uses
+from mikado.syntax import Declaration, Form, Language, Trait
+
+_MOST_APART = 3  # removals from one place
+_WHOLE_PROGRAM = {"tsc", "mypy", "pyright"}
+
+
+@dataclass
+class Impact:
+    changes: list[Change] = field(default_factory=list)
+    errors: list[Error] = field(default_factory=list)
+    uses: list[Place] = field(default_factory=list)
+    overriding: list[Declaration] = field(default_factory=list)
+
+    @property
+    def change(self) -> Change:
+        return self.changes[0]
+
+
+def impacts(
+    changes: Sequence[Change],
+    blamed: Mapping[Change, list[Error]],
+    survey: Survey,
+    errors: Sequence[Error],
+    *,
+    stopped_early: bool,
+) -> list[Impact]:
+    checked = {error.file for error in errors if not is_test_failure(error)}
+    may_hide_types = stopped_early and _WHOLE_PROGRAM.isdisjoint(e.diagnostic.tool for e in errors)
+    broken = []
+    for detected in changes:
+        own = blamed.get(detected, [])
+        change = as_it_turned_out(detected, own, survey)
+        found = list(uses(change, survey))
+        if own or _breaks_unseen(change, found, survey, may_hide_types=may_hide_types):
+            places = [use.place for use in found if _is_credible(use, checked)]
+            broken.append(Impact([change], own, places, implementers.overriding(change, survey)))
+    return list(_merged(_without_contents(broken)))
+
+
+def _breaks_unseen(
+    change: Change, found: Sequence[Use], survey: Survey, *, may_hide_types: bool
+) -> bool:
+    """Whether a change that no error points to breaks something all the same."""
+    if change.kind is Kind.MEMBER_REQUIRED:
+        return bool(implementers.lacking([change], [], survey))
+    if change.kind is Kind.RAISES:
+        is_checked = change.new.language is Language.JAVA and "throws" in change.new.text
+        may_hide_types &= (
+            is_checked
+            or change.old.type != change.new.type
+            or ("nothing" in change.old.returns - change.new.returns)
+        )
+    least = Certainty.LIKELY if may_hide_types else Certainty.SURE
+    return any(use.certainty >= least and (use.must_break or may_hide_types) for use in found)
+
+
+def _is_credible(use: Use, checked: set[str]) -> bool:
+    """A compiler that has seen the file knows better than a guess."""
+    least = Certainty.SURE if use.place.path in checked else Certainty.LIKELY
+    return use.certainty >= least
+
+
+def _without_contents(broken: list[Impact]) -> list[Impact]:
+    """A deleted module is told by the names that are missed, if any are."""
+    removals = [each for each in broken if each.change.kind is Kind.REMOVED]
+    for module in (each for each in removals if each.change.old.form is Form.MODULE):
+        old = module.change.old
+        contents = [e for e in removals if e is not module and e.change.old.path == old.path]
+        if contents:
+            module.changes = [lone(Kind.REMOVED, each.change.old, old.name) for each in contents]
+            module.errors += (error for each in contents for error in each.errors)
+            module.uses += (place for each in contents for place in each.uses)
+            broken = [each for each in broken if not any(each is other for other in contents)]
+    return broken
+
+
+def _merged(broken: list[Impact]) -> Iterator[Impact]:
+    alike: dict[Hashable, list[Impact]] = {}
+    for each in broken:
+        alike.setdefault(_key(each.change), []).append(each)
+    for group in alike.values():
+        for part in _parts(group):
+            part.sort(key=lambda each: Trait.ABSTRACT not in each.change.old.traits)
+            yield Impact(
+                [change for each in part for change in each.changes],
+                [error for each in part for error in each.errors],
+                sorted({place for each in part for place in each.uses}),
+                list(dict.fromkeys(method for each in part for method in each.overriding)),
+            )
+
+
+def _key(change: Change) -> Hashable:
+    """Changes with the same key are one piece of work."""
+    old, kind = change.old, change.kind
+    if kind is Kind.MOVED:
+        return kind, change.detail, old.form is Form.MODULE
+    if kind is Kind.RENAMED:
+        return kind, old.name, change.detail
+    if kind in (Kind.MEMBER_REQUIRED, Kind.FIELD_ADDED, Kind.VARIANT_ADDED):
+        return kind, old.owner
+    if kind in (Kind.REMOVED, Kind.HIDDEN, Kind.BODY):
+        return kind, old.path
+    if kind in (Kind.IMPORT_REMOVED, Kind.LIBRARY_REPLACED):
+        return kind, change.detail
+    return change.differences, old.name if Trait.ABSTRACT in old.traits else module_of(old.path)
+
+
+def _parts(group: list[Impact]) -> list[list[Impact]]:
+    """Removals from one file are separate tasks, unless they are many."""
+    if group[0].change.kind not in (Kind.REMOVED, Kind.HIDDEN) or len(group) > _MOST_APART:
+        return [group]
+    names = dict.fromkeys(each.change.old.name for each in group)
+    return [[each for each in group if each.change.old.name == name] for name in names]

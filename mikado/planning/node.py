@@ -1,0 +1,148 @@
+"""A proposed node, and how to recognise it in a graph that has it already."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mikado.diagnostics import Cause, Diagnostic, is_test_path
+from mikado.diagnostics.evidence import Error
+from mikado.diagnostics.titles import LONGEST_TITLE, shorten
+
+EXPAND, MIGRATE, IMPLEMENT, CLEAN_UP = "expand", "migrate", "implement", "clean up"
+
+_SHOWN = 5
+_LONGEST_ERROR = 300
+_MOST_NAMES = 6
+_MARK = re.compile(rf" \(((?:{EXPAND}|{MIGRATE}|{IMPLEMENT}|{CLEAN_UP})[^:()]*): ([^()]*)\)$")
+_WORDED_BY_PEOPLE = {
+    EXPAND: r"\b(?:accepts?|parameter|optional|beside|variant|overload)\b|^(?:move|extract) ",
+    MIGRATE: r"^(?:pass|replace|import|use|switch|stop|call|await|migrate) ",
+    IMPLEMENT: r"^implement ",
+    CLEAN_UP: r"^(?:remove|drop|delete) ",
+}
+
+
+class Place(NamedTuple):
+    path: str
+    line: int | None = None
+    in_tests: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+class Mark(NamedTuple):
+    """What a node is for. It ends the `parent-error`, which several nodes may otherwise share."""
+
+    role: str
+    names: frozenset[str]
+    part: str = ""  # such as "in tests", if the role has several nodes
+
+    @staticmethod
+    def of(role: str, names: Iterable[str], part: str = "") -> "Mark":
+        words = sorted({word for name in names for word in re.findall(r"[\w$]+", name)})
+        return Mark(role, frozenset(words[:_MOST_NAMES]), re.sub(r"[:()]", "", part))
+
+    @property
+    def heading(self) -> str:
+        return f"{self.role} {self.part}".strip()
+
+    def __str__(self) -> str:
+        return f"({self.heading}: {' '.join(sorted(self.names))})"
+
+    def is_in(self, title: str) -> bool:
+        """Whether a title that someone else wrote asks for the same."""
+        title = title.casefold()
+        if self.role == MIGRATE and ("test" in title) != (self.part == "in tests"):
+            return False
+        is_named = all(name.casefold() in title for name in self.names)
+        return is_named and bool(re.search(_WORDED_BY_PEOPLE[self.role], title))
+
+
+@dataclass(eq=False)
+class Node:
+    title: str
+    reason: str  # an error, or what stands in for one
+    mark: Mark | None = None
+    places: Sequence[Place] = ()
+    diagnostics: Sequence[Diagnostic] = ()  # the first few
+    count: int = 0  # of errors
+    cause: Cause | None = None  # by which a graph's node without a mark may record the same
+    requires: list["Node"] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.title = shorten(self.title, LONGEST_TITLE)
+
+    @property
+    def error(self) -> str:
+        """One line, fit for a `parent-error`."""
+        return f"{self.reason} {self.mark}" if self.mark else self.reason
+
+    @property
+    def is_clean_up(self) -> bool:
+        return self.mark is not None and self.mark.role == CLEAN_UP
+
+    def places_beside(self, shown: Iterable[Diagnostic]) -> list[Place]:
+        """The first place in each file that those errors do not name."""
+        named, firsts = {each.file for each in shown}, dict[str, Place]()
+        for place in self.places:
+            firsts.setdefault(place.path, place)
+        return [place for path, place in firsts.items() if path not in named]
+
+    def require(self, others: Iterable["Node"]) -> None:
+        """Adds the edges that say something new and close no cycle."""
+        for other in others:
+            if not self.needs(other) and not other.needs(self):
+                self.requires = [*(n for n in self.requires if not other.needs(n)), other]
+
+    def needs(self, other: "Node") -> bool:
+        reached, waiting = {self}, [self]
+        while waiting:
+            waiting += (new := set(waiting.pop().requires) - reached)
+            reached |= new
+        return other in reached
+
+    def matches(self, title: str, error: str) -> bool:
+        """Whether a graph's node with this title and `parent-error` is this one."""
+        is_titled_so = title.casefold().split() == self.title.casefold().split()
+        if recorded := _MARK.search(error[-1000:]):
+            ours = self.mark or self._mark_of_cause()
+            names = set(recorded[2].split())
+            is_marked_so = ours is not None and ours.heading == recorded[1] and ours.names <= names
+            return is_titled_so or is_marked_so
+        if self.mark and (is_titled_so or self.mark.is_in(title)):
+            return True
+        return self.cause is not None and self.cause.matches(title, error)
+
+    def _mark_of_cause(self) -> Mark | None:
+        """Whoever tries to migrate too early finds that the expansion is missing."""
+        fault = self.cause.fault if self.cause else None
+        if fault and fault.subject and self.title.startswith(("Create", "Add", "Make")):
+            return Mark.of(EXPAND, [fault.subject])
+        return None
+
+
+def is_planned(error: str) -> bool:
+    """Whether a graph's node with this `parent-error` is a step of some plan."""
+    return bool(_MARK.search(error[-1000:]))
+
+
+def from_cause(cause: Cause) -> Node:
+    places = [Place(path, None, is_test_path(path)) for path in cause.files]
+    shown = [Place(d.file, d.line, is_test_path(d.file)) for d in cause.diagnostics if d.file]
+    places = shown + [place for place in places if place.path not in {p.path for p in shown}]
+    return Node(cause.title, cause.error, None, places, cause.diagnostics, cause.count, cause)
+
+
+def with_evidence(title: str, mark: Mark, errors: Sequence[Error], places: Sequence[Place]) -> Node:
+    """A node for errors, or for places that the build did not reach."""
+    diagnostics = [error.diagnostic for error in errors]
+    count = sum(each.count for each in diagnostics)
+    return Node(title, reason(errors, places), mark, places, diagnostics[:_SHOWN], count)
+
+
+def reason(errors: Sequence[Error], places: Sequence[Place]) -> str:
+    if errors:
+        return shorten(str(errors[0].diagnostic), _LONGEST_ERROR)
+    return shorten(f"anticipated: the attempt also breaks {places[0]}", _LONGEST_ERROR)

@@ -1,0 +1,132 @@
+"""The outlines of the files that an attempt concerns, found by searching the tree."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from mikado.changes import Edit
+from mikado.diagnostics import is_test_path
+from mikado.planning.libraries import Libraries
+from mikado.planning.node import Place
+from mikado.planning.tree import Tree
+from mikado.syntax import Declaration, Form, Outline, Source, language_of, suffixes_of
+
+MOST_FILES = 400
+MOST_TEXT = 2_000_000  # characters, of all files
+LARGEST_FILE = 500_000
+MOST_WORDS = 200
+
+
+class Survey:
+    def __init__(
+        self,
+        tree: Tree,
+        edits: Sequence[Edit],
+        failing: Iterable[str],
+        words: Collection[str],
+        names: Collection[str],
+    ) -> None:
+        """Files with `words` are outlined, with their references to `names`."""
+        self.tree, self.edits, self.libraries = tree, edits, Libraries(tree)
+        self._written = {edit.after.path: edit.written for edit in edits}
+        self.texts: dict[str, str] = {}
+        self.unread = 0  # files that were found, and left out for the limits
+        room = MOST_TEXT
+        for path in dict.fromkeys([*failing, *self._written, *self._found(words)]):
+            if not language_of(path):
+                continue
+            has_room = room > 0 and len(self.texts) < MOST_FILES
+            text = tree.read(path) if has_room else None
+            if text is not None and len(text) <= LARGEST_FILE:
+                self.texts[path], room = text, room - len(text)
+            elif text or not has_room:
+                self.unread += 1
+        sources = [Source(path, text, frozenset(names)) for path, text in self.texts.items()]
+        self.outlines = {outline.path: outline for outline in tree.parse(sources) if outline}
+        self.unread += len(sources) - len(self.outlines)
+
+    def _found(self, words: Collection[str]) -> list[str]:
+        """The nearest to the attempt come first."""
+        paths = [edit.before.path or edit.after.path for edit in self.edits]
+        languages = filter(None, map(language_of, paths))
+        suffixes = sorted({suffix for language in languages for suffix in suffixes_of(language)})
+        found = self.tree.search(sorted(words)[:MOST_WORDS], suffixes) if words else ()
+        own = (path for path in found if not {"vendor", "node_modules"} & set(path.split("/")))
+        return sorted(own, key=lambda path: (-len(posixpath.commonprefix([path, paths[0]])), path))
+
+    def in_language_of(self, declaration: Declaration) -> Iterator[Outline]:
+        return iter(self._by_language[declaration.language])
+
+    def wrote(self, path: str, first: int, last: int | None = None) -> bool:
+        return not self._written.get(path, frozenset()).isdisjoint(
+            range(first, (last or first) + 1)
+        )
+
+    def written_in(self, declaration: Declaration) -> str:
+        """The lines of it that the attempt wrote."""
+        lines = enumerate(declaration.text.split("\n"), declaration.first)
+        return "\n".join(line for number, line in lines if self.wrote(declaration.path, number))
+
+    def around(self, path: str, line: int | None) -> Declaration | None:
+        return self.outlines[path].around(line) if path in self.outlines else None
+
+    def place(self, path: str, line: int | None) -> Place:
+        inline = self.outlines[path].tests if path in self.outlines else ()
+        return Place(path, line, is_test_path(path) or any(line in lines for lines in inline))
+
+    def named(self, name: str) -> list[Declaration]:
+        return self._by_name.get(name, [])
+
+    def members(self, owner: str) -> list[Declaration]:
+        return self._by_owner.get(owner, [])
+
+    def ancestors(self, name: str) -> set[str]:
+        return _closure(name, lambda each: (base for d in self.named(each) for base in d.bases))
+
+    def descendants(self, name: str) -> set[str]:
+        return _closure(name, lambda each: (d.name for d in self._by_base.get(each, ())))
+
+    @cached_property
+    def types(self) -> list[Declaration]:
+        return [d for d in self._declarations if d.is_type or d.form is Form.IMPLEMENTATION]
+
+    @cached_property
+    def _declarations(self) -> list[Declaration]:
+        return [each for outline in self.outlines.values() for each in outline.declarations]
+
+    @cached_property
+    def _by_language(self) -> defaultdict[object, list[Outline]]:
+        index: defaultdict[object, list[Outline]] = defaultdict(list)
+        for path, outline in self.outlines.items():
+            index[language_of(path)].append(outline)
+        return index
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Declaration]]:
+        return self._indexed(lambda each: [each.name])
+
+    @cached_property
+    def _by_owner(self) -> dict[str, list[Declaration]]:
+        return self._indexed(lambda each: [each.owner])
+
+    @cached_property
+    def _by_base(self) -> dict[str, list[Declaration]]:
+        return self._indexed(lambda each: each.bases)
+
+    def _indexed(
+        self, keys: Callable[[Declaration], Iterable[str]]
+    ) -> dict[str, list[Declaration]]:
+        index: dict[str, list[Declaration]] = {}
+        for each in self._declarations:
+            for key in keys(each):
+                index.setdefault(key, []).append(each)
+        return index
+
+
+def _closure(start: str, step: Callable[[str], Iterable[str]]) -> set[str]:
+    reached, waiting = {start}, [start]
+    while waiting:
+        waiting += (new := set(step(waiting.pop())) - reached)
+        reached |= new
+    return reached - {start}

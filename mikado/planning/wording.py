@@ -1,0 +1,86 @@
+"""Filling a recipe with the names in the attempt."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from mikado.changes import Change, Kind
+from mikado.changes.modules import full_name
+from mikado.diagnostics.titles import LONGEST_TITLE, listed
+from mikado.planning import recipes
+from mikado.planning.impact import Impact
+from mikado.planning.tree import Tree
+
+_MOST_NAMES = 6
+_MOST_DEEDS = 4
+_PROSE = re.compile(r"(?:an?|its|the|nothing|package)\b(?![._])|.* (?:as|instead of|and|or) ")
+
+
+def title(template: str, impact: Impact, tree: Tree, **given: str) -> str:
+    """With as many of the names as there is room for."""
+    for most in range(_MOST_NAMES, 0, -1):
+        text = template.format(**_names(impact.changes, tree, most) | given).strip()
+        if len(text) <= LONGEST_TITLE:
+            break
+    return text.replace(" ,", ",")
+
+
+def summary(impacts: Sequence[Impact], tree: Tree, others: Sequence[str]) -> str:
+    """What the attempt did, in a sentence that has its code between backticks."""
+    deeds = [*(_deed(impact, tree) for impact in impacts), *others]
+    if len(deeds) > _MOST_DEEDS:
+        deeds[_MOST_DEEDS - 1 :] = [f"made {len(deeds) - _MOST_DEEDS + 1} more changes"]
+    return f"You {listed(deeds, _MOST_DEEDS)}." if deeds else ""
+
+
+def _deed(impact: Impact, tree: Tree) -> str:
+    changes = impact.changes
+    names = {key: _quoted(text) for key, text in _names(changes, tree, 2).items()}
+    if (count := len({str(change.old) for change in changes})) > 2:
+        names["old"] = names["name"] = f"{count} names"
+    elif count == 2:
+        names["old"] = listed(_quoted(str(change.old)) for change in changes)
+    return recipes.recipe(impact.change).did.format(**names)
+
+
+def _quoted(text: str) -> str:
+    return text.replace("`", "'") if _PROSE.match(text) else f"`{text.replace('`', '')}`"
+
+
+def _names(changes: Sequence[Change], tree: Tree, most: int) -> dict[str, str]:
+    first = changes[0]
+    if len({change.old.name for change in changes}) == 1 and first.old.name == first.old.used_as:
+        changes = changes[:1]  # an interface's member stands for its implementations
+    paths = [change.old.path for change in changes]
+    homes = (c.old.owner or full_name(c.old.path, {*tree.files, *paths}) for c in changes[:1])
+    detail = first.detail
+    if first.kind is Kind.MOVED and Kind.RENAMED in first.kinds and len(changes) == 1:
+        return _names([Change(first.old, first.old, first.differences[:1])], tree, most) | {
+            "new": str(first.new),
+            "new_name": first.new.name,
+            "old": f"{first.old} as {first.new.name}",
+        }
+    return {
+        "old": _qualified((str(change.old) for change in changes), most),
+        "new": _qualified((str(change.new) for change in changes), most),
+        "name": listed((change.old.used_as for change in changes), most),
+        "new_name": listed((change.new.used_as for change in changes), most),
+        "home": next(homes),
+        "detail": detail,
+        "clause": " and ".join(recipes.clauses(first)),
+    }
+
+
+def _qualified(names: Iterable[str], most: int) -> str:
+    """`Store.get and put` for two members of one owner."""
+    first, *rest = names
+    owner = re.sub(r"[\w$#]+$", "", first)
+    return listed([first, *(name.removeprefix(owner) for name in rest if name != first)], most)
+
+
+def test_name(test: str) -> str:
+    """`test_tax` for `tests/test_a.py::Tax::test_tax[0]` or `test_tax (tests.test_a.Tax)`."""
+    name = re.sub(r"\[.*\]$| ?\(.*\)$", "", test).rpartition("::")[2].rpartition(" > ")[2]
+    name = name.rpartition(" › ")[2].strip()
+    if " " in name:
+        return f"“{name[:50]}”"
+    return name.partition("/")[0] if name.startswith("Test") and "/" in name else name

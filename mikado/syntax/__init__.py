@@ -1,0 +1,35 @@
+"""What a source file declares, imports and refers to, in the same terms for every language.
+
+Importing this package loads no grammar. Only `mikado.syntax.parsing` does, and the worker runs it
+in a process of its own.
+"""
+
+from mikado.syntax.outline import (
+    Declaration,
+    Form,
+    Import,
+    Language,
+    Outline,
+    Parameter,
+    Parse,
+    Reference,
+    Source,
+    Trait,
+    language_of,
+    suffixes_of,
+)
+
+__all__ = [
+    "Declaration",
+    "Form",
+    "Import",
+    "Language",
+    "Outline",
+    "Parameter",
+    "Parse",
+    "Reference",
+    "Source",
+    "Trait",
+    "language_of",
+    "suffixes_of",
+]

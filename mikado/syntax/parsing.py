@@ -1,0 +1,70 @@
+"""From source text to its outline. The grammars are C code: see `worker.parser`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Protocol
+
+import tree_sitter
+from tree_sitter import Node
+
+from mikado.syntax import go, java, python, rust, typescript
+from mikado.syntax.bodies import with_bodies
+from mikado.syntax.nodes import field, first_line, last_line, parts
+from mikado.syntax.outline import Declaration, Import, Language, Outline, Source, language_of
+from mikado.syntax.references import references
+
+
+class Reader(Protocol):
+    """What each language's module provides."""
+
+    def grammar(self, path: str) -> object: ...
+
+    def declarations(self, root: Node) -> Iterable[Declaration]: ...
+
+    def imports(self, root: Node) -> Iterable[Import]: ...
+
+
+_READERS: dict[Language | None, Reader] = {
+    Language.PYTHON: python,
+    Language.TYPESCRIPT: typescript,
+    Language.GO: go,
+    Language.RUST: rust,
+    Language.JAVA: java,
+}
+
+
+def outline(source: Source) -> Outline | None:
+    """None for an unknown language, or for code that is nested beyond reason."""
+    reader = _READERS.get(language_of(source.path))
+    if reader is None:
+        return None
+    code = source.text.encode(errors="replace") + b"\n"
+    root = (
+        tree_sitter.Parser(tree_sitter.Language(reader.grammar(source.path))).parse(code).root_node
+    )
+    try:
+        declarations = reader.declarations(root)
+        if source.with_bodies:
+            declarations = with_bodies(declarations, root, code)
+        return Outline(
+            source.path,
+            tuple(replace(each, path=source.path) for each in declarations if each.name),
+            tuple(reader.imports(root)),
+            tuple(references(root, code, source.names)),
+            unparsed=tuple(map(_lines, _errors(root))),
+            tests=tuple(_lines(n) for n in parts(root, "mod_item") if "test" in field(n, "name")),
+        )
+    except RecursionError:
+        return None
+
+
+def _errors(node: Node) -> Iterator[Node]:
+    if node.is_error or node.is_missing:
+        yield node
+    elif node.has_error:
+        for each in node.children:
+            yield from _errors(each)
+
+
+def _lines(node: Node) -> range:
+    return range(first_line(node), last_line(node) + 1)
