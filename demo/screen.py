@@ -21,7 +21,7 @@ _HEADINGS = {
     "problem": ("needs a person", "yellow"),
     "status": ("status", "blue"),
 }
-_SUBJECT_STYLES = {"mikado-graph:": "cyan", "revert:": "yellow", "feat:": "green"}
+_SUBJECT_STYLES = {"mikado-graph:": "cyan", "revert:": "yellow"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FENCE = r"^(?P<fence>`{3,})(?P<language>[^`\n]*)\n.*?^(?P=fence)`*$"
 # A fence is matched first and whole, so that nothing inside it is taken for markup.

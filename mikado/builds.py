@@ -46,8 +46,16 @@ class BuildResult:
     reading: Reading = field(default_factory=Reading)
     flaky: tuple[str, ...] = ()  # tests that changed their result on the rerun
     seconds: float = 0
+    broke_setup: bool = False  # red, because setup fails with this code and with no other
     limit: str = ""  # which one was passed: time, output, memory, processes or disk
 
     @property
     def green(self) -> bool:
         return self.outcome == "green"
+
+    @property
+    def inconclusive(self) -> bool:
+        """Whether it says nothing about the code. Errors printed before a run hung do count."""
+        if self.limit in ("time", "output"):  # unlike a lack of memory, these cause no errors
+            return not any(diagnostic.file for diagnostic in self.reading.diagnostics)
+        return self.outcome not in ("green", "red")

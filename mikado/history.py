@@ -67,8 +67,8 @@ class History(Protocol):
     def between(self, head: Sha, *excluded: Sha) -> Sequence[Commit]:
         """The commits of `head` that none of `excluded` has, parents first."""
 
-    def copies(self, commit: Commit) -> Sequence[Commit]:
-        """Other commits with its stamp, on any branch that the bot has seen."""
+    def copies(self, commit: Commit, *tips: Sha) -> Sequence[Commit]:
+        """Other commits with its author and stamp: under `tips`, or on any branch seen so far."""
 
     def is_ancestor(self, earlier: Sha, later: Sha) -> bool:
         """True for the same commit too; false for one that is not there."""

@@ -26,6 +26,8 @@ class Baseline(Stored):
     tests: int | None = None
     plan: str = ""  # the digest of the commands that found it green
     sure: bool = True  # if not, this is only where the search for the baseline begins
+    rewritten_to: ObjectId | None = None  # a force push; the bot's later commits vouch for nothing
+    merges: list[ObjectId] = []  # those since the last green build, which explain a red one
 
 
 class Edit(Stored):
@@ -43,6 +45,10 @@ class Attempt(Stored):
     head: ObjectId
     code: ObjectId
     before: ObjectId | None = None  # only if it is off the branch: the commit that it changes
+    commits: list[ObjectId] | None = None  # what a revert undoes; None until the gate has looked
+    kept: list[ObjectId] = []  # other people's or other nodes' commits, which are judged afterwards
+    built: ObjectId | None = None  # the code whose build judges it, if that is not the head
+    inconclusive: bool = False
     node: NodeId | None = None
     basis: Basis | None = None
     verdict: Literal["unbuilt", "red", "green", "held"] = "unbuilt"  # held: nothing to approve
@@ -58,6 +64,7 @@ class SavedAttempt(Stored):
     after: ObjectId
     errors: list[str] = []
     discarded: bool = False
+    last: ObjectId | None = None  # its newest commit, where `after` also holds other work
 
 
 class Question(Stored):
@@ -68,10 +75,12 @@ class Question(Stored):
     head: ObjectId
     code: ObjectId
     declined: bool = False
+    commits: list[ObjectId] | None = None  # at gate 1: the first attempt that it showed
 
 
 class Trying(Stored):
     node: NodeId
+    by: str = ""  # whose commits it binds; anyone's, if the speaker was not recorded
     overrules: list[ObjectId] = []  # commits whose own naming it corrects
 
 
@@ -118,6 +127,10 @@ class Refactoring(Stored):
     goal: str
     opened_by: str  # the command that began it, which makes its comments' keys unique
     head: ObjectId  # the branch when this was decided
+    nodes: list[NodeId] = []  # and the graph's nodes then
+    former_paths: list[str] = []  # before the graph was renamed
+    inherited: list[ObjectId] = []  # how far it has taken in bases other than the default branch
+    adopted_at: ObjectId | None = None  # after `resume`: later commits may name leaves to tick
     phase: Literal["goal", "exploring", "executing", "finished"] = "goal"
     level: Literal[1, 2, 3] | None = None
     stopped: bool = False
@@ -125,7 +138,7 @@ class Refactoring(Stored):
     attempt: Attempt | None = None
     rebuilt: Attempt | None = None  # as it was before it was judged again, for people's edits
     question: Question | None = None
-    trying: Trying | None = None
+    trying: list[Trying] = []  # one for each person
     tried: list[NodeId] = []
     saved: dict[NodeId, SavedAttempt] = {}
     delegation: Delegation = Field(default_factory=Delegation)
@@ -147,6 +160,15 @@ class Refactoring(Stored):
         if not path.endswith(SUFFIX) or "\0" in path or {"", ".", "..", ".git"} & set(parts):
             raise ValueError("not the path of a graph file")
         return path
+
+    @field_validator("trying", mode="before")
+    @classmethod
+    def _listed(cls, trying: object) -> object:
+        """Format 1 has one `try` for everybody."""
+        return [trying] if isinstance(trying, dict) else trying or []
+
+    def end_tries(self, *nodes: str | None) -> None:
+        self.trying = [trying for trying in self.trying if trying.node not in nodes]
 
     @property
     def running(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Side = Literal["-", "+"]  # the files before the change, or after it
-_LONGEST_LINE = 500  # minified files would make patterns crawl
+LONGEST_LINE = 500  # minified files would make patterns crawl
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\[abfnrtv"\\]|\\[0-3][0-7]{2})*+)"')
 
@@ -60,7 +60,7 @@ def read_diff(diff: str) -> list[FileDiff]:
 
 
 def _trimmed(line: str) -> str:
-    return line[:_LONGEST_LINE].replace("\ufeff", "").rstrip()
+    return line[:LONGEST_LINE].replace("\ufeff", "").rstrip()
 
 
 def _path(header: str) -> str:

@@ -54,7 +54,7 @@ def reject(turn: Turn, command: Command, order: Order) -> None:
         state.attempt = state.question = None
         turn.say("trying_again", node=attempt.node, why=command.text)
     else:
-        question.declined = True
+        question.declined, turn.asking = True, None
         if attempt:
             attempt.edits, attempt.pattern = [], ""
         turn.say("rejected", gate=question.gate, on_branch=bool(attempt and not attempt.before))

@@ -38,10 +38,14 @@ def _stale(turn: Turn, command: Command, seen: Sha) -> Refusal:
 
 
 def pending_attempt(turn: Turn, command: Command) -> Attempt:
-    question = turn.state.question
+    """The attempt that the open gate showed, with no commit more or less."""
+    state = turn.state
+    question, shown = state.question, state.attempt.commits if state.attempt else None
     judging.settle(turn)  # the same code may sit on rewritten commits
-    if turn.state.attempt is None:
+    if state.attempt is None:
         raise Refusal("no_attempt")
-    if question and turn.state.question is not question:
-        raise _stale(turn, command, question.head)
-    return turn.state.attempt
+    if state.question is not question:
+        if question and shown and shown != state.attempt.commits and question.head == turn.head:
+            raise Refusal("other_commits", verb=command.verb)
+        raise _stale(turn, command, question.head if question else turn.head)
+    return state.attempt

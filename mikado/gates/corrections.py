@@ -1,31 +1,43 @@
 """Having a push judged again: `try` corrects its node, and `retry` its build."""
 
 from mikado.commands import Command
-from mikado.gates import baseline, judging, opening, presenting
+from mikado.gates import baseline, judging, opening, presenting, pushes, reverts
 from mikado.gates.references import open_node, require_true_leaf
 from mikado.gates.snapshot import Order
 from mikado.gates.turn import Turn
-from mikado.state import Trying
+from mikado.state import Attempt, Trying
 
 
 def try_node(turn: Turn, command: Command, order: Order) -> None:
-    state, attempt = turn.state, turn.state.attempt
-    judged = attempt is not None and not attempt.before and attempt.code == turn.code
-    if judged:
+    state = turn.state
+    if state.attempt and not state.attempt.before and state.attempt.code == turn.code:
         judging.settle(turn)
-    graph = presenting.graph_to_edit(turn, attempt) if attempt and judged else turn.graph
+    attempt = _to_correct(turn, order.author)
+    graph = presenting.graph_to_edit(turn, attempt) if attempt else turn.graph
     node = open_node(graph, command.nodes[0])
     if state.phase == "executing":
         require_true_leaf(graph, node)
-    state.trying = Trying(node=node)
-    if judged:
-        pending = turn.commits_since(turn.baseline.commit)
-        state.trying.overrules = [commit.sha for commit in pending]
-        state.rebuilt, state.attempt = state.rebuilt or state.attempt, None
+    overrules = (attempt.commits or []) if attempt else []
+    others = (t for t in state.trying if t.by not in ("", order.author))
+    state.trying = [trying for trying in others if not set(overrules) & set(trying.overrules)]
+    state.trying.append(Trying(node=node, by=order.author, overrules=overrules))
+    if attempt:
+        state.rebuilt, state.attempt = state.rebuilt or attempt, None
         judging.settle(turn)
     if turn.asking is None:
-        building = state.baseline is not None and state.baseline.code != turn.code
-        turn.say("trying", node=graph.nodes[node], pending=judged or building)
+        since = state.baseline.commit if state.baseline else turn.head
+        pushed = turn.commits_since(since) if turn.history.resolve(since) else []
+        is_theirs = any(turn.is_work(c) and pushes.is_by(turn, c, order.author) for c in pushed)
+        turn.say("trying", node=graph.nodes[node], pending=attempt is not None or is_theirs)
+
+
+def _to_correct(turn: Turn, speaker: str) -> Attempt | None:
+    """The pending attempt, unless it is someone else's who has named its node."""
+    attempt = turn.state.attempt
+    if attempt is None or attempt.before or attempt.code != turn.code:
+        return None
+    is_theirs = any(pushes.is_by(turn, c, speaker) for c in reverts.commits_of(turn, attempt))
+    return attempt if is_theirs or attempt.basis in (None, "only leaf") else None
 
 
 def retry(turn: Turn, command: Command, order: Order) -> None:

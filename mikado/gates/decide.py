@@ -10,16 +10,17 @@ from mikado.gates import (
     corrections,
     delegation,
     editing,
-    graph_commits,
     judging,
     levels,
     opening,
     replays,
+    rewrites,
     tidy,
 )
 from mikado.gates.snapshot import Job, Kind, Message, Order, Post, Snapshot, Step
 from mikado.gates.turn import Outage, Refusal, Turn, Waiting
 from mikado.graph import GOAL
+from mikado.history import Sha
 from mikado.state import Refactoring
 
 Handler = Callable[[Turn, Command, Order], None]
@@ -50,7 +51,6 @@ _WHEN_FINISHED = {"tidy", "reopen", "guide", "goal", "rename"}
 
 def decide(state: Refactoring | None, snapshot: Snapshot) -> Step:
     turn, order, jobs = _answer_one(state, snapshot)
-    stuck = False
     # A comment that changed nothing writes nothing; what is due follows in the next step.
     if order is None or _changed(turn, state):
         try:
@@ -59,12 +59,15 @@ def decide(state: Refactoring | None, snapshot: Snapshot) -> Step:
             jobs.append(waiting.job)
         except Refusal as refusal:
             _tell_once(turn, refusal.message)
-            stuck = isinstance(refusal, Outage)
+            turn.stuck = isinstance(refusal, Outage)
     changed = _changed(turn, state)
     posts = _posts(turn, order, changed)
     if changed:
-        turn.state.head = turn.head
-    return Step(turn.refactoring, turn.head, changed, turn.saves, posts, tuple(jobs), order, stuck)
+        turn.state.head, graph = turn.head, turn.graph_at(turn.head)
+        turn.state.nodes = list(graph.nodes) if graph and graph.valid else turn.state.nodes
+    return Step(
+        turn.refactoring, turn.head, changed, turn.saves, posts, tuple(jobs), order, turn.stuck
+    )
 
 
 def _changed(turn: Turn, state: Refactoring | None) -> bool:
@@ -120,6 +123,8 @@ def _run_one(turn: Turn, command: Command | Malformed, order: Order) -> None:
     if not order.may_approve:
         raise Refusal("not_allowed", author=order.author, needs=turn.snapshot.config.approvers)
     _check_place(turn, command.verb)
+    if turn.refactoring and (not turn.state.stopped or command.verb == "resume"):
+        rewrites.follow(turn)
     opening.unfinish(turn)
     if command.verb not in _ANY_TIME:
         _check_phase(turn, command.verb)
@@ -163,6 +168,8 @@ def _advance(turn: Turn) -> None:
         return
     if thread.branch == thread.default_branch and not thread.is_issue:
         return
+    if not state.stopped:
+        rewrites.follow(turn)
     opening.unfinish(turn)
     if not state.running:
         return
@@ -173,7 +180,15 @@ def _advance(turn: Turn) -> None:
     state = turn.state
     state.told = None
     if state.owed and not turn.said and turn.asking is None:
-        turn.say("still_green", head=turn.head)
+        turn.say("still_green", head=_newest_code(turn))
+
+
+def _newest_code(turn: Turn) -> Sha:
+    """The commit that gave the head its code, and not a tick or a graph commit after it."""
+    commit = turn.history.commit(turn.head)
+    while commit.by_bot and len(commit.parents) == 1 and not turn.is_work(commit):
+        commit = turn.history.commit(commit.parents[0])
+    return commit.sha
 
 
 def _take_step(turn: Turn) -> bool:
@@ -181,12 +196,10 @@ def _take_step(turn: Turn) -> bool:
     if state.phase == "goal":
         opening.open_gate_one(turn)
         return False
-    if turn.head != state.head:
-        graph_commits.remember(turn)
     if judging.judge(turn):
         return True
     if state.attempt:
-        return False
+        return attempts.try_again(turn, state.attempt)
     graph = turn.graph
     if GOAL in graph.done:
         state.phase, state.question, state.delegation.leaf = "finished", None, None
@@ -209,6 +222,7 @@ def _take_step(turn: Turn) -> bool:
 def _tell_once(turn: Turn, fault: Message) -> None:
     """Report a fault that stands until someone acts, however often it is met."""
     plain = {name: fact for name, fact in fault.facts.items() if isinstance(fact, str)}
+    plain |= {"problems": ascii(fault.facts["problems"])} if "problems" in fault.facts else {}
     key = f"{fault.name} {hashlib.sha256(ascii(plain).encode()).hexdigest()[:12]}"
     if turn.state.told != key:
         turn.state.told = key

@@ -17,7 +17,7 @@ from mikado.gates import (
     replays,
 )
 from mikado.gates.snapshot import Order
-from mikado.gates.turn import Refusal, Turn, Waiting
+from mikado.gates.turn import Outage, Refusal, Turn, Waiting
 from mikado.graph import GOAL
 from mikado.history import Sha
 from mikado.state import SavedAttempt
@@ -75,6 +75,8 @@ def _replay_a_leaf(turn: Turn) -> None:
         if setback is None:
             return
         setbacks.append(setback)
+    if unbuilt := [setback for setback in setbacks if setback.reason == "not built"]:
+        raise Outage("replay_not_built", node=unbuilt[0].node, why=unbuilt[0].details[0])
     leaves.pause(turn)
     turn.say("handed_over", kind="problem", setbacks=setbacks, graph=turn.graph)
 
@@ -118,7 +120,9 @@ def _work(turn: Turn, task: Literal["explore", "implement"], node: str) -> None:
     if code == turn.code:
         return _try_again(turn, node, "The try changed nothing that may land.")
     commit = _as_candidate(turn, delivery, code) or leaves.candidate(turn, code, node)
-    result = turn.build(commit)
+    result = turn.result(commit)
+    if result.outcome == "setup":  # no fault of the agent's, unlike a build that never ends
+        raise turn.no_verdict(commit, result)
     if not result.green:
         return _after_red(turn, task, node, commit, result)
     if task == "explore":

@@ -10,7 +10,6 @@ from mikado.gates import (
     judging,
     opening,
     presenting,
-    pushes,
     reverts,
 )
 from mikado.gates.references import any_node, find, open_node, require_true_leaf, unknown
@@ -87,7 +86,7 @@ def reword_goal(turn: Turn, command: Command, order: Order) -> None:
         _commit(turn, turn.graph, Edit(verb="rename", node=GOAL, title=command.text), order)
         return
     state.goal = opening.as_written(command.text)
-    if state.question and state.question.code == turn.code:
+    if opening.is_gate_one_current(turn):
         opening.ask_about_goal(turn)
     else:
         turn.say("goal_noted", goal=state.goal)
@@ -101,10 +100,12 @@ def done(turn: Turn, command: Command, order: Order) -> None:
     node = any_node(graph, command.nodes[0])
     require_true_leaf(graph, node)
     if attempt and not attempt.before:
+        if attempt.inconclusive:
+            raise Refusal("attempt_pending", verb=command.verb)
         if not attempt.green:
             raise Refusal("head_is_red", node=node)
-        if attempt.node in (None, node):  # it is this node's work, and stays
-            state.last_push = [commit.stamp for commit in pushes.work(turn)]
+        if attempt.node in (None, node) and not attempt.kept:  # it is this node's work, and stays
+            state.last_push = [commit.stamp for commit in reverts.commits_of(turn, attempt)]
             baseline.move(turn, turn.head, turn.build(turn.head))
             state.attempt = state.question = None
         elif state.phase == "exploring":

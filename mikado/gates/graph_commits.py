@@ -41,8 +41,7 @@ def forget_dropped(turn: Turn, graph: Graph) -> None:
     state.tried = [node for node in state.tried if node in nodes]
     state.saved = {node: saved for node, saved in state.saved.items() if node in nodes}
     state.credits = {stamp: node for stamp, node in state.credits.items() if node in nodes}
-    if state.trying and state.trying.node not in nodes:
-        state.trying = None
+    state.trying = [trying for trying in state.trying if trying.node in nodes]
 
 
 def remember(turn: Turn) -> None:

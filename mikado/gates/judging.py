@@ -15,6 +15,11 @@ def judge(turn: Turn) -> bool:
         landing.land_skipped(turn, red)
     if state.baseline != before:
         return True
+    if state.adopted_at and state.phase == "executing":
+        since, state.adopted_at = state.adopted_at, None
+        if turn.history.is_ancestor(since, turn.head):
+            landing.land_skipped(turn, since)
+        return True
     if turn.head == turn.baseline.commit:
         _follow_head(turn)
         return False
@@ -42,7 +47,7 @@ def _pass_over(turn: Turn, pending: Sequence[Commit]) -> bool:
     if reached == turn.baseline.commit:
         return False
     if not to_judge and turn.state.attempt and not turn.state.attempt.before:
-        turn.state.trying = None  # it was for the attempt, which has been reverted by hand
+        turn.state.end_tries(turn.state.attempt.node)  # it has been reverted by hand
     baseline.move(turn, reached, sure=turn.history.code(reached) == turn.baseline.code)
     return True
 
@@ -54,7 +59,10 @@ def _follow_head(turn: Turn) -> None:
     state.goal = graph.nodes[GOAL].title
     graph_commits.forget_dropped(turn, graph)
     if state.attempt and not state.attempt.before:  # reverted or dropped by hand
-        state.attempt = state.question = state.trying = None
+        state.end_tries(state.attempt.node)
+        state.attempt = state.question = None
+    if state.attempt is None:
+        state.rebuilt = None
     if state.attempt and (state.attempt.node not in graph.nodes.keys() - graph.done):
         state.attempt = state.question = None
     if state.question and state.question.code != turn.code:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mikado.builds import BuildResult
-from mikado.gates import baseline, graph_commits, pushes, reverts
+from mikado.gates import baseline, graph_commits, pushes, retractions, reverts
 from mikado.gates.turn import Turn
 from mikado.graph import Graph
 from mikado.history import Commit, Sha
@@ -14,24 +14,23 @@ def land_next(turn: Turn, pending: Sequence[Commit]) -> bool:
     graph, attempt = turn.graph_at(turn.head), turn.state.attempt
     if graph is None or (attempt and attempt.head == turn.head and not attempt.before):
         return False
+    claims_of = _claims(turn, graph, pending)
     claimed: list[tuple[str, Commit]] = []
     work: list[Commit] = []
     unrelated: list[Commit] = []
     for place, commit in enumerate(pending):
-        own = pushes.claims(turn, commit)
+        own = claims_of[commit.sha]
         if own and not claimed and not attempt:
             unrelated, work = work, []  # they came before it, and named no node
         claimed += [(node, commit) for node in own]
         work += [commit] if turn.is_work(commit) else []
         is_last = commit is pending[-1]
-        later = {node for other in pending[place + 1 :] for node in pushes.claims(turn, other)}
+        later = {node for other in pending[place + 1 :] for node in claims_of[other.sha]}
         is_unfinished = not turn.ticks(commit) and later.intersection(own)
         if not is_last and (not own or is_unfinished or not _can_be_baseline(turn, commit.sha)):
             continue
         reached = turn.head if is_last else commit.sha
         claims = [n for n, by in claimed if n in graph.done or not _is_undone(turn, by, reached)]
-        if is_last and work and not claims and (node := pushes.tried_node(turn, graph)):
-            claims = [node]
         if _accept_if_green(turn, graph, reached, claims, work):
             return True
     # What fails must not take the unrelated commits before it along when it is reverted.
@@ -40,12 +39,23 @@ def land_next(turn: Turn, pending: Sequence[Commit]) -> bool:
     return False
 
 
+def _claims(turn: Turn, graph: Graph, pending: Sequence[Commit]) -> dict[Sha, list[str]]:
+    """Each commit's own claims. A `try` speaks for the commits of an author who makes none."""
+    found = {commit.sha: pushes.claims(turn, commit) for commit in pending}
+    claimants = {commit.author.email for commit in pending if found[commit.sha]}
+    for commit in filter(turn.is_work, pending if turn.state.trying else ()):
+        node = commit.author.email not in claimants and pushes.tried_node(turn, commit, graph)
+        if node and not retractions.undone_by(turn, commit):
+            found[commit.sha] = [node]
+    return found
+
+
 def land_skipped(turn: Turn, since: Sha) -> None:
-    """Tick what was pushed while the branch was red through no fault of its own."""
+    """Tick what was pushed before `resume`, or while the base made the branch red."""
     graph, reached = turn.graph_at(turn.head), turn.baseline.commit
     skipped = [c for c in pushes.pending(turn, since) if turn.history.is_ancestor(c.sha, reached)]
     for commit in skipped:
-        claims = pushes.claims(turn, commit)
+        claims = [] if _is_undone(turn, commit, reached) else pushes.claims(turn, commit)
         if graph and claims and _in_order(turn, turn.any_graph, reached, claims):
             _tick(turn, reached, claims, [commit])
 
@@ -71,16 +81,25 @@ def _accept_if_green(
     state = turn.state
     result: BuildResult | None = None
     if turn.history.code(commit) != turn.baseline.code:
-        result = turn.build(commit)
+        result = turn.result(commit)
     if (result and not result.green) or not _in_order(turn, graph, commit, claims):
         return False
     if result and (lost := baseline.tests_lost(turn, result)):
         turn.say("fewer_tests", kind="problem", commit=commit, lost=lost)
+    undone = {
+        node: retraction
+        for retraction in work
+        for node in retractions.undone_by(turn, retraction)
+        if node not in claims
+    }
     baseline.move(turn, commit, result)
     _tick(turn, commit, claims, work)
+    retractions.reopen(turn, undone)
     if work:
-        state.last_push = [] if claims else [done.stamp for done in work]
+        unnamed = (done for done in work if not claims and not pushes.naming(turn, done, graph))
+        state.last_push = [done.stamp for done in unnamed]
     if state.attempt and (work or not state.attempt.before):
+        state.rebuilt = None if state.attempt.before or commit == turn.head else state.attempt
         state.attempt = state.question = None
     return True
 
@@ -91,10 +110,10 @@ def _in_order(turn: Turn, graph: Graph, commit: Sha, claims: list[str]) -> bool:
     if then is None:
         return False
     # A node that has been reopened since does not count, nor does a tick that is still unjudged.
-    unjudged = set(reverts.attempt_ticks(turn)) - then.done
+    unjudged = set(reverts.pushed_ticks(turn)) - then.done
     done = (graph.done - unjudged) | set(claims)
     known = [node for node in claims if node in graph.nodes]
-    sound = then.valid or reverts.graph_without_attempt(turn).valid
+    sound = then.valid or reverts.unticked(turn.any_graph, reverts.pushed_ticks(turn)).valid
     return sound and all(done.issuperset(graph.prerequisites(node)) for node in known)
 
 
@@ -103,7 +122,8 @@ def _tick(turn: Turn, commit: Sha, claims: list[str], work: list[Commit]) -> Non
     for node in graph.order():
         if node in claims and node not in graph.done:
             graph_commits.tick(turn, node, f"Its commit {commit[:7]} builds green.")
-    if claims:
-        state.credits |= {done.stamp: claims[0] for done in work}
-    if state.trying and state.trying.node in claims:
-        state.trying = None
+    for done in work if claims else ():  # each for its own node, where several land at once
+        named = pushes.naming(turn, done, graph) or pushes.tried_node(turn, done, graph)
+        ticked = next(iter(turn.ticks(done)), None)
+        state.credits[done.stamp] = next((n for n in claims if n in (named, ticked)), claims[0])
+    state.end_tries(*claims)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from mikado import conventions
 from mikado.builds import BuildResult
 from mikado.commit_messages import compose
 from mikado.diagnostics import is_test_path
@@ -13,6 +14,8 @@ from mikado.graph import GOAL, SUFFIX, edit
 from mikado.history import Author, History, Sha
 from mikado.state import Leaf
 from mikado.weakened_tests import adds_tests, weakened
+
+MAX_DIFF = 20_000_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -48,20 +51,21 @@ def candidate(turn: Turn, code: Sha, node: str) -> Sha:
 
 def review(turn: Turn, node: str, code: Sha, result: BuildResult, *, by_agent: bool) -> Review:
     history = turn.history
-    files, diff = history.changed(turn.code, code), history.diff(turn.code, code)
-    faults = list(weakened(diff))
+    files, diff = history.changed(turn.code, code), history.whole_diff(turn.code, code, MAX_DIFF)
+    too_large = f"is over {MAX_DIFF // 10**6} MB as a diff, too large to check for weakened tests"
+    faults = [too_large] if diff is None else list(weakened(diff))
     if lost := baseline.tests_lost(turn, result):
         faults.append(f"{lost[1]} tests ran, where {lost[0]} ran before")
     found = Review(node, code, result, files, faults, "untested")
     tests = [path for path in files if is_test_path(path)]
-    if not by_agent or not adds_tests(diff):
+    if not by_agent or not adds_tests(diff or ""):
         return found
     if not tests:
         return replace(found, test_first="inline")
     if len(tests) == len(files):
         return replace(found, test_first="only tests")
-    without_code = turn.build(candidate(turn, history.graft(turn.code, code, tests), node))
-    if without_code.outcome in ("setup", "limit"):
+    without_code = turn.result(candidate(turn, history.graft(turn.code, code, tests), node))
+    if without_code.inconclusive:
         return replace(found, test_first="not built")
     return replace(found, test_first="passed" if without_code.green else "failed")
 
@@ -73,7 +77,9 @@ def land(
     with refusing_bad_edits():
         graph = edit.tick(turn.graph, found.node, *([GOAL] if with_goal else []))
     tree = turn.with_graph(turn.with_code(found.code), graph_commits.rediscovered(turn, graph))
-    subject = f"feat: {graph.nodes[found.node].title}"
+    subject = graph.nodes[found.node].title
+    if conventions.uses_conventional_commits(turn.history, turn.fork_point):
+        subject = conventions.conventional(subject)
     failed_first = "Its new tests fail without it." if found.test_first == "failed" else ""
     turn.commit(tree, compose(subject, why, failed_first, node=found.node), author)
     baseline.move(turn, turn.head, found.result)

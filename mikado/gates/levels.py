@@ -41,5 +41,5 @@ def _keep_green_attempt(turn: Turn, order: Order) -> str | None:
         reverts.retire(turn, attempt, "")
         return None
     if attempt.node and attempt.basis == "only leaf":
-        turn.state.trying = Trying(node=attempt.node)
+        turn.state.trying.append(Trying(node=attempt.node, overrules=attempt.commits or []))
     return attempt.node

@@ -3,14 +3,19 @@
 import itertools
 import re
 
+from mikado import conventions
 from mikado.agent import Advice, Consultation
 from mikado.commands import Command
-from mikado.gates import baseline, briefings, graph_commits, reverts
+from mikado.gates import baseline, briefings, graph_commits, pushes, retractions, reverts
+from mikado.gates.rewrites import name_of
 from mikado.gates.snapshot import Order
-from mikado.gates.turn import Refusal, Turn, refusing_bad_edits
+from mikado.gates.turn import Outage, Refusal, Turn, refusing_bad_edits
 from mikado.goals import reads_as_technique
 from mikado.graph import GOAL, SUFFIX, edit
+from mikado.history import Commit
 from mikado.state import Attempt, Refactoring, Spent
+
+MAX_COMMANDS = 40_000  # bytes: gate 1 shows them whole, in one comment
 
 
 def slug(text: str) -> str:
@@ -60,15 +65,33 @@ def _free_name(turn: Turn, wanted: str) -> str:
 
 def open_gate_one(turn: Turn) -> None:
     state = turn.state
-    if state.question and state.question.code == turn.code:
+    if is_gate_one_current(turn):
         return
-    state.baseline = None
+    state.baseline = state.question = None
     baseline.establish(turn)
     ask_about_goal(turn)
 
 
+def is_gate_one_current(turn: Turn) -> bool:
+    """Whether it showed this code, these commands, and the commits that approval would revert."""
+    state, question = turn.state, turn.state.question
+    if question is None or question.code != turn.code:
+        return False
+    if not baseline.holds(state.baseline, turn.plan):
+        return False
+    if not turn.history.is_ancestor(turn.baseline.commit, turn.head):
+        return False
+    return question.commits in (None, [commit.sha for commit in _first_attempt(turn)])
+
+
+def _first_attempt(turn: Turn) -> list[Commit]:
+    return pushes.unjudged(turn) if turn.code != turn.baseline.code else []
+
+
 def ask_about_goal(turn: Turn) -> None:
-    state = turn.state
+    state, plan, first_attempt = turn.state, turn.plan, _first_attempt(turn)
+    if len("".join((*plan.setup, *plan.build)).encode()) > MAX_COMMANDS:
+        raise Outage("commands_too_long", limit=MAX_COMMANDS)
     technique = reads_as_technique(state.goal)
     consultation = Consultation("goal", briefings.briefing(turn))
     turn.ask(
@@ -76,28 +99,32 @@ def ask_about_goal(turn: Turn) -> None:
         "gate_one",
         goal=state.goal,
         path=state.path,
-        plan=turn.plan,
+        plan=plan,
         technique=technique,
         advice=briefings.consult(turn, consultation) if technique else Advice(),
         baseline=turn.baseline.commit,
-        first_attempt=list(filter(turn.is_work, turn.commits_since(turn.baseline.commit))),
+        first_attempt=first_attempt,
+        commitlint=conventions.commitlint(turn.history, turn.head),
     )
+    assert state.question
+    state.question.commits = [commit.sha for commit in first_attempt]
 
 
 def approve_goal(turn: Turn, order: Order) -> None:
     state = turn.state
     if not turn.history.is_free(turn.head, state.path):
         raise Refusal("path_taken", path=state.path)
-    baseline.establish(turn)
+    if not is_gate_one_current(turn):
+        raise Refusal("other_commits", verb="approve")
     approved = f"Approved by {order.author}."
-    pending = turn.commits_since(turn.baseline.commit)
-    if turn.code != turn.baseline.code and any(map(turn.is_work, pending)):
-        attempt = state.attempt = Attempt(head=turn.head, code=turn.code, node=GOAL, basis="first")
+    if commits := [commit.sha for commit in _first_attempt(turn)]:
+        attempt = Attempt(head=turn.head, code=turn.code, commits=commits, node=GOAL, basis="first")
         why = f"The first attempt is red; its errors will become nodes. {approved}"
-        attempt.before = reverts.revert(turn, attempt, why)
+        attempt.before, state.attempt = reverts.revert(turn, attempt, why), attempt
+    orphan = conventions.is_sphinx_source(turn.history, turn.head, state.path)
     graph_commits.commit_graph(
         turn,
-        edit.new(state.name, state.goal),
+        edit.new(state.name, state.goal, orphan=orphan),
         f"initial graph for {state.name} (root only)",
         f"Goal: {state.goal}",
         approved,
@@ -113,15 +140,22 @@ def unfinish(turn: Turn) -> None:
     """The graph says whether the goal is reached, and a push or a command may have opened it."""
     state = turn.refactoring
     graph = turn.graph_at(turn.head) if state and state.phase == "finished" else None
-    if state and graph and GOAL in graph.nodes.keys() - graph.done:
+    if state and graph and (GOAL not in graph.done or _is_leaf_reverted(turn)):
         state.phase, state.level = "executing", state.level or 1
+
+
+def _is_leaf_reverted(turn: Turn) -> bool:
+    old = turn.state.baseline
+    if old is None or not turn.history.is_ancestor(old.commit, turn.head):
+        return False
+    return any(retractions.undone_by(turn, commit) for commit in pushes.pending(turn, old.commit))
 
 
 def stop(turn: Turn, command: Command, order: Order) -> None:
     state = turn.state
     if not state.running:
         raise Refusal("stopped" if state.stopped else "finished_already")
-    state.stopped, state.owed = True, None
+    state.stopped, state.owed, turn.asking = True, None, None
     turn.say("stopped_now")
 
 
@@ -145,14 +179,10 @@ def resume(turn: Turn, command: Command, order: Order) -> None:
         _adopt(turn, _graph_to_adopt(turn, wanted), order)
 
 
-def _name_of(path: str) -> str:
-    return path.rpartition("/")[2].removesuffix(SUFFIX)
-
-
 def _graph_to_adopt(turn: Turn, wanted: str) -> str:
     paths = turn.history.graph_paths(turn.head)
     if wanted:
-        paths = [path for path in paths if wanted in (_name_of(path), path.removesuffix(SUFFIX))]
+        paths = [path for path in paths if wanted in (name_of(path), path.removesuffix(SUFFIX))]
     unfinished = [
         path
         for path in paths
@@ -163,7 +193,7 @@ def _graph_to_adopt(turn: Turn, wanted: str) -> str:
     if own in unfinished:
         return own
     if len(unfinished) != 1:
-        names = [_name_of(path) for path in unfinished]
+        names = [name_of(path) for path in unfinished]
         raise Refusal("which_graph", wanted=wanted, names=names, finished=bool(paths))
     return unfinished[0]
 
@@ -173,10 +203,14 @@ def _adopt(turn: Turn, path: str, order: Order) -> None:
         raise Refusal("needs_pull_request")
     _ = turn.plan
     state = turn.refactoring = Refactoring(
-        name=_name_of(path), path=path, goal="", opened_by=order.key, head=turn.head
+        name=name_of(path), path=path, goal="", opened_by=order.key, head=turn.head
     )
     graph = turn.graph
     state.goal = graph.nodes[GOAL].title
     state.phase, state.level = ("executing", 1) if graph.done else ("exploring", None)
     graph_commits.remember(turn)
-    turn.say("adopted", path=path, graph=graph)
+    judged = [commit.sha for commit in turn.own_commits() if commit.by_bot]
+    state.adopted_at = judged[-1] if judged else turn.fork_point
+    named = (pushes.naming(turn, c, graph) for c in pushes.pending(turn, state.adopted_at))
+    waiting = [node for node in dict.fromkeys(named) if node and node not in graph.done]
+    turn.say("adopted", path=path, graph=graph, named=waiting)

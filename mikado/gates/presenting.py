@@ -3,11 +3,32 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from mikado.gates import drafts, pushes, reverts
+from mikado.gates import drafts, reverts
 from mikado.gates.turn import Turn
 from mikado.graph import Graph
+from mikado.history import Commit, Sha
 from mikado.state import Attempt, Edit
+
+
+@dataclass(frozen=True)
+class Scope:
+    """All that a revert of the attempt takes away, and what it leaves. People must see both."""
+
+    newest: Sha  # the commit that stands for the attempt
+    commits: Sequence[Commit] = ()
+    kept: Sequence[Commit] = ()
+    reopens: Sequence[str] = ()
+
+
+def scope(turn: Turn, attempt: Attempt) -> Scope:
+    if attempt.before or not attempt.commits:
+        return Scope(attempt.head)
+    graph = turn.graph_at(turn.head)
+    reopens = graph.done - reverts.graph_without_attempt(turn).done if graph else ()
+    kept = [turn.history.commit(sha) for sha in attempt.kept]
+    return Scope(attempt.commits[-1], reverts.commits_of(turn, attempt), kept, sorted(reopens))
 
 
 def graph_to_edit(turn: Turn, attempt: Attempt) -> Graph:
@@ -19,11 +40,7 @@ def show(turn: Turn, attempt: Attempt, **details: object) -> None:
     graph = graph_to_edit(turn, attempt)
     details["edits_lost"] = _keep_edits(turn, graph, attempt)
     change = drafts.difference(graph, drafts.apply(graph, attempt.edits))
-    if not attempt.before:  # people must see all that an approval takes away
-        details |= {
-            "commits": pushes.work(turn),
-            "reopens": sorted(turn.any_graph.done - graph.done),
-        }
+    details["scope"] = scope(turn, attempt)
     if attempt.verdict == "green":
         turn.ask("green", "green_attempt", attempt=attempt, change=change, **details)
     else:

@@ -37,7 +37,7 @@ def recurring_errors(turn: Turn, node: str, commit: Sha, result: BuildResult) ->
 
 
 def _author(turn: Turn, saved: SavedAttempt) -> Author | None:
-    commits = turn.history.between(saved.after, turn.snapshot.base)
+    commits = turn.history.between(saved.last or saved.after, *turn.upstream)
     people = (c for c in reversed(commits) if not c.by_bot and turn.is_work(c))
     last = next(people, None)
     if last is None or turn.history.commit(saved.after).subject.startswith("attempt at "):
@@ -57,7 +57,7 @@ def replay(turn: Turn, node: str, *, asked_by: str | None = None) -> Setback | N
     if code == turn.code:
         return Setback(node, "empty", saved)
     commit = leaves.candidate(turn, code, node)
-    result = turn.build(commit)
+    result = turn.result(commit)
     if result.green:
         found = leaves.review(turn, node, code, result, by_agent=False)
         found, author = replace(found, replayed=saved.after), _author(turn, saved)
@@ -68,7 +68,7 @@ def replay(turn: Turn, node: str, *, asked_by: str | None = None) -> Setback | N
         else:
             leaves.land_or_stop(turn, found, why, author=author)
         return None
-    if result.outcome == "setup":
+    if result.inconclusive:
         return Setback(node, "not built", saved, (result.reason,))
     if errors := recurring_errors(turn, node, commit, result):
         return Setback(node, "same error", saved, errors)

@@ -41,6 +41,7 @@ class Order:
 class Build:
     commit: Sha
     retried_by: str = ""
+    control: Sha | None = None  # other code, whose setup shows whether a failed one is an outage
 
 
 Job = Build | Assignment | Consultation

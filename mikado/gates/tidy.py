@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
+from mikado import conventions
 from mikado.commands import Command
 from mikado.commit_messages import (
-    compose,
-    inert,
     is_graph_commit,
     is_tick_commit,
-    named_node,
+    reverted_ids,
+    without_prefix,
     without_trailers,
 )
-from mikado.gates import baseline, graph_commits, judging
+from mikado.gates import baseline, graph_commits, judging, pushes
 from mikado.gates.snapshot import Order
 from mikado.gates.turn import Refusal, Turn
 from mikado.graph import GOAL, Graph, edit
@@ -36,19 +37,21 @@ def tidy(turn: Turn, command: Command, order: Order) -> None:
     if turn.state.attempt:
         raise Refusal("attempt_pending", verb=command.verb)
     history, old, graph = turn.history, turn.head, turn.graph
-    commits = turn.own_commits()
+    commits = _of_this_refactoring(turn)
     if merges := [commit for commit in commits if commit.is_merge]:
         raise Refusal("tidy_across_merges", merges=merges)
     if not commits or not commits[0].parents:
         raise Refusal("tidy_already")
     units = _fold(turn, graph, commits, _reverted(turn, commits))
-    if [unit.last for unit in units] == list(commits) and not any(map(_needs_subject, units)):
+    is_conventional = conventions.uses_conventional_commits(history, turn.fork_point)
+    messages = [_message(unit, is_conventional) for unit in units]
+    if messages == [commit.message for commit in commits]:
         raise Refusal("tidy_already")
-    turn.head = commits[0].parents[0]
-    _rewrite(turn, graph, units, old)
+    start = turn.head = commits[0].parents[0]
+    _rewrite(turn, units, messages, old)
     if turn.code != history.code(old) or turn.graph.done != graph.done:
         raise Refusal("tidy_changes_code")
-    rewritten = turn.own_commits()
+    rewritten = turn.commits_since(start)
     for commit in rewritten:
         if history.code(commit.sha) == turn.baseline.code or not turn.is_work(commit):
             continue
@@ -60,8 +63,17 @@ def tidy(turn: Turn, command: Command, order: Order) -> None:
     turn.say("tidied", saved=old, before=len(commits), commits=rewritten)
 
 
-def _needs_subject(unit: _Unit) -> bool:
-    return bool(unit.ticks) and not unit.last.subject.startswith("feat: ")
+def _of_this_refactoring(turn: Turn) -> Sequence[Commit]:
+    """The branch's commits, but for an earlier refactoring's, which stay as they are."""
+    history, commits, start = turn.history, turn.own_commits(), 0
+    for place, commit in enumerate(commits, start=1):
+        others = set(history.graph_paths(commit.sha)) - {turn.path_at(commit.sha)}
+        if others and commit.parents and others & {*history.changed(commit.parents[0], commit.sha)}:
+            if turn.graph_at(commit.sha) is None:
+                start = place
+            elif is_graph_commit(commit):
+                raise Refusal("tidy_across_graphs", commit=commit)
+    return commits[start:]
 
 
 def _reverted(turn: Turn, commits: Sequence[Commit]) -> set[Sha]:
@@ -70,10 +82,14 @@ def _reverted(turn: Turn, commits: Sequence[Commit]) -> set[Sha]:
     dropped: set[Sha] = set()
     # Newest first, so that a revert which was itself reverted undoes nothing.
     for end, commit in reversed(list(enumerate(commits, start=1))):
+        reverted = [c for c in commits[:end] if c.sha.startswith(reverted_ids(commit))]
         is_revert = commit.subject.lower().startswith(("revert", "reapply"))
-        if not is_revert or commit.sha in dropped or codes[end] not in codes[:end]:
+        is_leaf = turn.ticks(commit) or commit.stamp in turn.state.credits
+        if not is_revert or is_leaf or commit.sha in dropped:
             continue
-        if not (turn.ticks(commit) or commit.stamp in turn.state.credits):  # or it is a leaf
+        if reverted and commit.by_bot:  # it left other people's commits in place
+            dropped |= {commit.sha, *(other.sha for other in reverted)}
+        elif codes[end] in codes[:end]:
             start = max(place for place in range(end) if codes[place] == codes[end])
             run = commits[start:end]
             dropped |= {c.sha for c in run if c is commit or turn.is_work(c)}
@@ -89,7 +105,7 @@ def _fold(turn: Turn, graph: Graph, commits: Sequence[Commit], dropped: set[Sha]
         if node in graph.done and node in last_tick:
             units[last_tick[node].sha].ticks.append(node)
     for commit in filter(turn.is_work, kept):
-        owner = named_node(commit, graph) or turn.state.credits.get(commit.stamp)
+        owner = turn.state.credits.get(commit.stamp) or pushes.naming(turn, commit, graph)
         if units[commit.sha].ticks or owner not in graph.done or owner not in last_tick:
             units[commit.sha].work.append(commit)
         else:
@@ -104,11 +120,11 @@ def _fold(turn: Turn, graph: Graph, commits: Sequence[Commit], dropped: set[Sha]
     return folded
 
 
-def _rewrite(turn: Turn, final: Graph, units: Sequence[_Unit], old: Sha) -> None:
+def _rewrite(turn: Turn, units: Sequence[_Unit], messages: Sequence[str], old: Sha) -> None:
     history = turn.history
     first = turn.graph_at(turn.head)
     done = set(first.done if first else ())
-    for unit in units:
+    for unit, message in zip(units, messages, strict=True):
         code = turn.code
         try:
             for commit in unit.work:
@@ -128,24 +144,30 @@ def _rewrite(turn: Turn, final: Graph, units: Sequence[_Unit], old: Sha) -> None
         if tree == history.commit(turn.head).tree and not (was_empty or is_graph_commit(unit.last)):
             continue  # all that it did was undone
         author = (unit.work[0] if unit.work else unit.last).author
-        message, last = _message(final, unit), unit.last
+        last = unit.last
         if (last.parents, last.tree, last.message) == ((turn.head,), tree, message):
             turn.head = last.sha  # as it was, with its id and its signature
         else:
             turn.commit(tree, message, author)
 
 
-def _message(graph: Graph, unit: _Unit) -> str:
-    if not unit.ticks:
+def _message(unit: _Unit, is_conventional: bool) -> str:
+    """People's messages as they wrote them, under the first one's subject."""
+    if not unit.ticks or not unit.work:
         return unit.last.message
-    node = graph.nodes[unit.ticks[0]]
-    subject = f"feat: {node.title}"
-    if len(unit.work) == 1 and unit.work[0].subject in (subject, inert(subject)):
-        return unit.work[0].message
-    # People's own messages are kept as they wrote them. Git reads trailers only at the very end.
-    bodies = "".join(f"{without_trailers(commit)[0]}\n\n" for commit in unit.work)
-    trailers = [line for commit in (*unit.work, unit.last) for line in without_trailers(commit)[1]]
-    authors = dict.fromkeys((commit.author.name, commit.author.email) for commit in unit.work)
-    trailers += [f"Co-authored-by: {name} <{email}>" for name, email in list(authors)[1:]]
-    ending = "".join(f"{line}\n" for line in dict.fromkeys(trailers))
-    return f"{compose(subject)}\n{bodies}{ending}Mikado-Node: {node.id}\n"
+    own_tick = [] if unit.last.by_bot or unit.last in unit.work else [unit.last]
+    commits = [*unit.work, *own_tick]
+    node, subject = unit.ticks[0], commits[0].subject
+    if is_conventional:
+        subject = conventions.conventional(without_prefix(subject, node))
+    if len(commits) == 1 and subject == commits[0].subject:
+        return commits[0].message
+    return _joined(commits, node).replace(commits[0].subject, subject, 1)
+
+
+def _joined(commits: Sequence[Commit], node: str) -> str:
+    """Git reads trailers only at the very end."""
+    texts, trailers = zip(*map(without_trailers, commits), strict=True)
+    authors = dict.fromkeys(f"{commit.author.name} <{commit.author.email}>" for commit in commits)
+    lines = [*chain(*trailers), *(f"Co-authored-by: {author}" for author in list(authors)[1:])]
+    return "\n\n".join([*texts, "\n".join(dict.fromkeys([*lines, f"Mikado-Node: {node}"]))]) + "\n"

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, reduce
 
 from mikado import graph as graphs
 from mikado.builds import BuildResult, Plan
@@ -51,6 +52,7 @@ class Turn:
         self.saves: tuple[Sha, ...] = ()
         self.said: tuple[tuple[Kind, Message], ...] = ()
         self.asking: Message | None = None
+        self.stuck = False  # on a fault that may pass
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
@@ -90,8 +92,13 @@ class Turn:
             raise Refusal("no_baseline")
         return baseline
 
+    def path_at(self, commit: Sha) -> str:
+        """Where that commit has the graph, which may have been renamed since."""
+        paths = (self.state.path, *self.state.former_paths)
+        return next((path for path in paths if not self.history.is_free(commit, path)), paths[0])
+
     def graph_at(self, commit: Sha, path: str | None = None) -> Graph | None:
-        source = self.history.read(commit, path or self.state.path)
+        source = self.history.read(commit, path or self.path_at(commit))
         return None if source is None else parse_graph(source)
 
     @property
@@ -110,11 +117,31 @@ class Turn:
             raise Refusal("graph_invalid", path=self.state.path, problems=graph.problems)
         return graph
 
-    def own_commits(self) -> Sequence[Commit]:
-        return self.history.between(self.head, self.snapshot.base)
+    @property
+    def upstream(self) -> tuple[Sha, ...]:
+        """The branches that the pull request builds on, or did before it was retargeted."""
+        former = filter(self.history.resolve, self.state.inherited)
+        return tuple(dict.fromkeys((self.snapshot.base, self.snapshot.default, *former)))
 
-    def commits_since(self, commit: Sha) -> Sequence[Commit]:
-        return self.history.between(self.head, commit, self.snapshot.base)
+    @property
+    def fork_point(self) -> Sha:
+        """The newest commit that the branch shares with those."""
+        history = self.history
+        shared = [sha for tip in self.upstream if (sha := history.merge_base(self.head, tip))]
+        if not shared:
+            raise Refusal("unrelated_histories")
+        return reduce(lambda one, other: other if history.is_ancestor(one, other) else one, shared)
+
+    def own_commits(self) -> Sequence[Commit]:
+        return self.commits_since()
+
+    def commits_since(self, *excluded: Sha) -> Sequence[Commit]:
+        """The pull request's own commits. A merged branch without the graph is not its own."""
+        commits, own = self.history.between(self.head, *excluded, *self.upstream), {self.head}
+        for commit in reversed(commits):
+            if commit.sha in own:
+                own.update(commit.parents[:1], filter(self.graph_at, commit.parents[1:]))
+        return [commit for commit in commits if commit.sha in own]
 
     def is_work(self, commit: Commit) -> bool:
         """Whether the commit changes code by itself: it is no merge and no mere graph edit."""
@@ -131,15 +158,33 @@ class Turn:
         ticked = after.done - (before.done if before else frozenset())
         return [node for node in after.order() if node in ticked] if ticked else []
 
-    def build(self, commit: Sha) -> BuildResult:
+    def result(self, commit: Sha) -> BuildResult:
+        """What came of building the commit, which may be inconclusive."""
         _ = self.plan
         job = Build(commit, self.state.retried_by)
         result = self.snapshot.results.build(job)
         if result is None:
-            raise Waiting(job)
+            raise Waiting(replace(job, control=self._control(commit)))
         if result.outcome == "unavailable":
             raise Outage("cannot_build", reason=result.reason)
         return result
+
+    def _control(self, commit: Sha) -> Sha | None:
+        history, baseline = self.history, self.state.baseline
+        known = [baseline.commit] if baseline and baseline.sure else []
+        others = filter(history.resolve, (*known, self.snapshot.head, self.fork_point))
+        return next((sha for sha in others if history.code(sha) != history.code(commit)), None)
+
+    def build(self, commit: Sha) -> BuildResult:
+        """A result that is green or red. Nothing goes on until there is one."""
+        result = self.result(commit)
+        if result.inconclusive:
+            raise self.no_verdict(commit, result)
+        return result
+
+    def no_verdict(self, commit: Sha, result: BuildResult) -> Outage:
+        is_pushed = self.history.is_ancestor(commit, self.snapshot.head)
+        return Outage("no_verdict", commit=commit if is_pushed else None, result=result)
 
     # What to do
 
@@ -148,7 +193,7 @@ class Turn:
         return self.history.graft(code, self.head, self.history.graph_paths(self.head))
 
     def with_graph(self, tree: Sha, graph: Graph) -> Sha:
-        return self.history.write(tree, self.state.path, graph.text.encode())
+        return self.history.write(tree, self.path_at(tree), graph.text.encode())
 
     def commit(self, tree: Sha, message: str, author: Author | None = None) -> None:
         self.head = self.history.new_commit(tree, [self.head], message, author)

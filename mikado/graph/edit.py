@@ -22,8 +22,10 @@ class EditRefused(Exception):
         super().__init__(sentence(message))
 
 
-def new(name: str, goal: str) -> Graph:
+def new(name: str, goal: str, *, orphan: bool = False) -> Graph:
+    """`orphan` tells Sphinx that the file belongs in no table of contents."""
     heading = f"# Mikado graph: {inert(name, MAX_TITLE)}".rstrip()
+    heading = f"---\norphan: true\n---\n\n{heading}" if orphan else heading
     return parse(f"{heading}\n\n```text\n[ ] Goal: {_title(goal)}\n```\n")
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mikado.diagnostics import is_test_path
-from mikado.diagnostics.diffs import FileDiff, read_diff
+from mikado.diagnostics.diffs import LONGEST_LINE, FileDiff, read_diff
 from mikado.weakened_tests.languages import Passage, Test, is_collected, language_of, passages
 from mikado.weakened_tests.runners import leaves_tests_out
 
@@ -36,12 +36,22 @@ def weakened(diff: str) -> tuple[str, ...]:
         ),
         *_new_marks(before, after, fates),
         *(
+            f"adds a line to {file.new} that is too long to check"
+            for file in files
+            if _is_cut(file)
+        ),
+        *(
             f"changes {file.new} to leave tests out"
             for file in files
             if leaves_tests_out(file, tests_moved=moved)
         ),
     ]
     return tuple(dict.fromkeys(phrases))
+
+
+def _is_cut(file: FileDiff) -> bool:
+    is_test = language_of(file.new) and is_test_path(file.new)
+    return bool(is_test) and any(len(line) >= LONGEST_LINE - 1 for line in file.changed("+"))
 
 
 def adds_tests(diff: str) -> bool:

@@ -75,9 +75,9 @@ def test_the_agent_takes_a_refactoring_from_the_goal_to_the_review(tmp_path, pro
             "mikado-graph: initial graph for payments (root only)",
             "mikado-graph: goal requires N1 in shop/orders.py:1",
             "mikado-graph: N1 requires N2 in shop/payments.py:1",
-            "feat: Create the ledger",
-            "feat: Create the payments port",
-            f"feat: {shop.GOAL}",
+            "Create the ledger",
+            "Create the payments port",
+            shop.GOAL,
         ]
         leaf = pr.repository.git("show", "--name-only", "--format=", f"{pr.head}~2").split()
         assert leaf == [pr.graph_path, "shop/ledger.py", "tests/test_ledger.py"]
@@ -122,7 +122,7 @@ def test_changes_to_graphs_and_workflows_never_land_and_the_last_leaf_ticks_the_
         path,
         "shop/ledger.py",
     ]
-    assert pr.log()[-1] == "feat: Create the ledger"
+    assert pr.log()[-1] == "Create the ledger"
     assert pr.graph.done == {"N1", "goal"}
     assert pr.graph.nodes["goal"].title == shop.GOAL
 

@@ -40,7 +40,7 @@ def test_a_whole_refactoring_speaks_githubs_protocol_and_builds_each_tree_once(t
         assert [subject.split(" ")[0] for subject in pr.log()] == [
             "Begin",
             *["mikado-graph:"] * 3,
-            *["feat:"] * 3,
+            *("N2:", "N1:", "Charge"),
         ]
         assert pr.check("graph").conclusion == pr.check("build").conclusion == "success"
         assert stage.logs.count('"event": "built"') == 6
@@ -97,7 +97,7 @@ def test_work_on_a_node_with_open_prerequisites_is_refused(pr):
 
 def test_try_and_done_tick_and_other_green_commits_do_not(pr):
     pr.with_nodes("alpha", "beta").say("level 1")
-    pr.say("try N1", "reply", "next push")
+    pr.say("try N1", "reply", "Your next push")
     pr.push(shop.needing("alpha"))
     pr.expect("nodes")
     pr.refused("done N1", "build is red")

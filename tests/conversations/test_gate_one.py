@@ -25,7 +25,7 @@ def test_gate_one_shows_goal_commands_and_path_and_approval_commits_the_root(pr)
 
 
 def test_a_technique_gets_a_push_back_and_the_maintainer_has_the_last_word(pr):
-    pr.say("start Inject a PaymentPort interface", "goal", "reads as a technique")
+    pr.say("start Inject a PaymentPort interface", "goal", "How will you know that it is done?")
     pr.say("reject", "reply", "/mikado goal")
     assert "technique" not in pr.say(f"goal {shop.GOAL}", "goal", shop.GOAL).body
     pr.say("/mikado goal Extract an interface\n/mikado approve")
@@ -70,8 +70,9 @@ def test_a_build_that_hangs_is_ended_and_explained(stage):
     pr = stage.open(
         {".github/mikado.yml": "build: echo wait$(echo ing); sleep 600\ntimeout_minutes: 0.05\n"}
     )
-    pr.say(f"start {shop.GOAL}", "problem", "timeout_minutes", "\nwaiting")
+    pr.say(f"start {shop.GOAL}", "problem", "no verdict", "timeout_minutes", "\nwaiting")
     assert pr.check("build").conclusion == "failure"
+    pr.say("stop")  # or it would be tried again beside the other tests
 
 
 def test_a_bad_configuration_names_its_key_and_is_read_from_the_default_branch(stage):

@@ -33,7 +33,7 @@ def test_a_flaky_test_is_reported_and_is_no_prerequisite(stage):
     pr.expect("green", "Flaky", "test_sometimes")
 
 
-def test_an_unrecognised_failure_still_gets_a_node_and_a_failed_setup_gets_none(stage):
+def test_an_unrecognised_failure_still_gets_a_node_and_so_does_code_that_breaks_setup(stage):
     config = (
         "setup: test ! -e unmet\nbuild: if [ -e odd ]; then echo Something is off; exit 3; fi\n"
     )
@@ -41,8 +41,16 @@ def test_an_unrecognised_failure_still_gets_a_node_and_a_failed_setup_gets_none(
     pr.push({"odd": ""})
     pr.expect("nodes", "1 new node", "Something is off")
     pr.push({"unmet": ""})
-    pr.expect("problem", "no verdict", "/mikado discard")
-    assert pr.check("build").title == "Setup failed"
+    pr.expect("nodes", "breaks setup, which works without it")
+    assert pr.check("build").conclusion == "failure"
+
+
+def test_an_early_approval_is_told_how_long_the_baseline_has_been_building(stage):
+    pr = stage.open({".github/mikado.yml": "build: sleep 600\n"})
+    pr.pull.comment(f"/mikado start {shop.GOAL}")
+    pr.status("wait for the build")
+    pr.say("approve", "problem", "still building the baseline, and have been for")
+    pr.say("stop")
 
 
 def test_a_run_that_never_ends_is_read_as_far_as_it_got(stage):

@@ -18,7 +18,7 @@ def explored(pr, leaf=shop.PAYMENTS):
 def test_level_three_lands_every_green_replay_and_asks_for_one_review(pr):
     explored(pr).say("level 3")
     pr.expect("finished")
-    assert [subject.split(" ")[0] for subject in pr.log()[-2:]] == ["feat:", "feat:"]
+    assert pr.log()[-2:] == [pr.graph.nodes["N1"].title, shop.GOAL]
     assert pr.log("%an")[-1] == "maintainer"
     assert pr.graph.done == {"N1", "goal"}
     assert pr.read("shop/orders.py") == shop.USE_PAYMENTS["shop/orders.py"]

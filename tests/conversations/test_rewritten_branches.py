@@ -57,7 +57,7 @@ def test_a_red_merge_is_reported_and_its_fix_is_no_attempt(pr):
     pr.clone.pull()
     pr.clone.merge()
     pr.clone.push()
-    pr.expect("problem", "merge or rebase", "no nodes")
+    pr.expect("problem", f"red since the merge in {pr.head[:7]}", "no nodes")
     pr.push(shop.module("alpha"))
     assert pr.check("build").conclusion == "success"
     pr.expect_silence()

@@ -18,16 +18,16 @@ def test_tidy_folds_each_node_and_keeps_authors_and_unrelated_commits(pr):
     pr.ticked("N2")
     pr.push({"shop/alpha.py": "NAME = 'first'\n"}, "N1: a better name")
     pr.say("done goal", "finished")
-    old, titles = pr.head, {node.id: node.title for node in pr.graph.nodes.values()}
+    old = pr.head
 
     pr.say("tidy", "reply", "saved")
     assert pr.log("%an: %s") == [
         "maintainer: Begin",
         "mikado[bot]: mikado-graph: initial graph for payments (root only)",
         "mikado[bot]: mikado-graph: goal requires N1, N2 in tests/test_uses_alpha.py:1",
-        f"maintainer: feat: {titles['N1']}",
+        "maintainer: N1: its test",
         "colleague: Write notes",
-        f"colleague: feat: {titles['N2']}",
+        "colleague: N2: beta",
     ]
     assert pr.repository.git("diff", "--name-only", old, pr.head, "--", ":!docs") == ""
     assert pr.is_saved(old)

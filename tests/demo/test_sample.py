@@ -28,6 +28,6 @@ def test_the_sample_goes_from_start_to_goal(tmp_path, level, variables, pauses):
     assert output.count("a leaf to review") == pauses
     graph, log = output.rpartition("The graph ─")[2].split("git log --reverse")
     assert (graph.count("[x]"), graph.count("[ ]")) == (5, 0)
-    assert len(re.findall(r"[0-9a-f]{7} feat: ", log)) >= 4
+    assert len(re.findall(r"[0-9a-f]{7} (?!mikado-graph:|Start)\w", log)) >= 4
     assert "revert:" not in log
     assert list(tmp_path.iterdir()) == []

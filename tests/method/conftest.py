@@ -14,3 +14,10 @@ def exploring(tmp_path):
 def desk(exploring):
     exploring.say("level 1")
     return exploring
+
+
+@pytest.fixture
+def unstarted(tmp_path):
+    desk = Desk(tmp_path, started=False)
+    with desk.world.git:
+        yield desk

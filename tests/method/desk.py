@@ -13,11 +13,16 @@ from worker.wording.standing import Standing
 class Desk:
     """It begins exploring, with N1 for Alpha and N2 for Beta under the goal."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *, started=True):
         self.world, self.tree = World(folder / "remote"), folder / "tree"
         self.said, self._commands = [], 0
+        self.person = "ada"  # who commits and speaks
         add = ["worktree", "add", "--quiet", "--detach", self.tree, self.world.head]
         subprocess.run(["git", "-C", folder / "remote", *add], check=True)
+        if started:
+            self.start()
+
+    def start(self):
         self.say("start Anyone can pay")
         self.say("approve")
         self.work("Try it", "needs/Alpha", "needs/Beta")
@@ -28,7 +33,8 @@ class Desk:
     def git(self, *words, check=True):
         self.world.clock += 1
         person = {"GIT_EDITOR": "true", "GIT_AUTHOR_DATE": f"@{self.world.clock} +0000"}
-        command = ["git", "-c", "user.name=ada", "-c", "user.email=ada@example.com", *words]
+        name, email = f"user.name={self.person}", f"user.email={self.person}@example.com"
+        command = ["git", "-c", name, "-c", email, *words]
         environment = {"PATH": os.environ["PATH"], **person}
         done = subprocess.run(
             command, cwd=self.tree, env=environment, check=check, capture_output=True
@@ -39,7 +45,7 @@ class Desk:
         """Each file is `path` or `path=text`."""
         for file in files:
             path = self.tree / file.partition("=")[0]
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(f"{file}\n")
         if tick:
             graph = parse((self.tree / PATH).read_bytes())
@@ -47,6 +53,10 @@ class Desk:
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "-m", message, *["--amend"] * amend)
         return self.git("rev-parse", "HEAD")
+
+    def by(self, person):
+        self.person = person
+        return self
 
     def pull(self):
         self.git("merge", self.world.head)
@@ -58,7 +68,7 @@ class Desk:
 
     def push(self, *, seen=True):
         self.world.head = self.git("rev-parse", "HEAD")
-        return self._look() if seen else None
+        return self.look() if seen else None
 
     def work(self, *arguments, **options):
         self.pull()
@@ -68,11 +78,11 @@ class Desk:
     def say(self, *lines):
         self._commands += 1
         self.world.comment(
-            str(self._commands), "".join(f"/mikado {line}\n" for line in lines), "ada"
+            str(self._commands), "".join(f"/mikado {line}\n" for line in lines), self.person
         )
-        return self._look()
+        return self.look()
 
-    def _look(self):
+    def look(self):
         """The names of the messages that it brings."""
         world, names = self.world, []
         while True:
@@ -90,7 +100,13 @@ class Desk:
 
     @property
     def graph(self):
-        return self.world.graph(self.world.head)
+        state = self.world.state
+        return self.world.graph(self.world.head, state.path if state else PATH)
+
+    @property
+    def subjects(self):
+        world = self.world
+        return [commit.subject for commit in world.git.between(world.head, world.base)]
 
     @property
     def files(self):

@@ -41,3 +41,23 @@ def test_only_a_red_build_shows_that_the_tests_failed_first(desk, outcome):
     assert desk.say("level 2")[-1] == "leaf_landed"
     message = desk.world.git.commit(desk.world.head).message
     assert ("failed first" in desk.said[-1]) == ("tests fail" in message) == (outcome == "red")
+
+
+@pytest.mark.parametrize("size", [3_000_000, 21_000_000])
+def test_a_weakened_test_does_not_hide_behind_a_large_file(desk, size):
+    test = "def test_it():\n    assert total() == 1\n"
+    desk.world.head = desk.world.commit(desk.world.head, {"test_it.py": test}, "Test it")
+    desk.look()
+    lock = ("x" * 99 + "\n") * (size // 100)
+    hire(desk, {"N1": {"a.lock": lock, "test_it.py": f"@pytest.mark.skip\n{test}"}})
+    assert desk.say("level 3")[-1] == "tests_weakened"
+    assert ("too large" if size > 20_000_000 else "skips test_it") in desk.said[-1]
+
+
+@pytest.mark.parametrize("disguise", ["# \0\n", f"x = '{'x' * 600}'; "], ids=["binary", "long"])
+def test_nor_in_a_file_that_looks_binary_or_at_the_end_of_a_long_line(desk, disguise):
+    test = "def test_it():\n    assert total() == 1\n"
+    desk.world.head = desk.world.commit(desk.world.head, {"test_it.py": test}, "Test it")
+    desk.look()
+    hire(desk, {"N1": {"test_it.py": f"{disguise}pytestmark = pytest.mark.skip\n{test}"}})
+    assert desk.say("level 3")[-1] == "tests_weakened"

@@ -71,9 +71,9 @@ def test_tidy_keeps_a_leaf_whose_revert_was_reverted(desk, tick):
     desk.work("N1: work", "has/Alpha", tick=tick)
     leaf = desk.git("rev-parse", "HEAD")
     revert(desk, leaf)
-    revert(desk)
+    revert(desk, desk.git("rev-parse", "HEAD"))
     assert desk.say("tidy") == ["tidied"]
-    assert desk.world.git.commit(desk.world.head).subject.startswith("feat: ")
+    assert desk.subjects[-1].startswith("Revert ")
     assert (desk.graph.done, desk.files) == ({"N1"}, {"has/Alpha"})
 
 
@@ -86,7 +86,7 @@ def test_tidy_keeps_a_leaf_that_landed_by_reverting_the_bots_revert(exploring):
     desk.say("level 1", "try N1")
     revert(desk, reverted)
     assert desk.say("tidy") == ["tidied"]
-    assert desk.world.git.commit(desk.world.head).subject.startswith("feat: ")
+    assert desk.subjects[-1].startswith("Revert ")
     assert (desk.graph.done, desk.files) == ({"N1"}, {"has/Alpha"})
 
 

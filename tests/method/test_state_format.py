@@ -12,7 +12,9 @@ SAMPLE = Path(__file__).with_name("state-v1.json").read_bytes()
 
 def test_the_first_format_opens_whole():
     record = records.parse(SAMPLE)
-    assert record.model_dump(mode="json", exclude_unset=True) == json.loads(SAMPLE)
+    stored = json.loads(SAMPLE)
+    stored["refactoring"]["trying"] = list(filter(None, [stored["refactoring"]["trying"]]))
+    assert record.model_dump(mode="json", exclude_unset=True) == stored
     assert record.refactoring.attempt.node == "N2"
 
 

@@ -29,7 +29,10 @@ def messages_in_the_source():
                 name = call.args[name_at[function] :][:1] if function in name_at else []
                 if name and isinstance(name[0], ast.Constant):
                     facts = {keyword.arg for keyword in call.keywords} - {"kind"}
-                    yield name[0].value, facts | ({"attempt"} if function == "hold" else set())
+                    yield (
+                        name[0].value,
+                        facts | ({"attempt", "scope"} if function == "hold" else set()),
+                    )
 
 
 def test_every_message_has_wording_that_takes_its_facts():

@@ -29,6 +29,8 @@ class World:
         self.orders = []
         self.questions = set()
         self.state = None
+        self.default = None  # the default branch, where that is not the base
+        self.logins = {}  # by the name in a commit, where they differ
         self.plan = Plan(("check",))
         self.agent = None  # a function from an assignment to its delivery
         self.outcome_of = lambda files: None  # overrules the usual verdict on a tree
@@ -79,8 +81,8 @@ class World:
         needed = (path[6:] for path in sorted(files) if path.startswith("needs/"))
         return [name for name in needed if f"has/{name}" not in files]
 
-    def graph(self, commit):
-        source = self.git.read(commit, PATH)
+    def graph(self, commit, path=PATH):
+        source = self.git.read(commit, path)
         return None if source is None else parse(source)
 
     def build(self, job):
@@ -102,7 +104,8 @@ class World:
             thread=THREAD,
             head=self.head,
             base=self.base,
-            default=self.base,
+            default=self.default or self.base,
+            login_of=lambda commit: self.logins.get(commit.author.name, commit.author.name),
             history=self.git,
             results=self,
             config=parse_config(None),

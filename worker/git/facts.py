@@ -29,3 +29,4 @@ class Facts:
 
 facts = Facts(10_000)
 listings = Facts(4)  # whole trees, which are large
+changes = Facts(500)

@@ -18,7 +18,7 @@ from mikado.graph import SUFFIX
 from mikado.history import Author, Commit, Conflict, Sha
 from mikado.syntax import Outline, Source
 from worker import parser
-from worker.git.facts import facts, listings
+from worker.git.facts import changes, facts, listings
 
 MAX_FILE = 6_000_000  # bytes read of one file: more than the largest graph that is accepted
 MAX_DIFF = 2_000_000  # bytes of a diff that is only shown or mined for hints
@@ -158,15 +158,19 @@ class Objects:
             head += b"\ngpgsig " + _signature(self._signing_key, head + body).replace(b"\n", b"\n ")
         return self._store(b"commit", head + body).hex()
 
-    def copies(self, commit: Commit) -> Sequence[Commit]:
+    def copies(self, commit: Commit, *tips: Sha) -> Sequence[Commit]:
         day = commit.author.seconds // _DAY * _DAY  # one walk serves a whole push
-        same_time = self._authored_since(day).get(commit.author.seconds, ())
+        same_time = self._authored_since(day, *tips).get(commit.author.seconds, ())
         others = (self.commit(sha) for sha in same_time if sha != commit.sha)
-        return [other for other in others if other.stamp == commit.stamp]
+        return [
+            other
+            for other in others
+            if (other.author, other.stamp) == (commit.author, commit.stamp)
+        ]
 
-    def _list_authored(self, since: int) -> Mapping[int, Sequence[Sha]]:
+    def _list_authored(self, since: int, *tips: Sha) -> Mapping[int, Sequence[Sha]]:
         found = defaultdict(list)
-        listed = self._run("rev-list", "--all", f"--max-age={since}", "--format=%at").split()
+        listed = self._run("rev-list", "--all", f"--max-age={since}", "--format=%at", *tips).split()
         for sha, seconds in pairwise(listed):
             if len(sha) == 40 and seconds.isdigit():
                 found[int(seconds)].append(sha.decode())
@@ -252,7 +256,8 @@ class Objects:
     def changed(self, old: Sha, new: Sha) -> Sequence[str]:
         if self._tree(old) == self._tree(new):
             return []
-        return self._paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+        command = "diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new
+        return changes.get(command, lambda: tuple(self._paths(*command)))
 
     def diff(self, old: Sha, new: Sha) -> str:
         return self._diff(old, new, MAX_DIFF).decode(errors="replace")

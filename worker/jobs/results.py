@@ -32,6 +32,14 @@ def keep(store: Store, key: str, outcome: Outcome, sweep_seconds: float) -> None
     store.set(f"result:{key}", text.decode(), seconds)
 
 
+def keep_inconclusive(store: Store, key: str, target: Target, result: BuildResult) -> float:
+    """For that thread alone, and only until the next try. Returns the seconds until then."""
+    tries = store.count(f"inconclusive:{key}", target.key, DAY)
+    seconds = min(max(2, result.seconds) * 2 ** min(tries, 16), DAY / 4)
+    store.set(f"result:{key}:{target.key}", _BUILD.dump_json(result).decode(), seconds)
+    return seconds
+
+
 def is_kept(store: Store, key: str) -> bool:
     return store.get(f"result:{key}") is not None
 
@@ -73,7 +81,9 @@ class Results:
     def build(self, job: Build) -> BuildResult | None:
         key = self.key(job)
         if key not in self.builds:
-            self.builds[key] = self._read(key, _BUILD)
+            self.builds[key] = self._read(key, _BUILD) or self._read(
+                f"{key}:{self.target.key}", _BUILD
+            )
         return self.builds[key]
 
     def delivery(self, job: Assignment) -> Delivery | None:

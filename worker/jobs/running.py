@@ -21,7 +21,8 @@ from worker.faults import Denied, TryLater, is_disk_full
 from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
 from worker.git.objects import Objects
-from worker.jobs import results, waiting
+from worker.hints import Hint
+from worker.jobs import results, setups, waiting
 from worker.jobs.results import Outcome
 from worker.jobs.waiting import Ticket
 from worker.looks import attention, setbacks
@@ -69,6 +70,11 @@ def _run(services: Services, ticket: Ticket) -> float | None:
     is_unbuilt = isinstance(outcome, BuildResult) and outcome.outcome == "unavailable"
     if is_unbuilt and store.add(f"unbuilt:{ticket.key}", "", DAY):
         return 1  # a second try, before anyone is troubled with what may have been a moment's fault
+    if isinstance(outcome, BuildResult) and outcome.inconclusive and not is_unbuilt:
+        seconds = results.keep_inconclusive(store, ticket.key, ticket.target, outcome)
+        if seconds < services.settings.sweep_seconds:
+            services.queues.send(Hint(ticket.target), seconds + 0.1)
+        return None
     results.keep(store, ticket.key, outcome, services.settings.sweep_seconds)
     return None
 
@@ -102,12 +108,15 @@ def _outcome(services: Services, ticket: Ticket, cancelled: Callable[[], bool]) 
         retry = f"set-up-again:{repository.id}:{job.retried_by}"
         fresh = bool(job.retried_by) and services.store.get(retry) is None
         result = services.builder.build(source, plan, cancelled, fresh=fresh)
+        if setups.has_failed(result, plan):
+            control = job.control and access.objects.resolve(job.control)
+            result = setups.try_again(services.builder, source, control, plan, cancelled)
         if result.outcome == "unavailable":
             services.mend(access.mirror, result.reason)
         elif fresh:
             services.store.set(retry, "", 30 * DAY)
     log.info("built", commit=commit, outcome=result.outcome, seconds=round(result.seconds, 2))
-    services.metrics.built(result.outcome, result.seconds)
+    services.metrics.built("setup" if result.broke_setup else result.outcome, result.seconds)
     return result
 
 

@@ -33,6 +33,10 @@ def _picture(graph: Graph, size: int) -> Markup | None:
     return markdown.block(drawn, size, "mermaid") if fits else None
 
 
+def _duration(seconds: float) -> str:
+    return counted(round(seconds), "second") if seconds < 90 else f"{seconds / 60:.0f} minutes"
+
+
 @cache
 def environment() -> jinja2.Environment:
     """Whatever a template prints is escaped as Markdown, unless it came from a macro or filter."""
@@ -53,6 +57,7 @@ def environment() -> jinja2.Environment:
         "outline": outline,
         "number": number_of,
         "short": lambda sha: sha[:7],
+        "duration": _duration,
         "thousands": "{:,}".format,
     }
     jinja.globals |= {"verbs": VERBS, "config_path": CONFIG_PATH, "counted": counted}

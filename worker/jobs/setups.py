@@ -1,0 +1,39 @@
+"""Telling a registry's outage from code that breaks its own setup."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from mikado.builds import BuildResult, Plan
+from mikado.history import Sha
+from worker.builds.builder import Builder, Source, Unbuildable
+
+# A registry may serve what it has cached, and fail only for the package that is new.
+_OUTAGE = re.compile(
+    r"\b(?:HTTP|error|status|code|E)\W{0,3}(?:429|50[0234])\b|Service Unavailable|Bad Gateway"
+    r"|Gateway Time-?out|Too Many Requests|Internal Server Error|too many 5\d\d error|timed out"
+    r"|ETIMEDOUT|ECONNRE|EAI_AGAIN|Connection (?:reset|refused|aborted)|Temporary failure in name",
+    re.IGNORECASE,
+)
+
+
+def has_failed(result: BuildResult, plan: Plan) -> bool:
+    return result.outcome == "setup" and result.command in plan.setup
+
+
+def try_again(
+    builder: Builder, source: Source, control: Sha | None, plan: Plan, cancelled: Callable[[], bool]
+) -> BuildResult:
+    """The code is to blame only if its setup fails before and after other code's works."""
+    control_works = False
+    if control:
+        try:
+            with builder.workspace(replace(source, commit=control), plan, cancelled, fresh=True):
+                control_works = True
+        except Unbuildable:
+            pass
+    result = builder.build(source, plan, cancelled, fresh=True)
+    if control_works and has_failed(result, plan) and not _OUTAGE.search(result.log):
+        reason = "This change breaks setup, which works without it."
+        return replace(result, outcome="red", broke_setup=True, reason=reason)
+    return result
