@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.measuring import bot, megabytes
-from tests import shop
+from tests.support import shop
 
 SWEEP_SECONDS = 2
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from benchmarks.command_line import nodes
 from benchmarks.measuring import bot, median_of, megabytes
 from benchmarks.replies import reply
-from tests import shop
+from tests.support import shop
 
 _numbers = itertools.count()
 

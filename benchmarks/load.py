@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from demo.github import Repository
-from tests import shop
-from tests.scene import Scene, marker, new_repository
-from tests.stage import Stage, staged
+from tests.support import shop
+from tests.support.scene import Scene, marker, new_repository
+from tests.support.stage import Stage, staged
 
 SWEEP_SECONDS = 15
 KINDS = ["goal", "nodes", "reply", "finished"]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.stage import Stage, staged
+from tests.support.stage import Stage, staged
 
 
 @contextmanager

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 
 from benchmarks.measuring import bot, median_of, timed
-from tests import shop
-from tests.scene import Scene
+from tests.support import shop
+from tests.support.scene import Scene
 
 _numbers = itertools.count()
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measuring import bot, median_of, timed
-from tests import shop
-from tests.scene import Scene
+from tests.support import shop
+from tests.support.scene import Scene
 
 # The same interpreter inside the sandbox and out, with no version manager's shim in between.
 BUILD = "/usr/bin/python3 -B -m unittest -q tests.test_orders"

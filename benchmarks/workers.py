@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.measuring import bot, timed
-from tests import shop
+from tests.support import shop
 
 BUILDS = 12
 SECONDS = 5

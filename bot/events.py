@@ -6,8 +6,8 @@ from typing import Any
 
 from mikado.commands import commands_in
 from worker.hints import Event, Hint, MergeGroup, Repository, SuiteRerun, Target
-from worker.looks.checks import BUILD, GRAPH, number_of
-from worker.looks.conversation import digest
+from worker.reconcile.checks import BUILD, GRAPH, number_of
+from worker.reconcile.conversation import digest
 from worker.wording import markers
 
 ACTIONS = {

@@ -13,8 +13,8 @@ import structlog
 
 from bot import redis_exposure
 from bot.doctor import machine
-from worker import data_dir, health, logs
-from worker.crew import Crew
+from worker.runtime import data_dir, health, logs
+from worker.runtime.process import Worker
 from worker.services import Services
 from worker.settings import SettingsError, load_settings
 
@@ -90,8 +90,8 @@ class _Receiver:
             health.forget_ended(self._services.store, "receivers")
 
 
-def run_until_signalled(services: Services, crew: Crew | None) -> NoReturn:
-    status = 1  # a crew that stops by itself has failed, and a supervisor should restart it
+def run_until_signalled(services: Services, worker: Worker | None) -> NoReturn:
+    status = 1  # a worker that stops by itself has failed, and a supervisor should restart it
 
     def stop(*_: object) -> None:
         nonlocal status
@@ -100,7 +100,7 @@ def run_until_signalled(services: Services, crew: Crew | None) -> NoReturn:
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, stop)
-    role = crew or _Receiver(services)
+    role = worker or _Receiver(services)
     role.start()
     services.stopping.wait()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait

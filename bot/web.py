@@ -13,10 +13,10 @@ from werkzeug.wsgi import get_input_stream
 
 from bot import metrics_access
 from bot.webhook import MAX_PAYLOAD, Delivery, Receiver
-from worker import health
-from worker.jobs import waiting
+from worker.jobs import queue
 from worker.metrics import Collector
-from worker.queues import BUILDS, LOOKS
+from worker.runtime import health
+from worker.runtime.queues import BUILDS, LOOKS
 from worker.services import Services
 
 
@@ -54,7 +54,7 @@ def create_app(services: Services) -> Flask:
     app.wsgi_app = _with_webhook(Receiver(services), app.wsgi_app)  # type: ignore[assignment, method-assign]
     collector = Collector(
         services.store,
-        lambda: {LOOKS: services.queues.depth(LOOKS), BUILDS: waiting.depth(services.store)},
+        lambda: {LOOKS: services.queues.depth(LOOKS), BUILDS: queue.depth(services.store)},
     )
 
     started = time.monotonic()

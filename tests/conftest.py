@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.scene", "tests.stage")
+pytest.register_assert_rewrite("tests.support.scene", "tests.support.stage")

@@ -13,7 +13,7 @@ from prometheus_client.core import (
     Metric,
 )
 
-from worker.store import DAY, Store
+from worker.storage.store import DAY, Store
 
 _KEPT = 30 * DAY
 _HISTOGRAMS = {

@@ -21,9 +21,9 @@ from worker.github.client import Client, Installation
 from worker.github.pacing import Pacing
 from worker.hints import Repository
 from worker.metrics import Metrics
-from worker.queues import Queues
+from worker.runtime.queues import Queues
 from worker.settings import Credentials, Settings, load_credentials
-from worker.store import MemoryStore, RedisStore, Store
+from worker.storage.store import MemoryStore, RedisStore, Store
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Services:
         self.queues = Queues(url)
         self.metrics = Metrics(self.store)
         self.builder = Builder(settings)
-        self.side_by_side = ThreadPoolExecutor(settings.look_threads * 3, "request")
+        self.pool = ThreadPoolExecutor(settings.look_threads * 3, "request")
         self.stopping = threading.Event()
         self.missed_redis = threading.Event()  # so tasks were lost, and the next sweep is due now
         self.staff = Staff(

@@ -10,7 +10,7 @@ from bot import process
 from bot.setup.pages import Setup
 from bot.web import create_app
 from bot.webhook import MAX_PAYLOAD
-from worker.crew import Crew
+from worker.runtime.process import Worker
 
 log = structlog.get_logger()
 
@@ -41,4 +41,4 @@ def run(arguments: argparse.Namespace) -> int:
     embedded = services.settings.redis_url is None
     log.info("listening", host=arguments.host, port=arguments.port, embedded_worker=embedded)
     setup.invite(arguments.host, arguments.port)
-    process.run_until_signalled(services, Crew(services) if embedded else None)
+    process.run_until_signalled(services, Worker(services) if embedded else None)

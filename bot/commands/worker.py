@@ -5,7 +5,7 @@ import argparse
 import structlog
 
 from bot import process
-from worker.crew import Crew
+from worker.runtime.process import Worker
 
 log = structlog.get_logger()
 
@@ -19,4 +19,4 @@ def run(arguments: argparse.Namespace) -> int:
     if services.settings.redis_url is None:
         process.fail("MIKADO_REDIS_URL is not set; without Redis, `serve` does the work itself")
     log.info("working", build_slots=services.settings.build_slots)
-    process.run_until_signalled(services, Crew(services))
+    process.run_until_signalled(services, Worker(services))

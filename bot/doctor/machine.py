@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot.doctor.finding import Finding
 from worker.builds.settings import ENV_FILE
-from worker.data_dir import open_to_others
+from worker.runtime.data_dir import open_to_others
 from worker.settings import Settings
 
 _OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`

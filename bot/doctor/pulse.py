@@ -17,7 +17,7 @@ def _serves(port: int) -> bool:
 
 def _works() -> bool:
     # Imported here, since they take a second and a receiver's check needs none of them.
-    from worker import health
+    from worker.runtime import health
     from worker.services import Services
     from worker.settings import load_settings
 

@@ -8,7 +8,7 @@ import redis
 
 from bot import redis_exposure
 from bot.doctor.finding import Finding
-from worker import health
+from worker.runtime import health
 from worker.services import Services
 
 Reports = dict[str, health.Report]

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from tests.waiting import eventually
+from tests.support.waiting import eventually
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 DOMAIN = "mikado.localhost"  # for such a name Caddy signs a certificate itself, and asks nobody

@@ -1,10 +1,9 @@
 import pytest
 
 from demo.github import GitHub
-from tests import shop
-from tests.hosting import by_hand
-from tests.hosting.by_hand import PUBLIC_URL
-from tests.scene import Scene
+from tests.support import by_hand, shop
+from tests.support.by_hand import PUBLIC_URL
+from tests.support.scene import Scene
 
 pytestmark = pytest.mark.deploy
 

@@ -8,12 +8,12 @@ import pytest
 import requests
 
 from demo.github import GitHub
-from tests import shop
 from tests.deploy.manual import commands
 from tests.deploy.stack import DEPLOY, podman
-from tests.hosting.by_hand import PUBLIC_URL, create_on_github, form_on, printed_link
-from tests.scene import Scene
-from tests.waiting import eventually
+from tests.support import shop
+from tests.support.by_hand import PUBLIC_URL, create_on_github, form_on, printed_link
+from tests.support.scene import Scene
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.deploy
 BOT = "http://127.0.0.1:8000"

@@ -22,7 +22,7 @@ awkward = st.lists(st.sampled_from(pieces), max_size=12).map("".join)
 def messages_in_the_source():
     """Each call that names a message, with the facts that it passes."""
     name_at = {"Refusal": 0, "Outage": 0, "say": 0, "ask": 1, "hold": 2, "tell": 1}
-    for path in [*ROOT.glob("mikado/gates/*.py"), *ROOT.glob("worker/looks/*.py")]:
+    for path in [*ROOT.glob("mikado/gates/*.py"), *ROOT.glob("worker/reconcile/*.py")]:
         for call in ast.walk(ast.parse(path.read_text())):
             if isinstance(call, ast.Call):
                 function = getattr(call.func, "attr", getattr(call.func, "id", ""))

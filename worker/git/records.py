@@ -13,7 +13,7 @@ VERSION = 2
 FILE = "state.json"
 
 
-class Letter(Stored):
+class OwedComment(Stored):
     """A comment that must be on the pull request. Its key is in its marker."""
 
     key: str
@@ -25,7 +25,7 @@ class Record(Stored):
     refactoring: Refactoring
     handled: list[str] = Field(default_factory=list)  # the commands that have changed the state
     handled_until: float = 0  # when the newest of them was posted
-    outbox: list[Letter] = Field(default_factory=list)  # what the latest change has to say
+    outbox: list[OwedComment] = Field(default_factory=list)  # what the latest change has to say
     marked_ready: bool = False
 
 

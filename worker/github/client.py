@@ -15,7 +15,7 @@ from worker.github.pacing import Pacing
 from worker.github.transport import Answer, RateLimited
 from worker.hints import Repository
 from worker.metrics import Metrics
-from worker.store import DAY, Store
+from worker.storage.store import DAY, Store
 
 Json = dict[str, Any]
 Result = TypeVar("Result")

@@ -4,7 +4,7 @@ import time
 
 from worker.faults import TryLater
 from worker.hints import Repository
-from worker.store import Store
+from worker.storage.store import Store
 
 Limits = tuple[tuple[int, int], ...]
 

@@ -11,7 +11,7 @@ from mikado.builds import BuildResult, Plan
 from mikado.gates.snapshot import Build, Job
 from mikado.history import History
 from worker.hints import Target
-from worker.store import DAY, Store
+from worker.storage.store import DAY, Store
 
 Outcome = BuildResult | Delivery | Advice
 Kind = TypeVar("Kind", BuildResult, Delivery, Advice)

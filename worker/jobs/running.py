@@ -22,13 +22,15 @@ from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
 from worker.git.objects import Objects
 from worker.hints import Hint
-from worker.jobs import results, setups, waiting
+from worker.jobs import queue, results
+from worker.jobs.queue import Ticket
 from worker.jobs.results import Outcome
-from worker.jobs.waiting import Ticket
-from worker.looks import attention, setbacks
+from worker.reconcile import dispatch
+from worker.runtime import retries
 from worker.services import Access, Services
 from worker.settings import Settings
-from worker.store import DAY
+from worker.storage.store import DAY
+from worker.verifiers import setups
 
 log = structlog.get_logger()
 
@@ -36,33 +38,33 @@ log = structlog.get_logger()
 def run_jobs(services: Services) -> None:
     """Keep one slot busy until no job waits."""
     while not services.stopping.is_set():
-        with waiting.next_turn(services) as ticket:
+        with queue.next_turn(services) as ticket:
             if ticket is None:
                 return
-            attention.name_in_logs(services.store, ticket.target)
+            dispatch.name_in_logs(services.store, ticket.target)
             try:
                 delay = _run(services, ticket)
             except Cancelled:
-                if not waiting.is_abandoned(services.store, ticket):
+                if not queue.is_abandoned(services.store, ticket):
                     log.info("job put back", job=type(ticket.job).__name__)
                     continue
                 log.info("job cancelled", job=type(ticket.job).__name__)
                 delay = None
-            waiting.end(services, ticket, delay)
+            queue.end(services, ticket, delay)
     services.queues.call_a_worker()
 
 
 def _run(services: Services, ticket: Ticket) -> float | None:
     """Run the job and keep its result. If there is none, the seconds until the next try."""
-    store, watch = services.store, waiting.Watch(services, ticket)
-    if results.is_kept(store, ticket.key) or waiting.is_abandoned(store, ticket):
+    store, watch = services.store, queue.Watch(services, ticket)
+    if results.is_kept(store, ticket.key) or queue.is_abandoned(store, ticket):
         return None
     try:
         outcome = _outcome(services, ticket, watch.is_cancelled)
     except (Cancelled, redis.RedisError):
         raise
     except (TryLater, Denied) as error:
-        return setbacks.record(services, ticket.key, error).delay
+        return retries.record(services, ticket.key, error).delay
     except Exception as error:  # whoever waits must hear of it, whatever it is
         log.exception("job failed")
         services.metrics.failure("job")

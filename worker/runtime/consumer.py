@@ -1,0 +1,79 @@
+"""One Celery consumer, as threads of this process, and whether it still takes its tasks."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import structlog
+
+from worker.runtime import tasks
+from worker.runtime.queues import BUILDS, celery_app
+from worker.services import Services
+
+log = structlog.get_logger()
+
+
+class Consumer:
+    def __init__(self, services: Services, queue: str, threads: int) -> None:
+        self._services, self.queue, self._threads = services, queue, threads
+        self._lock = threading.Lock()
+        self._running = 0
+        self._kept_up_at = time.monotonic()
+
+    def start(self) -> None:
+        url, is_builds = self._services.settings.redis_url, self.queue == BUILDS
+        app = celery_app(url.get_secret_value() if url else None, sends_only=False)
+        # A call for a build is acknowledged late only so that a busy worker takes no more of them.
+        app.conf.update(task_acks_late=is_builds, worker_prefetch_multiplier=1 if is_builds else 4)
+        tasks.register(app, self._services, self._working)
+        app.set_default()  # pool threads look tasks up there
+        controller: Any = app.WorkController(
+            hostname=f"{self.queue}@{self._services.name}",
+            queues=[self.queue],
+            pool="threads",
+            concurrency=self._threads,
+            use_eventloop=bool(url) and is_builds,  # a process can have only one
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+        )
+        threading.Thread(target=self._run, args=[controller], name=self.queue, daemon=True).start()
+
+    def _run(self, controller: Any) -> None:
+        """Without one of its consumers the process is of no use, so it ends and is restarted."""
+        try:
+            controller.start()
+        finally:
+            if not self._services.stopping.is_set():
+                log.error("stopping, as a queue's consumer has ended", queue=controller.hostname)
+                self._services.stopping.set()
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        self._count(1)
+        try:
+            yield
+        finally:
+            self._count(-1)
+
+    def _count(self, more: int) -> None:
+        with self._lock:
+            self._running += more
+        self.excuse()
+
+    @property
+    def has_room(self) -> bool:
+        return self._running < self._threads
+
+    def excuse(self) -> None:
+        """Whatever has waited until now was not left waiting by this consumer."""
+        self._kept_up_at = time.monotonic()
+
+    def stalled_for(self) -> float:
+        """The seconds for which tasks have waited while none began or ended here. Ask often."""
+        is_building = self.queue == BUILDS and not self.has_room  # which may take an hour
+        if is_building or not self._services.queues.depth(self.queue):
+            self.excuse()
+        return time.monotonic() - self._kept_up_at

@@ -1,0 +1,243 @@
+"""Looking unasked, for lost webhooks and dead workers. When nothing has changed it is free."""
+
+import json
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from mikado.commands import commands_in
+from worker.git import refs
+from worker.github.client import Installation, Json
+from worker.hints import MergeGroup, Repository, Target
+from worker.jobs import queue
+from worker.reconcile import commands, dispatch, listing, schedule
+from worker.reconcile.conversation import is_heard, seconds
+from worker.runtime import expiry
+from worker.services import Access, Services
+from worker.storage.store import DAY
+from worker.wording import markers
+
+MAX_UNSEEN = 30  # pull requests without a refactoring that one sweep checks for the first time
+_OVERLAP = 60
+_REQUESTS = 3  # for each repository
+_RECENT = 600
+_AT_ONCE = 4  # repositories; the rest follow in steps, so that commands get in between
+
+
+class _Comment(NamedTuple):
+    updated: float
+    id: int
+    number: int
+    is_issue: bool
+    commander: str | None  # its author, if it holds commands
+    answers: int | None  # the command, if it is the bot's answer to one
+
+
+class _Pull(NamedTuple):
+    number: int
+    fingerprint: str
+    updated: float
+    clone_url: str
+
+
+def installations(services: Services) -> list[int]:
+    """Those that the bot serves. For the others it does not even mint a token."""
+    return [
+        found["id"]
+        for found in services.app.installations()
+        if not found.get("suspended_at") and services.serves(found["account"].get("login", "?"))
+    ]
+
+
+def repositories(services: Services, installation: Installation) -> list[Repository]:
+    listed = installation.polled(
+        "/installation/repositories?per_page=100",
+        lambda page: [[r["id"], r["full_name"], r.get("archived")] for r in page["repositories"]],
+    )
+    return [
+        Repository(installation.id, repository, name)
+        for repository, name, archived in listed
+        if services.serves(name) and not archived
+    ]
+
+
+def _interval(services: Services) -> float:
+    """An outage leaves locks that nobody could release, so a sweep follows their end too."""
+    settings = services.settings
+    after_outage = min(settings.lease_seconds / 0.9, settings.sweep_seconds)
+    return after_outage if services.store.get("outage") else settings.sweep_seconds
+
+
+def sweep_if_due(services: Services) -> None:
+    store = services.store
+    if services.missed_redis.is_set():
+        store.set("outage", str(time.time()), 2 * services.settings.lease_seconds)
+        store.delete("sweeping")
+        services.missed_redis.clear()
+    if store.add("sweeping", "", _interval(services) * 0.9):
+        for installation in installations(services):
+            services.queues.sweep_installation(installation)
+
+
+def sweep_installation(services: Services, installation: int) -> None:
+    under_way = f"sweep-under-way:{installation}:{services.store.get('outage')}"
+    if services.store.get(under_way) is not None:
+        return
+    listed = repositories(services, services.installation(installation))
+    step = min(0.5, services.settings.sweep_seconds / 2 * _AT_ONCE / max(1, len(listed)))
+    if gap := services.pacing.sweep_gap(services.app.transport.response_seconds) * _REQUESTS:
+        step = max(step, gap * _AT_ONCE)
+        services.store.set(under_way, "", gap * len(listed))
+    for place, repository in enumerate(listed):
+        services.queues.sweep(repository, place // _AT_ONCE * step or None)
+
+
+def sweep_repository(services: Services, repository: Repository) -> None:
+    store = services.store
+    once = f"sweeping:{repository.id}:{store.get('outage')}"
+    if not store.add(once, "", _interval(services) / 2):
+        return  # sweeps have piled up in the queue
+    asked = set()
+
+    def ask(targets: Iterator[Target]) -> None:
+        for target in targets:
+            if target not in asked:
+                asked.add(target)
+                schedule.ask(services, target)
+
+    due = schedule.due(store, repository).items()
+    ask(target for target, waits in due if not (waits and queue.is_waiting(store, target)))
+    with services.access(repository) as access:
+        ask(target for target, _ in _new_commands(services, access))
+        pulls = _open_pulls(access)
+        ask(_changed(services, access, pulls))
+        if pulls:
+            for group in _unchecked_merge_groups(services, access, pulls[0].clone_url):
+                services.queues.send(group)
+        if store.add(f"collected:{repository.id}:{services.name}", "", DAY / 4):
+            access.mirror.collect_garbage()
+        expiry.expire_refs(services, access, {pull.number for pull in pulls})
+
+
+def poll_repository(services: Services, access: Access) -> bool:
+    """Do what the repository's webhooks would have, and say whether there were any.
+
+    Each change is passed on once. What comes of a look that fails is the sweep's business.
+    """
+    store, repository = services.store, access.client.repository
+
+    def is_news(target: Target, change: object) -> bool:
+        return store.add(f"polled:{target.key}:{change}", "", DAY / 24)
+
+    news = {target for target, id_ in _new_commands(services, access) if is_news(target, id_)}
+    pulls = _open_pulls(access)
+    for pull in pulls:
+        target = Target(repository, pull.number)
+        seen = schedule.seen(store, target)
+        # A backlog of pull requests that were never looked at is left to the sweeps' pace.
+        is_due = _has_changed(pull, seen) if seen else time.time() - pull.updated < _RECENT
+        if is_due and is_news(target, f"{pull.fingerprint} {seen and seen.at}"):
+            news.add(target)
+    numbers = [pull.number for pull in pulls]
+    closed = set(json.loads(store.get(f"open:{repository.id}") or "[]")).difference(numbers)
+    news.update(Target(repository, number) for number in closed)
+    for target in news:
+        schedule.ask(services, target)
+    store.set(f"open:{repository.id}", json.dumps(numbers), commands.HORIZON)
+    if pulls:
+        for group in _unchecked_merge_groups(services, access, pulls[0].clone_url):
+            if store.add(f"polled:{repository.id}:{group.head}", "", DAY / 24):
+                services.queues.send(group)
+    return bool(news)
+
+
+def _new_commands(services: Services, access: Access) -> Iterator[tuple[Target, int]]:
+    store, client, repository = services.store, access.client, access.client.repository
+
+    def digest(comment: Json) -> _Comment:
+        body, user = comment["body"] or "", comment["user"] or {}
+        commands = is_heard(comment, services.settings.allowed_bots) and commands_in(body)
+        marker = markers.read(body) if user.get("id") == access.bot_id else None
+        number = int(comment["issue_url"].rpartition("/")[2])
+        return _Comment(
+            updated=seconds(comment["updated_at"]),
+            id=comment["id"],
+            number=number,
+            is_issue=f"/issues/{number}#" in comment["html_url"],
+            commander=user["login"] if commands else None,
+            answers=marker.command if marker and not marker.review else None,
+        )
+
+    # The cursor rests while nothing is written, so the same request is answered "not modified".
+    cursor = float(store.get(f"swept:{repository.id}") or time.time() - commands.HORIZON)
+    since = datetime.fromtimestamp(cursor, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    url = f"{client.root}/issues/comments?since={since}&sort=updated&direction=asc&per_page=100"
+    rows = client.installation.polled(url, lambda page: list(map(digest, page)))
+    comments = [_Comment(*row) for row in rows]
+    # An open pull request is looked at anyway. An issue may owe more than its first answer.
+    answered = {comment.answers for comment in comments if not comment.is_issue}
+    for comment in comments:
+        target = Target(repository, comment.number, comment.is_issue)
+        author = comment.commander
+        if author and comment.id not in answered and not commands.is_muted(store, target, author):
+            seen = schedule.seen(store, target)
+            if seen is None or comment.id > seen.newest_comment:
+                yield target, comment.id
+    newest = max((comment.updated for comment in comments), default=0)
+    has_rested = time.time() - newest > _OVERLAP
+    cursor = max(cursor, newest + 1 if has_rested else newest - _OVERLAP)
+    store.set(f"swept:{repository.id}", str(cursor), commands.HORIZON)
+
+
+def _open_pulls(access: Access) -> list[_Pull]:
+    def digest(pull: Json) -> _Pull:
+        url = pull["base"]["repo"]["clone_url"]
+        return _Pull(pull["number"], listing.fingerprint(pull), seconds(pull["updated_at"]), url)
+
+    url = f"{access.client.root}/pulls?state=open&per_page=100"
+    rows = access.client.installation.polled(url, lambda page: list(map(digest, page)))
+    return [_Pull(*row) for row in rows]
+
+
+def _has_changed(pull: _Pull, seen: schedule.Seen) -> bool:
+    """Times are whole seconds, so a look within the second of a change may have missed another."""
+    return seen.fingerprint != pull.fingerprint or seen.at < pull.updated + 1
+
+
+def _changed(services: Services, access: Access, pulls: list[_Pull]) -> Iterator[Target]:
+    store, repository = services.store, access.client.repository
+    unseen = []
+    for pull in pulls:
+        seen = schedule.seen(store, Target(repository, pull.number))
+        if seen is None:
+            unseen.append(pull)
+        elif _has_changed(pull, seen):
+            yield Target(repository, pull.number)
+    if not unseen:
+        return
+    states = access.mirror.list_refs(unseen[0].clone_url, refs.ALL_STATES)
+    with_state, room = refs.numbers_with_state(states), MAX_UNSEEN
+    for pull in unseen:
+        target = Target(repository, pull.number)
+        if pull.number in with_state:
+            yield target
+        elif time.time() - pull.updated > commands.HORIZON:
+            schedule.note(store, target, schedule.Seen(pull.fingerprint, 0, time.time()))
+        elif room:
+            room -= 1
+            yield target
+
+
+def _unchecked_merge_groups(
+    services: Services, access: Access, clone_url: str
+) -> Iterator[MergeGroup]:
+    client = access.client
+    queued = client.installation.polled(
+        f"{client.root}/git/matching-refs/heads/gh-readonly-queue/",
+        lambda page: [[found["ref"], found["object"]["sha"]] for found in page],
+    )
+    for ref, head in queued:
+        group = MergeGroup(client.repository, clone_url, ref, head, base=ref.rpartition("-")[2])
+        if not dispatch.is_group_checked(services.store, group):
+            yield group

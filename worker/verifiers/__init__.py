@@ -1,0 +1,1 @@
+"""Sources of verdicts on a commit."""
