@@ -15,7 +15,6 @@ T = TypeVar("T")
 SAMPLE = Path(__file__).parent / "samples" / "billing"
 BRANCH = "notify-any-way"
 GOAL = "Customers hear about their invoices without billing knowing how they are reached"
-_CLEAN_UP = "Remove the mail client from billing"
 _PATIENCE_SECONDS = 60
 
 
@@ -55,12 +54,14 @@ class Person:
         self._screen.chapter(
             "A naive attempt",
             "You write the code as if the goal were already possible. "
-            "What the build says is missing becomes the graph, and the code is reverted.",
+            "What the build says is missing becomes the graph, as does the mail client "
+            "that you left unused. The code is reverted.",
         )
         self._push("goal", "Tell customers through a notifier", show=True)
         self._expect("nodes")
         self._say("/mikado approve")
         service, reminders = self._node("'BillingService'"), self._node("'Reminders'")
+        clean_up = self._node("unused mail")
 
         self._screen.chapter("Exploration", "Each new node is attempted in the same way.")
         self._push("service", f"{service}: give BillingService a notifier")
@@ -73,16 +74,6 @@ class Person:
         self._push("notifier", f"{notifier}: add a notifier that sends mail")
         self._expect("green")
         self._say("/mikado approve", "level")
-
-        self._screen.chapter(
-            "What no build can find",
-            "Once both callers have a notifier, their mail client is dead weight. "
-            "No error will ever say so: you add the clean-up, and make it come last.",
-        )
-        self._say(f"/mikado add {_CLEAN_UP}")
-        clean_up = self._node(_CLEAN_UP)
-        links = (f"/mikado link {clean_up} requires {node}" for node in (service, reminders))
-        self._say("\n".join(links))
         self._screen.graph(outline(self._graph()))
         return {"notifier": notifier, "service": service, "reminders": reminders}, clean_up
 

@@ -9,6 +9,7 @@ from mikado.gates import attribution, baseline, drafts, presenting, proposals, p
 from mikado.gates.turn import Refusal, Turn
 from mikado.graph import GOAL, Graph
 from mikado.history import Conflict, Sha
+from mikado.planning import is_planned
 from mikado.state import Attempt, Basis
 
 
@@ -156,7 +157,11 @@ def hold(turn: Turn, attempt: Attempt, name: str, /, **facts: object) -> None:
 
 
 def untried(graph: Graph, tried: Sequence[str]) -> list[str]:
-    """The open childless nodes that nobody has attempted: the goal, in a root-only graph."""
+    """The open childless nodes that nobody has attempted: the goal, in a root-only graph.
+
+    A planned step that waits for another is left out, as an attempt would only find that one.
+    """
     nodes = (graph.nodes[node] for node in graph.order())
-    found = [n.id for n in nodes if not n.done and not n.children and n.id not in tried]
+    unplanned = (n for n in nodes if not (n.requires and is_planned(n.error or "")))
+    found = [n.id for n in unplanned if not n.done and not n.children and n.id not in tried]
     return found if len(graph.nodes) == 1 else [node for node in found if node != GOAL]

@@ -5,12 +5,13 @@ from functools import partial
 
 from mikado.agent import Consultation
 from mikado.builds import BuildResult
-from mikado.diagnostics import Analysis, Cause, Project, analyse
+from mikado.diagnostics import Analysis, Project, analyse
 from mikado.gates import briefings, drafts
 from mikado.gates.presenting import graph_to_edit, show
 from mikado.gates.turn import Turn
 from mikado.graph import GOAL, Graph
 from mikado.history import Sha
+from mikado.planning import Node, Plan, Tree, plan
 from mikado.state import Attempt, Edit
 
 MAX_NODES = 20  # in one proposal; the rest come up again at the next attempt
@@ -19,12 +20,13 @@ MAX_CLEAN_UPS = 3  # that a model may add to it
 
 @dataclass
 class Findings:
-    """Each cause of a red build, sorted by what the graph already says of it."""
+    """The nodes that a red build calls for, sorted by what the graph already says of them."""
 
-    new: dict[str, Cause] = field(default_factory=dict)  # by draft id
-    known: list[tuple[str, Cause]] = field(default_factory=list)
-    circular: list[tuple[str, Cause]] = field(default_factory=list)
-    own: list[Cause] = field(default_factory=list)  # what the attempted node was meant to clear
+    plan: Plan
+    new: dict[str, Node] = field(default_factory=dict)  # by draft id
+    known: list[tuple[str, Node]] = field(default_factory=list)
+    circular: list[tuple[str, Node]] = field(default_factory=list)
+    own: list[Node] = field(default_factory=list)  # what the attempted node was meant to clear
     left_out: int = 0
 
 
@@ -43,43 +45,60 @@ def propose(
     turn: Turn, attempt: Attempt, node: str, analysis: Analysis, result: BuildResult
 ) -> None:
     graph = graph_to_edit(turn, attempt)
-    findings, ids = _sort(graph, node, analysis)
+    findings, ids = _sort(graph, node, _plan(turn, attempt, analysis, result))
     attempt.verdict = "red"
     attempt.errors = [cause.error for cause in analysis.causes[:MAX_NODES]]
-    attempt.edits = [
-        Edit(verb="add", node=draft, other=node, title=cause.title, error=cause.error)
-        for draft, cause in findings.new.items()
-    ]
-    links = [(node, known) for known, _ in findings.known if not graph.depends_on(node, known)]
-    for draft, cause in findings.new.items():
-        links += [(draft, ids[index]) for index in cause.requires if index in ids]
-    if analysis.pattern and findings.new:
-        attempt.pattern, attempt.pattern_why = analysis.pattern.name, analysis.pattern.why
-    note = _take_advice(turn, attempt, node, findings) if findings.new else ""
+    attempt.edits, links = [], []
+    for draft, new in findings.new.items():
+        # What a node's attempt leaves unused can go only after that node.
+        parent = GOAL if new.is_clean_up else node
+        attempt.edits.append(
+            Edit(verb="add", node=draft, other=parent, title=new.title, error=new.error)
+        )
+        if parent == node:
+            links += [(draft, ids[required]) for required in new.requires if required in ids]
+        else:
+            links.append((draft, node))
+    for known, found in findings.known:
+        links += [(known, ids[r]) for r in found.requires if ids.get(r) in findings.new]
+        if not graph.depends_on(node, known):
+            links.append((node, known))
+    if (pattern := findings.plan.pattern) and findings.new:
+        attempt.pattern, attempt.pattern_why = pattern.name, pattern.why
+    note = _take_advice(turn, attempt, node, findings, analysis.diff) if findings.new else ""
     if findings.circular:
         links += _parallel_change(graph, attempt, node, [caller for caller, _ in findings.circular])
     drafts.add_possible(graph, attempt, [Edit(verb="link", node=a, other=b) for a, b in links])
     show(turn, attempt, findings=findings, result=result, model_failure=note)
 
 
-def _sort(graph: Graph, node: str, analysis: Analysis) -> tuple[Findings, dict[int, str]]:
-    findings, ids = Findings(), {}
+def _plan(turn: Turn, attempt: Attempt, analysis: Analysis, result: BuildResult) -> Plan:
+    history, after = turn.history, turn.history.code(attempt.built or attempt.head)
+    read, search = partial(history.text, after), partial(history.search, after)
+    tree = Tree(history.files(after), read, search, history.outlines)
+    return plan(result.reading, analysis, tree)
+
+
+def _sort(graph: Graph, node: str, planned: Plan) -> tuple[Findings, dict[Node, str]]:
+    findings, ids = Findings(planned), {}
     candidates = [n for n in graph.nodes.values() if n.id != GOAL and not n.done]
-    for index, cause in enumerate(analysis.causes):
-        matching = (n for n in candidates if cause.matches(n.title, n.error or ""))
-        # Nodes may share an error. One with the cause's title explains it best, then any other.
-        ranked = sorted((n.title != cause.title, n.id == node, n.line, n.id) for n in matching)
+    for found in planned.nodes:
+        matching = (n for n in candidates if found.matches(n.title, n.error or ""))
+        # Nodes may share an error. One with the same title explains it best, then any other.
+        ranked = sorted((n.title != found.title, n.id == node, n.line, n.id) for n in matching)
         match = ranked[0][-1] if ranked else None
+        if match and found.is_clean_up:
+            continue
         if match == node:
-            findings.own.append(cause)
+            findings.own.append(found)
         elif match and graph.depends_on(match, node):
-            findings.circular.append((match, cause))
+            findings.circular.append((match, found))
         elif match:
-            findings.known.append((match, cause))
-            ids[index] = match
+            findings.known.append((match, found))
+            ids[found] = match
         elif len(findings.new) < MAX_NODES:
-            ids[index] = drafts.draft_id(len(findings.new) + 1)
-            findings.new[ids[index]] = cause
+            ids[found] = drafts.draft_id(len(findings.new) + 1)
+            findings.new[ids[found]] = found
         else:
             findings.left_out += 1
     return findings, ids
@@ -104,14 +123,12 @@ def _parallel_change(
     return [(draft, caller) for caller in callers]
 
 
-def _take_advice(turn: Turn, attempt: Attempt, node: str, findings: Findings) -> str:
+def _take_advice(turn: Turn, attempt: Attempt, node: str, findings: Findings, diff: str) -> str:
     """Let the model word the proposal. Each node keeps the real error that justifies it."""
     if not turn.snapshot.staff.model:
         return ""
-    history = turn.history
-    diff = history.diff(history.code(attempt.before or turn.baseline.commit), attempt.code)
     briefing = replace(briefings.briefing(turn, node), attempt=diff, errors=tuple(attempt.errors))
-    causes = tuple((cause.title, cause.error) for cause in findings.new.values())
+    causes = tuple((new.title, new.error) for new in findings.new.values())
     advice = briefings.consult(turn, Consultation("nodes", briefing, causes))
     if len(advice.titles) == len(attempt.edits):
         for change, title in zip(attempt.edits, advice.titles, strict=True):

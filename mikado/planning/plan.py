@@ -68,7 +68,7 @@ def plan(reading: Reading, analysis: Analysis, tree: Tree) -> Plan:
         return _as_grouped(analysis)
     tidying = clean_ups(fields, changes, survey)
     for node in tidying:
-        node.require(reversed(nodes))
+        node.require(nodes)
     deeds = [f"imported `{a.library}`" for a in additions.all if a.library and a.node in nodes]
     summary = wording.summary(broken, tree, deeds)
     return Plan(nodes + tidying, summary, _pattern(chains, analysis), survey.unread)
