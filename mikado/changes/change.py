@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from mikado.syntax import Declaration, Language
@@ -30,6 +31,7 @@ class Kind(Enum):
     REFORMED = auto()  # such as a property that is now a method
     RECEIVER = auto()
     RETYPED = auto()
+    MADE_OPTIONAL = auto()
     FROZEN = auto()
     BASE_REMOVED = auto()
 
@@ -66,6 +68,7 @@ TYPES = {
     Kind.REFORMED,
     Kind.RECEIVER,
     Kind.RETYPED,
+    Kind.MADE_OPTIONAL,
     Kind.FROZEN,
     Kind.BASE_REMOVED,
     Kind.VARIANT_ADDED,
@@ -75,7 +78,7 @@ TYPES = {
 
 class Difference(NamedTuple):
     kind: Kind
-    detail: str = ""  # in words that fit a title: the new place, the parameters, the new type
+    detail: str = ""  # the new place, parameters or type, if they fit a title
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +89,7 @@ class Change:
     new: Declaration
     differences: tuple[Difference, ...]  # the first decides the plan
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return self.differences[0].kind
 
@@ -94,7 +97,7 @@ class Change:
     def detail(self) -> str:
         return self.differences[0].detail
 
-    @property
+    @cached_property
     def kinds(self) -> set[Kind]:
         return {difference.kind for difference in self.differences}
 

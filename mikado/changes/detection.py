@@ -22,7 +22,7 @@ def detect(edits: Sequence[Edit], files: Collection[str]) -> list[Change]:
     changes = list(module_moves(moved, files))
     for old, new in pairing.pairs:
         if found := tuple(_differences(old, new, pairing, files)):
-            changes.append(change := _with_accessor(Change(old, new, found), pairing))
+            changes.append(change := _with_successor(Change(old, new, found), pairing))
             if change.kind is Kind.RENAMED and is_unexported(change):
                 changes.append(Change(old, new, (Difference(Kind.HIDDEN),)))
     for edit in edits:
@@ -32,9 +32,13 @@ def detect(edits: Sequence[Edit], files: Collection[str]) -> list[Change]:
     lost = {(each.path, each.name) for each in pairing.removed}
     for old in pairing.removed:
         if (old.path, old.owner) not in lost:
-            changes.append(_with_accessor(lone(Kind.REMOVED, old), pairing))
+            changes.append(_with_successor(lone(Kind.REMOVED, old), pairing))
     gained = {(each.path, each.name) for each in pairing.added}
-    changes += (_addition(new) for new in pairing.added if (new.path, new.owner) not in gained)
+    constructed = {new.owner for _, new in pairing.pairs if new.form is Form.CONSTRUCTOR}
+    for new in pairing.added:
+        is_an_overload = new.form is Form.CONSTRUCTOR and new.owner in constructed
+        if (new.path, new.owner) not in gained and not is_an_overload:
+            changes.append(_addition(new))
     return changes + list(_removed_implementations(edits))
 
 
@@ -65,21 +69,26 @@ def _differences(
         yield Difference(Kind.BODY)
 
 
-def _with_accessor(change: Change, pairing: Pairing) -> Change:
-    """A field that goes out of sight behind a new getter has in effect been renamed to it."""
+def _with_successor(change: Change, pairing: Pairing) -> Change:
+    """What goes out of sight behind a new getter or factory has in effect been renamed to it."""
     old = change.old
-    is_hidden = change.kind in (Kind.HIDDEN, Kind.REMOVED) or is_unexported(change)
-    if is_hidden and old.form is Form.VALUE:
-        getter = re.compile(rf"(?:get|is)?_?{re.escape(old.name)}", re.IGNORECASE)
+    if change.kind in (Kind.HIDDEN, Kind.REMOVED) or is_unexported(change):
         for new in pairing.added:
-            if new.owner == old.owner and new.is_callable and getter.fullmatch(new.name):
+            if new.owner == old.owner and new.form is Form.FUNCTION and _stands_for(new, old):
                 return Change(old, new, (Difference(Kind.RENAMED, f"{new.name}()"),))
     return change
 
 
+def _stands_for(function: Declaration, old: Declaration) -> bool:
+    if old.form is Form.CONSTRUCTOR:
+        return Trait.STATIC in function.traits and old.owner in function.type
+    name = re.sub(r"^(?:get|is)", "", function.name.lower()).replace("_", "")
+    return old.form is Form.VALUE and name == old.name.lower().replace("_", "")
+
+
 def _addition(new: Declaration) -> Change:
     if new.form is Form.VARIANT:
-        return lone(Kind.VARIANT_ADDED, new)
+        return lone(Kind.VARIANT_ADDED, new, new.name)
     is_go_field = new.language is Language.GO and new.owner and new.form is Form.VALUE
     if Trait.REQUIRED in new.traits or is_go_field:
         return lone(Kind.FIELD_ADDED, new, new.name)

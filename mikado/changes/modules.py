@@ -2,7 +2,9 @@
 
 import posixpath
 import re
+import sys
 from collections.abc import Collection
+from functools import lru_cache
 
 from mikado.syntax import Import, Language, language_of
 
@@ -12,6 +14,7 @@ _SUFFIX = re.compile(r"(?:\.d)?\.(?:pyi?|[cm]?[jt]sx?|rs)$")
 _SOURCE_ROOT = re.compile(r"^(?:.*/)?(?:src/(?:\w+/java/)?|java/)|^(?:lib|tests?)/(?=.*\.java$)")
 
 
+@lru_cache(maxsize=4096)
 def module_of(path: str) -> str:
     """What files that share a namespace have in common: a folder, or the file without suffix."""
     if language_of(path) in _BY_FOLDER:
@@ -53,6 +56,7 @@ def _is_package(folders: list[str], files: Collection[str]) -> bool:
     return "/".join([*folders, "__init__.py"]) in files
 
 
+@lru_cache(maxsize=4096)
 def target(module: str, importer: str) -> str:
     """An imported module as a path without suffix. Only its end is known, unless it is relative."""
     folder = posixpath.dirname(importer)
@@ -90,10 +94,12 @@ def is_from(module: str, importer: str, path: str) -> bool:
             return wanted.endswith(actual) or (actual == "/" and _may_be_go_root(module))
         case Language.RUST:  # it may start with the crate's name
             inner = "/".join(module.split("::")[1:])
-            is_std = module.startswith(("std:", "core:"))
+            is_rooted = module.partition(":")[0] in ("std", "core", "crate", "self", "super")
             return actual.endswith(wanted) or (
-                not is_std and actual.endswith(f"/src/{inner}".rstrip("/"))
+                not is_rooted and actual.endswith(f"/src/{inner}".rstrip("/"))
             )
+        case Language.PYTHON if module.partition(".")[0] in sys.stdlib_module_names:
+            return False
     return actual.endswith(wanted)
 
 

@@ -9,6 +9,7 @@ from mikado.changes.modules import module_of
 from mikado.syntax import Declaration, Form
 
 _TOKEN = re.compile(r"[\w$]+|\S")
+_NEAR = 2  # lines
 _MOST_COMPARED = 2500  # pairs of one round that share a key
 _RENAMED, _MOVED, _MOVED_AND_RENAMED = 0.6, 0.3, 0.8  # the likeness that each needs
 
@@ -42,7 +43,7 @@ class Pairing:
             (lambda d, module, owner: (module, owner, _name(d)), 0),
             (lambda d, module, owner: (owner, _name(d)), 0),
             (lambda d, module, owner: (module, owner, d.is_callable), _RENAMED),
-            (lambda d, module, owner: (d.name, d.is_callable), _MOVED),
+            (lambda d, module, owner: (d.name.strip("_").lower(), d.is_callable), _MOVED),
             (lambda d, module, owner: (d.form, len(d.text) > 80 or d), _MOVED_AND_RENAMED),
         ]
         for key, least in rounds:
@@ -86,13 +87,13 @@ def likeness(old: Declaration, new: Declaration) -> float:
         return 0
     ours, theirs = _tokens(old.text, old.name), _tokens(new.text, new.name)
     shared = 2 * (ours & theirs).total() / (ours.total() + theirs.total() or 1)
-    if old.path == new.path and old.first == new.first and old.form is new.form:
-        return (1 + shared) / 2.2 + 0.09  # what takes another's place is likely its successor
+    if old.path == new.path and abs(old.first - new.first) <= _NEAR and old.form is new.form:
+        return (1 + 2 * shared) / 3  # what takes another's place is likely its successor
     return shared
 
 
 @lru_cache(maxsize=512)
 def _tokens(text: str, name: str) -> Counter[str]:
     """Words weigh more than punctuation, which all code shares."""
-    tokens = Counter(token.replace(name, "_") for token in _TOKEN.findall(text))
+    tokens = Counter("_" if token == name else token for token in _TOKEN.findall(text))
     return Counter({token: n * (3 if len(token) > 1 else 1) for token, n in tokens.items()})

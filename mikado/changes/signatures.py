@@ -54,7 +54,7 @@ def _calling(old: Declaration, new: Declaration) -> Iterator[Difference]:
     if raised and (not result or _only_drops_absence(old, new)):
         yield Difference(Kind.RAISES, raised)
     elif result:
-        yield Difference(Kind.RESULT, result)
+        yield Difference(Kind.RESULT, _described(result))
 
 
 def _result(old: Declaration, new: Declaration, annotation: str) -> str:
@@ -65,11 +65,11 @@ def _result(old: Declaration, new: Declaration, annotation: str) -> str:
     if is_typed or (old.type and new.type):
         if _same(old.type, annotation):
             return ""
-        return _described(annotation or "nothing", "its new result")
+        return annotation or "nothing"
     if Trait.GENERATOR in old.traits - new.traits:
         return annotation or "a list"
     shapes = new.returns - old.returns
-    return _described(annotation or " or ".join(sorted(shapes)), "its new result") if shapes else ""
+    return annotation or " or ".join(sorted(shapes)) if shapes else ""
 
 
 def _only_drops_absence(old: Declaration, new: Declaration) -> bool:
@@ -133,11 +133,15 @@ def _shifts(parameter: Parameter, function: Declaration, last_kept: int) -> bool
 def _data(old: Declaration, new: Declaration) -> Iterator[Difference]:
     if old.is_type and old.form is not new.form:
         shape = {Form.CLASS: "a distinct type", Form.INTERFACE: "an interface"}.get(new.form)
-        yield Difference(Kind.RETYPED, shape or _described(new.type, "an alias"))
+        yield Difference(Kind.RETYPED, shape or _described(new.type))
     elif old.generics != new.generics:
         yield Difference(Kind.RETYPED, "a generic type" if new.generics else "a plain type")
+    elif _is_made_optional(old, new):
+        yield Difference(Kind.MADE_OPTIONAL)
+    elif cases := _new_cases(old, new):
+        yield Difference(Kind.VARIANT_ADDED, cases)
     elif not _same(old.type, new.type) and (new.type or new.form is not Form.VALUE):
-        yield Difference(Kind.RETYPED, _described(new.type, "its new type"))
+        yield Difference(Kind.RETYPED, _described(new.type))
     elif old.form is Form.ALIAS and ("=" in old.text) != ("=" in new.text):
         yield Difference(Kind.RETYPED, "a distinct type")
     if Trait.IMMUTABLE in new.traits - old.traits:
@@ -146,13 +150,30 @@ def _data(old: Declaration, new: Declaration) -> Iterator[Difference]:
         yield Difference(Kind.BASE_REMOVED, listed(lost))
 
 
+def _is_made_optional(old: Declaration, new: Declaration) -> bool:
+    if old.language is Language.TYPESCRIPT and _same(old.type, new.type):
+        return Trait.REQUIRED in old.traits - new.traits
+    gained = _cases(new.type) - _cases(old.type)
+    return _cases(old.type) < _cases(new.type) and gained <= {"None", "null", "undefined"}
+
+
+def _new_cases(old: Declaration, new: Declaration) -> str:
+    before, after = _cases(old.type), _cases(new.type)
+    is_wider = old.form is Form.ALIAS and before < after
+    return _described(listed(sorted(after - before))) if is_wider else ""
+
+
+def _cases(union: str) -> set[str]:
+    return {case.strip() for case in union.split("|")} - {""}
+
+
 def _same(one: str, other: str) -> bool:
     return re.sub(r"[\s,;'\"]", "", one) == re.sub(r"[\s,;'\"]", "", other)
 
 
-def _described(written: str, otherwise: str) -> str:
+def _described(written: str) -> str:
     written = written.strip("'\"") if written[1:-1].isidentifier() else written
-    return written if 0 < len(written) <= _LONGEST_TYPE else otherwise
+    return written if 0 < len(written) <= _LONGEST_TYPE else ""
 
 
 def _named(parameters: Iterable[Parameter]) -> str:

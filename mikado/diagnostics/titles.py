@@ -110,8 +110,8 @@ def _other(group: Group) -> str:
         case Kind.UNUSED:
             return f"Remove the unused {names or 'code'} {where}"
         case Kind.ASSERTION:
-            tests = listed(group.files) if 0 < len(group.files) <= 2 else "the failing tests"
-            return f"Reconcile {tests} with the new behaviour"
+            tests = [test for error in group.errors for test in error.diagnostic.tests]
+            return f"Keep {named_tests(tests or group.files, 2)} passing"
         case Kind.LINT if len({error.diagnostic.message for error in group.direct}) > 1:
             return f"Fix the {names} errors {where}"
     message = re.sub(r"^(?:\w+\.)+(?=[A-Z])", "", group.errors[0].diagnostic.message)
@@ -138,3 +138,15 @@ def listed(names: Iterable[str], most: int = 3) -> str:
         shown = max(1, most - 1)
         distinct[shown:] = [f"{len(distinct) - shown} more"]
     return " and ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+
+
+def named_tests(tests: Iterable[str], most: int) -> str:
+    return listed(map(_test_name, tests), most) or "the tests"
+
+
+def _test_name(test: str) -> str:
+    """`test_tax` for `tests/test_a.py::Tax::test_tax[0]` or `test_tax (tests.test_a.Tax)`."""
+    name = re.split(r"::| [>›] ", re.sub(r"\[.*\]$|(?<=\w) ?\([\w.]*\)$", "", test))[-1].strip()
+    if " " in name:
+        return f"“{shorten(name, 50)}”"
+    return name.partition("/")[0] if name.startswith("Test") else name

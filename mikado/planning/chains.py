@@ -25,7 +25,7 @@ from mikado.planning.node import (
 from mikado.planning.survey import Survey
 from mikado.syntax import Language
 
-_MOST_IMPLEMENTERS = 8  # with a node each
+_MOST_IMPLEMENTERS = 12  # with a node each
 _TESTS_APART = (Kind.PARAMETER_ADDED, Kind.FIELD_ADDED)
 
 
@@ -129,10 +129,12 @@ class Planner:
             yield node
 
     def _is_at_a_user(self, error: Error) -> bool:
-        """A traceback may end inside what was changed."""
-        at = error.file, error.diagnostic.line
-        is_held = any(change.new.holds(*at) for change in self._impact.changes)
-        return bool(error.file) and not (is_held and self._impact.uses)
+        """A test may fail far from the code that has to change."""
+        if not is_test_failure(error) or not self._impact.uses:
+            return bool(error.file)
+        changes, line = self._impact.changes, error.diagnostic.line
+        is_mentioned = any(self._survey.mentions(error.file, c.old.used_as) for c in changes)
+        return is_mentioned and not any(change.new.holds(error.file, line) for change in changes)
 
     def _migrate_title(self, places: Sequence[Place]) -> str:
         old = self._change.old
@@ -172,17 +174,17 @@ class Planner:
 
     def _behaviour(self) -> Node:
         errors = self._impact.errors
-        tests = [wording.test_name(test) for error in errors for test in error.diagnostic.tests]
+        tests = [test for error in errors for test in error.diagnostic.tests]
         around = (self._survey.around(error.file, error.diagnostic.line) for error in errors)
         names = tests or [each.name for each in around if each] or [e.file for e in errors]
-        title = self._title(self._recipe.migrate, tests=listed(names, 2) or "the tests")
+        title = wording.title(self._recipe.migrate, self._impact, self._survey.tree, names)
         places = [self._survey.place(e.file, e.diagnostic.line) for e in errors if e.file]
         node = with_evidence(title, self._mark(MIGRATE, "its tests"), errors, places)
         node.cause = self._cause_of(errors)
         return node
 
     def _title(self, template: str, **given: str) -> str:
-        return wording.title(template, self._impact, self._survey.tree, **given)
+        return wording.title(template, self._impact, self._survey.tree, (), **given)
 
     def _mark(self, role: str, part: str = "") -> Mark:
         change = self._change

@@ -56,7 +56,7 @@ def _is_read_elsewhere(field: Declaration, survey: Survey) -> bool:
         return False
     return survey.unread > 0 or any(
         certainty > Certainty.NONE and not found.is_key
-        for outline in survey.in_language_of(field)
+        for outline in survey.mentioning(field.name, field.language)
         if outline.path != field.path
         for found, certainty in resolution.references(field, outline, survey)
     )

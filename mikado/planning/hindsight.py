@@ -11,6 +11,11 @@ from mikado.planning.blame import is_test_failure
 from mikado.planning.survey import Survey
 from mikado.syntax import Declaration, Import
 
+_MISSHAPEN = re.compile(
+    r"to unpack|^(?:Key|Index)Error|is not (?:iterable|a function)|Cannot read prop"
+)
+_SCALARS = {"nothing", "a boolean", "a string", "an int", "a float", "a list"}
+
 
 def as_it_turned_out(change: Change, errors: Sequence[Error], survey: Survey) -> Change:
     found = _difference(change, errors, survey)
@@ -27,6 +32,9 @@ def _difference(change: Change, errors: Sequence[Error], survey: Survey) -> Diff
             raised = new.raises - old.raises
             if not any(name in error.diagnostic.message for name in raised for error in errors):
                 return Difference(Kind.BODY)
+        case Kind.RESULT if faults == {Fault.ASSERTION} and old.type == new.type:
+            is_one_more_return = old.returns < new.returns and new.returns - old.returns <= _SCALARS
+            return Difference(Kind.BODY) if is_one_more_return else None
         case Kind.IMPORT_REMOVED:
             return _replaced_library(old.path, survey)
         case Kind.BODY if any(_misuses(error, new) for error in errors):
@@ -37,16 +45,16 @@ def _difference(change: Change, errors: Sequence[Error], survey: Survey) -> Diff
 def _misuses(error: Error, changed: Declaration) -> bool:
     is_about_types = error.fault.kind in (Fault.TYPE, Fault.MEMBER) or not is_test_failure(error)
     is_outside = not changed.holds(error.file, error.diagnostic.line)
-    return is_outside and (is_about_types or "to unpack" in error.diagnostic.message)
+    return is_outside and (is_about_types or bool(_MISSHAPEN.search(error.diagnostic.message)))
 
 
 def _new_type(change: Change, errors: Sequence[Error]) -> Difference | None:
     if not change.new.is_callable:
         built = re.search(r"= (?:new |&)?([A-Z]\w+)[({]", change.new.text)
-        return Difference(Kind.RETYPED, built[1] if built else "its new type")
+        return Difference(Kind.RETYPED, built[1] if built else "")
     before, after = (re.findall(r"\breturn\b.*", each.text) for each in (change.old, change.new))
     if before != after or not all(map(is_test_failure, errors)):
-        return Difference(Kind.RESULT, "its new result")
+        return Difference(Kind.RESULT, " or ".join(sorted(change.new.returns - change.old.returns)))
     return None
 
 

@@ -50,7 +50,7 @@ def impacts(
         if own or _breaks_unseen(change, found, survey, may_hide_types=may_hide_types):
             places = [use.place for use in found if _is_credible(use, checked)]
             broken.append(Impact([change], own, places, implementers.overriding(change, survey)))
-    return list(_merged(_without_contents(broken)))
+    return list(_merged(_without_contents(broken), survey))
 
 
 def _breaks_unseen(
@@ -90,10 +90,11 @@ def _without_contents(broken: list[Impact]) -> list[Impact]:
     return broken
 
 
-def _merged(broken: list[Impact]) -> Iterator[Impact]:
+def _merged(broken: list[Impact], survey: Survey) -> Iterator[Impact]:
     alike: dict[Hashable, list[Impact]] = {}
     for each in broken:
-        alike.setdefault(_key(each.change), []).append(each)
+        leaders = (o.change for o in broken if _overrides(each.change, o.change, survey))
+        alike.setdefault(_key(next(leaders, each.change)), []).append(each)
     for group in alike.values():
         for part in _parts(group):
             part.sort(key=lambda each: Trait.ABSTRACT not in each.change.old.traits)
@@ -105,6 +106,14 @@ def _merged(broken: list[Impact]) -> Iterator[Impact]:
             )
 
 
+def _overrides(change: Change, other: Change, survey: Survey) -> bool:
+    ours, theirs = change.old, other.old
+    if (change.kind, ours.name) != (other.kind, theirs.name) or ours.form is not Form.FUNCTION:
+        return False
+    is_abstract = Trait.ABSTRACT in theirs.traits
+    return bool(ours.owner) and (is_abstract or theirs.owner in survey.ancestors(ours.owner))
+
+
 def _key(change: Change) -> Hashable:
     """Changes with the same key are one piece of work."""
     old, kind = change.old, change.kind
@@ -113,12 +122,12 @@ def _key(change: Change) -> Hashable:
     if kind is Kind.RENAMED:
         return kind, old.name, change.detail
     if kind in (Kind.MEMBER_REQUIRED, Kind.FIELD_ADDED, Kind.VARIANT_ADDED):
-        return kind, old.owner
+        return kind, old.owner or old.name
     if kind in (Kind.REMOVED, Kind.HIDDEN, Kind.BODY):
         return kind, old.path
     if kind in (Kind.IMPORT_REMOVED, Kind.LIBRARY_REPLACED):
         return kind, change.detail
-    return change.differences, old.name if Trait.ABSTRACT in old.traits else module_of(old.path)
+    return change.differences, module_of(old.path)
 
 
 def _parts(group: list[Impact]) -> list[list[Impact]]:

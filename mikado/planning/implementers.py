@@ -8,6 +8,7 @@ from mikado.changes import Change, Kind
 from mikado.changes.modules import module_of
 from mikado.diagnostics.evidence import Error
 from mikado.diagnostics.phrases import Kind as Fault
+from mikado.planning.blame import is_test_failure
 from mikado.planning.node import Place
 from mikado.planning.survey import Survey
 from mikado.syntax import Declaration, Form, Language, Trait
@@ -47,6 +48,8 @@ def lacking(
     }
     for error in errors:
         name = accused(error, survey)
+        if not name and found and is_test_failure(error):  # it ran into one of these
+            name = next(iter(found))
         name = min(survey.ancestors(name) & set(found), default=name)
         declared = next((each for each in survey.named(name) if each.is_type), None)
         at = (declared.path, declared.first) if declared else (error.file, error.diagnostic.line)
@@ -125,6 +128,8 @@ def _is_abstract(candidate: Declaration, new: set[str], survey: Survey) -> bool:
 def accused(error: Error, survey: Survey) -> str:
     if named := _ACCUSED.search(error.diagnostic.message):
         return named[named.lastindex or 0]
+    if error.fault.kind is Fault.MEMBER and error.fault.owner[:1].isupper():
+        return error.fault.owner
     around = survey.around(error.file, error.diagnostic.line)
     is_its_header = around and (around.is_type or around.form is Form.IMPLEMENTATION)
     return (

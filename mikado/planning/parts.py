@@ -1,13 +1,15 @@
 """Dividing many places into parts that are each one reviewable commit."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
 from mikado.planning.node import Place
 
-MOST_FILES = 12  # in one node, before it is divided
+MOST_FILES = 16  # in one node, before it is divided
 MOST_PARTS = 5
+_FEWEST_FILES = 3
 _CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _MOST_RULES = 2000
 
@@ -48,22 +50,21 @@ def _by_area(places: Sequence[Place], read: Callable[[str], str | None]) -> Part
         *({path: f"in {_folder(path, n)}" for path in files} for n in range(1, deepest + 1)),
     ]
     for area in divisions:
-        if 1 < len(names := sorted(set(area.values()))) <= MOST_PARTS:
-            return {name: [place for place in places if area[place.path] == name] for name in names}
-    return _by_runs_of_folders(places)
-
-
-def _by_runs_of_folders(places: Sequence[Place]) -> Parts:
-    folders = sorted({posixpath.dirname(place.path) for place in places})
-    if len(folders) <= MOST_PARTS:
+        sizes = Counter(area.values())
+        large = [name for name, size in sizes.most_common(MOST_PARTS) if size >= _FEWEST_FILES]
+        if len(sizes) > 1 and large:
+            break
+    else:
         return {}
-    count = min(MOST_PARTS, -(-len({place.path for place in places}) // MOST_FILES))
-    size = -(-len(folders) // count)
-    parts = {}
-    for run in (folders[start : start + size] for start in range(0, len(folders), size)):
-        ends = " to ".join(dict.fromkeys(folder or "the root" for folder in (run[0], run[-1])))
-        parts[f"in {ends}"] = [place for place in places if posixpath.dirname(place.path) in run]
-    return parts
+    if len(sizes) == len(large) + 1 <= MOST_PARTS:
+        large = list(sizes)
+    elif len(sizes) > len(large):
+        large = large[: MOST_PARTS - 1]
+    divided: Parts = {name: [] for name in sorted(large)}
+    for place in places:
+        name = area[place.path] if area[place.path] in large else "in the remaining code"
+        divided.setdefault(name, []).append(place)
+    return divided
 
 
 def _folder(path: str, depth: int) -> str:

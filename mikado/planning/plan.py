@@ -1,5 +1,6 @@
 """The whole proposal: what the attempt changed, what that breaks, and the order of the repairs."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,6 +42,14 @@ class Plan:
 
 def plan(reading: Reading, analysis: Analysis, tree: Tree) -> Plan:
     """Where the syntax trees explain nothing, the nodes are the causes of `analysis`."""
+    try:
+        return _by_changes(reading, analysis, tree)
+    except (LookupError, RecursionError, ValueError):  # no code, however odd, may cost its gate
+        logging.getLogger(__name__).exception("could not plan by the attempt's changes")
+        return _as_grouped(analysis)
+
+
+def _by_changes(reading: Reading, analysis: Analysis, tree: Tree) -> Plan:
     is_explicable = reading.diagnostics and not analysis.syntax_errors
     edits = read_edits(analysis.diff, tree.read, tree.parse) if is_explicable else []
     changes = detect(edits, tree.files)

@@ -37,10 +37,10 @@ _RECIPES = {
     Kind.LIBRARY_REPLACED: Recipe("replaced {detail}", "", "Replace {detail} {where}"),
     Kind.PARAMETER_ADDED: Recipe("added {detail} to the parameters of {old}", "Let {old} accept an optional {detail}", "Pass {detail} to {old} {where}", "accepts {detail}"),
     Kind.PARAMETER_REMOVED: Recipe("removed {detail} from the parameters of {old}", "Make {detail} optional in {old}", "Stop passing {detail} to {old} {where}", "works without {detail}"),
-    Kind.PARAMETERS_REPLACED: Recipe("made {old} take {detail}", "Let {old} also accept {detail}", "Pass {detail} to {old} {where}", "accepts {detail}"),
-    Kind.PARAMETER_RENAMED: Recipe("made {old} take {detail}", "Let {old} also accept {detail}", "Pass {detail} to {old} {where}", "accepts {detail}"),
-    Kind.PARAMETER_RETYPED: Recipe("made {old} take {detail}", "Let {old} also accept {detail}", "Pass {detail} to {old} {where}", "accepts {detail}"),
-    Kind.PARAMETERS_REORDERED: Recipe("reordered the parameters of {old}", _VARIANT, "Pass the arguments of {old} in the order {detail} {where}", "takes its parameters in the order {detail}"),
+    Kind.PARAMETERS_REPLACED: Recipe("made {old} take {detail}", "Let {old} also accept {detail}", "Call {old} with {detail} {where}", "accepts {detail}"),
+    Kind.PARAMETER_RENAMED: Recipe("made {old} take {detail}", "Let {old} also accept {detail}", "Call {old} with {detail} {where}", "accepts {detail}"),
+    Kind.PARAMETER_RETYPED: Recipe("made {old} take {detail}", "Let {old} also accept {detail}", "Call {old} with {detail} {where}", "accepts {detail}"),
+    Kind.PARAMETERS_REORDERED: Recipe("reordered the parameters of {old}", _VARIANT, "Call {old} with its arguments in the order {detail} {where}", "takes its parameters in the order {detail}"),
     Kind.DEFAULT_REMOVED: Recipe("made {old} require {detail}", "", "Pass {detail} to {old} {where}", "requires {detail}"),
     Kind.KEYWORD_ONLY: Recipe("made {detail} keyword-only in {old}", "", "Pass {detail} to {old} by keyword {where}", "takes {detail} by keyword"),
     Kind.MADE_ASYNC: Recipe("made {old} async", "Add an async variant of {old} beside the old one", "Await the async variant of {old} {where}", "is async"),
@@ -49,12 +49,17 @@ _RECIPES = {
     Kind.REFORMED: Recipe("made {old} {detail}", "Add {old} as {detail}, beside its old form", "Use {old} as {detail} {where}", "is {detail}"),
     Kind.RECEIVER: Recipe("made {old} take {detail}", _VARIANT, "Switch {who} to the variant of {old} that {clause}", "takes {detail}"),
     Kind.RETYPED: Recipe("changed {old} to {detail}", "Add a variant of {old} as {detail}, beside the old one", "Use {old} as {detail} {where}"),
+    Kind.MADE_OPTIONAL: Recipe("made {old} optional", "", "Handle a missing {old} {where}"),
     Kind.FROZEN: Recipe("made {old} immutable", "", "Stop mutating {old} {where}"),
     Kind.BASE_REMOVED: Recipe("took {detail} from {old}", "", "Stop relying on {detail} for {old} {where}"),
     Kind.MEMBER_REQUIRED: Recipe("added {name} to {home}", "", "Implement {name} {where}"),
     Kind.FIELD_ADDED: Recipe("added {name} to {home}", "Let {home} accept an optional {name}", "Pass {name} to {home} {where}"),
     Kind.VARIANT_ADDED: Recipe("added {name} to {home}", "", "Handle the new {new} {where}"),
     Kind.BODY: Recipe("changed what {old} does", "", "Keep {tests} passing after the change to {old}"),
+}
+_UNDESCRIBED = {  # where the new type is unknown, or too long for a title
+    Kind.RESULT: Recipe("changed the result of {old}", "Add a variant of {old} with the new result", "Switch {who} to the variant of {old} with the new result", "has the new result"),
+    Kind.RETYPED: Recipe("changed the type of {old}", "Add the new form of {old} beside the old one", "Switch {who} to the new form of {old}"),
 }
 # fmt: on
 
@@ -72,6 +77,12 @@ def recipe(change: Change) -> Recipe:
     usual, old = _RECIPES[change.kind], change.old
     if change.kind is Kind.MOVED:
         return _move(change, usual)
+    if change.kind in _UNDESCRIBED and not change.detail:
+        return _UNDESCRIBED[change.kind]
+    if change.kind is Kind.VARIANT_ADDED and not old.owner:
+        return Recipe("added {detail} to {old}", "", "Handle {detail} as a {old} {where}")
+    if change.kind is Kind.BODY and not old.is_callable:
+        return usual._replace(did="changed {old}")
     if change.kind is Kind.REMOVED and change.detail:
         return Recipe("deleted {detail}", "", "Stop using {old} from {detail} {where}")
     if change.kind is Kind.RECEIVER and old.language is Language.GO:
@@ -92,8 +103,11 @@ def recipe(change: Change) -> Recipe:
 
 
 def clauses(change: Change) -> list[str]:
-    found = ((_RECIPES.get(kind), detail) for kind, detail in change.differences)
-    return [each.clause.format(detail=detail) for each, detail in found if each and each.clause]
+    found = (
+        ((not detail and _UNDESCRIBED.get(kind)) or _RECIPES[kind], detail)
+        for kind, detail in change.differences
+    )
+    return [each.clause.format(detail=detail) for each, detail in found if each.clause]
 
 
 def _move(change: Change, usual: Recipe) -> Recipe:

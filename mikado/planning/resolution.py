@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from io import StringIO
+from pathlib import PosixPath
 
 from mikado.changes.modules import imported_module, is_by_folder, is_from, module_of, short_name
 from mikado.planning.survey import Survey
 from mikado.syntax import Declaration, Form, Import, Language, Outline, Reference, Trait
 
 _SELF = {"self", "this", "cls", "Self", "super"}
+_EVERYDAY = {name for kind in (str, list, dict, set, PosixPath, StringIO) for name in dir(kind)}
 _COMPOUND = re.compile(r"[a-z0-9](?:_[a-z]|[A-Z])")
 
 
@@ -30,12 +33,13 @@ def references(
     imported = [each for each in outline.imports if name in (each.name, each.alias)]
     is_visible = _is_in_scope(target, outline, directly) and not imported
     is_visible |= any(_provides(each, outline, target, directly) for each in imported)
-    for found in outline.references:
-        if found.name == name and not found.is_key:
+    is_visible = is_visible and not _has_its_own(outline, target)
+    for found in survey.mentions(outline.path, name):
+        if not found.is_key:
             if found.receiver:
                 is_meant = _is_its_module(found.receiver, outline, target, directly)
             else:
-                is_meant = is_visible and not _has_its_own(outline, target)
+                is_meant = is_visible
             yield found, Certainty.SURE if is_meant else Certainty.NONE
 
 
@@ -94,7 +98,7 @@ class _Members:
 
     def __init__(self, target: Declaration, outline: Outline, survey: Survey) -> None:
         self._target, self._outline, self._survey = target, outline, survey
-        self._found = [each for each in outline.references if each.name == target.name]
+        self._found = survey.mentions(outline.path, target.name)
         self._family = {target.owner, *(survey.descendants(target.owner) if self._found else ())}
         self._receivers: dict[str, Certainty] = {}
 
@@ -107,7 +111,7 @@ class _Members:
         if found.is_key:
             return Certainty.SURE if receiver in self._family else Certainty.NONE
         if receiver in _SELF or (not receiver and target.language is Language.JAVA):
-            around = self._outline.around(found.line)
+            around = self._survey.around(self._outline.path, found.line)
             is_within = around is not None and (around.owner or around.name) in self._family
             is_imported = not receiver and any(
                 each.module.endswith(f".{target.owner}") for each in self._outline.imports
@@ -142,5 +146,6 @@ class _Members:
         is_unique = all(each.owner in kin for each in self._survey.named(target.name) if each.owner)
         if is_named_so:
             return Certainty.SURE
-        is_likely = _COMPOUND.search(target.name) or re.search(rf"\b(?:{owner})\b", text)
-        return Certainty.LIKELY if is_unique and is_likely else Certainty.POSSIBLE
+        is_telling = _COMPOUND.search(target.name) or re.search(rf"\b(?:{owner})\b", text)
+        is_likely = is_unique and is_telling and target.name not in _EVERYDAY
+        return Certainty.LIKELY if is_likely else Certainty.POSSIBLE

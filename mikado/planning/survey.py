@@ -1,16 +1,28 @@
 """The outlines of the files that an attempt concerns, found by searching the tree."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from mikado.changes import Edit
+from mikado.changes.modules import target
 from mikado.diagnostics import is_test_path
 from mikado.planning.libraries import Libraries
 from mikado.planning.node import Place
 from mikado.planning.tree import Tree
-from mikado.syntax import Declaration, Form, Outline, Source, language_of, suffixes_of
+from mikado.syntax import (
+    Declaration,
+    Form,
+    Import,
+    Language,
+    Outline,
+    Reference,
+    Source,
+    language_of,
+    suffixes_of,
+)
 
 MOST_FILES = 400
 MOST_TEXT = 2_000_000  # characters, of all files
@@ -45,6 +57,12 @@ class Survey:
         sources = [Source(path, text, frozenset(names)) for path, text in self.texts.items()]
         self.outlines = {outline.path: outline for outline in tree.parse(sources) if outline}
         self.unread += len(sources) - len(self.outlines)
+        self.around = cache(self._around)
+        self._mentions: defaultdict[str, defaultdict[str, list[Reference]]]
+        self._mentions = defaultdict(lambda: defaultdict(list))
+        for path, outline in self.outlines.items():
+            for each in outline.references:
+                self._mentions[each.name][path].append(each)
 
     def _found(self, words: Collection[str]) -> list[str]:
         """The nearest to the attempt come first."""
@@ -55,8 +73,17 @@ class Survey:
         own = (path for path in found if not {"vendor", "node_modules"} & set(path.split("/")))
         return sorted(own, key=lambda path: (-len(posixpath.commonprefix([path, paths[0]])), path))
 
-    def in_language_of(self, declaration: Declaration) -> Iterator[Outline]:
-        return iter(self._by_language[declaration.language])
+    def mentions(self, path: str, name: str) -> Sequence[Reference]:
+        return self._mentions[name].get(path, ())
+
+    def imports(self, path: str) -> Sequence[Import]:
+        return self.outlines[path].imports if path in self.outlines else ()
+
+    def mentioning(self, name: str, language: Language | None) -> Iterator[Outline]:
+        """The files that may refer to something of that name, or import it."""
+        for path in sorted({*self._mentions[name], *self._importers.get(name, ())}):
+            if language_of(path) is language:
+                yield self.outlines[path]
 
     def wrote(self, path: str, first: int, last: int | None = None) -> bool:
         return not self._written.get(path, frozenset()).isdisjoint(
@@ -68,7 +95,7 @@ class Survey:
         lines = enumerate(declaration.text.split("\n"), declaration.first)
         return "\n".join(line for number, line in lines if self.wrote(declaration.path, number))
 
-    def around(self, path: str, line: int | None) -> Declaration | None:
+    def _around(self, path: str, line: int | None) -> Declaration | None:
         return self.outlines[path].around(line) if path in self.outlines else None
 
     def place(self, path: str, line: int | None) -> Place:
@@ -96,10 +123,12 @@ class Survey:
         return [each for outline in self.outlines.values() for each in outline.declarations]
 
     @cached_property
-    def _by_language(self) -> defaultdict[object, list[Outline]]:
-        index: defaultdict[object, list[Outline]] = defaultdict(list)
+    def _importers(self) -> dict[str, set[str]]:
+        index: dict[str, set[str]] = {}
         for path, outline in self.outlines.items():
-            index[language_of(path)].append(outline)
+            for each in outline.imports:
+                for word in re.findall(r"[\w$-]+", f"{target(each.module, path)} {each.name}"):
+                    index.setdefault(word, set()).add(path)
         return index
 
     @cached_property

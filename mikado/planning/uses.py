@@ -45,20 +45,24 @@ def subject(change: Change) -> Declaration:
     return old
 
 
+def _spelling(target: Declaration) -> str:
+    is_module = target.form is Form.MODULE
+    return short_name(target.path).partition(".")[0] if is_module else target.used_as
+
+
 def search_words(change: Change) -> Iterator[str]:
     """A file that the change breaks has one of these."""
     old = subject(change)
-    if old.form is Form.MODULE:
-        yield short_name(old.path)
-    elif change.kind not in _UNSEARCHED:
-        yield old.owner if Trait.STATIC in old.traits else old.used_as
+    if change.kind not in _UNSEARCHED:
+        is_qualified = Trait.STATIC in old.traits and old.language is not Language.PYTHON
+        yield old.owner if is_qualified and old.owner else _spelling(old)
 
 
 def uses(change: Change, survey: Survey) -> Iterator[Use]:
     target = subject(change)
     if change.kind in _UNSEARCHED or (change.kind in GONE and _still_works(change, survey)):
         return
-    for outline in survey.in_language_of(target):
+    for outline in survey.mentioning(_spelling(target), target.language):
         if not concerns(change, outline.path):
             continue
         directly = change.kind is Kind.MOVED

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from mikado.changes import Change, Kind
 from mikado.changes.modules import full_name
-from mikado.diagnostics.titles import LONGEST_TITLE, listed
+from mikado.diagnostics.titles import LONGEST_TITLE, listed, named_tests
 from mikado.planning import recipes
 from mikado.planning.impact import Impact
 from mikado.planning.tree import Tree
@@ -15,10 +15,13 @@ _MOST_DEEDS = 4
 _PROSE = re.compile(r"(?:an?|its|the|nothing|package)\b(?![._])|.* (?:as|instead of|and|or) ")
 
 
-def title(template: str, impact: Impact, tree: Tree, **given: str) -> str:
+def title(
+    template: str, impact: Impact, tree: Tree, tests: Sequence[str] = (), **given: str
+) -> str:
     """With as many of the names as there is room for."""
     for most in range(_MOST_NAMES, 0, -1):
-        text = template.format(**_names(impact.changes, tree, most) | given).strip()
+        names = _names(impact.changes, tree, most) | {"tests": named_tests(tests, min(most, 3))}
+        text = template.format(**names | given).strip()
         if len(text) <= LONGEST_TITLE:
             break
     return text.replace(" ,", ",")
@@ -50,8 +53,7 @@ def _names(changes: Sequence[Change], tree: Tree, most: int) -> dict[str, str]:
     first = changes[0]
     if len({change.old.name for change in changes}) == 1 and first.old.name == first.old.used_as:
         changes = changes[:1]  # an interface's member stands for its implementations
-    paths = [change.old.path for change in changes]
-    homes = (c.old.owner or full_name(c.old.path, {*tree.files, *paths}) for c in changes[:1])
+    home = first.old.owner or full_name(first.old.path, tree.files)
     detail = first.detail
     if first.kind is Kind.MOVED and Kind.RENAMED in first.kinds and len(changes) == 1:
         return _names([Change(first.old, first.old, first.differences[:1])], tree, most) | {
@@ -64,7 +66,7 @@ def _names(changes: Sequence[Change], tree: Tree, most: int) -> dict[str, str]:
         "new": _qualified((str(change.new) for change in changes), most),
         "name": listed((change.old.used_as for change in changes), most),
         "new_name": listed((change.new.used_as for change in changes), most),
-        "home": next(homes),
+        "home": home,
         "detail": detail,
         "clause": " and ".join(recipes.clauses(first)),
     }
@@ -75,12 +77,3 @@ def _qualified(names: Iterable[str], most: int) -> str:
     first, *rest = names
     owner = re.sub(r"[\w$#]+$", "", first)
     return listed([first, *(name.removeprefix(owner) for name in rest if name != first)], most)
-
-
-def test_name(test: str) -> str:
-    """`test_tax` for `tests/test_a.py::Tax::test_tax[0]` or `test_tax (tests.test_a.Tax)`."""
-    name = re.sub(r"\[.*\]$| ?\(.*\)$", "", test).rpartition("::")[2].rpartition(" > ")[2]
-    name = name.rpartition(" › ")[2].strip()
-    if " " in name:
-        return f"“{name[:50]}”"
-    return name.partition("/")[0] if name.startswith("Test") and "/" in name else name

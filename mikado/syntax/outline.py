@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -23,6 +24,7 @@ _SUFFIXES = {
 }
 
 
+@lru_cache(maxsize=4096)
 def language_of(path: str) -> Language | None:
     return next((language for language, ends in _SUFFIXES.items() if path.endswith(ends)), None)
 
