@@ -17,6 +17,7 @@ from worker.runtime import data_dir, health, logs
 from worker.runtime.process import Worker
 from worker.services import Services
 from worker.settings import SettingsError, load_settings
+from worker.storage.values import Report
 
 log = structlog.get_logger()
 
@@ -73,7 +74,7 @@ class _Receiver:
         self._thread = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
 
     def start(self) -> None:
-        self._report(health.Report(time.time()))
+        self._report(Report(time.time()))
         self._thread.start()
 
     def stop(self) -> None:
@@ -82,12 +83,11 @@ class _Receiver:
 
     def _beat(self) -> None:
         while not self._services.stopping.wait(health.BEAT_SECONDS):
-            self._report(health.Report(time.time()))
+            self._report(Report(time.time()))
 
-    def _report(self, report: health.Report) -> None:
+    def _report(self, report: Report) -> None:
         with suppress(redis.RedisError):
-            health.publish(self._services.store, "receivers", self._services.name, report)
-            health.forget_ended(self._services.store, "receivers")
+            health.publish(self._services.store, self._services.name, report, works=False)
 
 
 def run_until_signalled(services: Services, worker: Worker | None) -> NoReturn:

@@ -15,9 +15,9 @@ from bot import metrics_access
 from bot.webhook import MAX_PAYLOAD, Delivery, Receiver
 from worker.jobs import queue
 from worker.metrics import Collector
-from worker.runtime import health
-from worker.runtime.queues import BUILDS, LOOKS
+from worker.runtime.queues import BUILDS, RECONCILE
 from worker.services import Services
+from worker.storage.values import SILENT_AFTER
 
 
 def _plain(text: str, status: HTTPStatus = HTTPStatus.OK) -> Response:
@@ -54,16 +54,16 @@ def create_app(services: Services) -> Flask:
     app.wsgi_app = _with_webhook(Receiver(services), app.wsgi_app)  # type: ignore[assignment, method-assign]
     collector = Collector(
         services.store,
-        lambda: {LOOKS: services.queues.depth(LOOKS), BUILDS: queue.depth(services.store)},
+        lambda: {RECONCILE: services.queues.depth(RECONCILE), BUILDS: queue.depth(services.store)},
     )
 
     started = time.monotonic()
 
     @app.get("/healthz")
     def healthz() -> Response:
-        reports = health.reports(services.store, "workers").values()
+        reports = services.store.workers().all().values()
         living = [report for report in reports if report.is_alive]
-        is_starting = not reports and time.monotonic() - started < health.SILENT_AFTER
+        is_starting = not reports and time.monotonic() - started < SILENT_AFTER
         if not (living or is_starting):
             return _unavailable("No worker is running.")
         if any(report.stalled for report in living):

@@ -22,7 +22,7 @@ x-bot: &bot
     MIKADO_SANDBOX: ${MIKADO_SANDBOX:-container}
   tmpfs: ["/tmp:mode=1777"]
   depends_on: [redis]
-  stop_grace_period: 30s  # a worker lets its looks finish for up to 20
+  stop_grace_period: 30s  # a worker lets its reconciliations finish for up to 20
 
 services:
   receiver:

@@ -1,4 +1,4 @@
-"""What travels through the queue: never a decision, only where to look."""
+"""What travels through the queue: never a decision, only where something may have changed."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,10 @@ class Repository:
     installation: int
     id: int
     name: str  # owner/name when last seen; everything is keyed by the id
+
+    @property
+    def key(self) -> str:
+        return str(self.id)
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,25 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Location:
+    """Where a thread's code is."""
+
+    url: str
+    number: int
+    head: str | None  # a full ref
+    base_branch: str
+    default_branch: str
+
+
+@dataclass(frozen=True)
 class Hint:
-    """Look at the target. The rest saves requests, or carries what only a webhook tells."""
+    """Reconcile the target. The rest saves requests, or carries what only a webhook tells."""
 
     target: Target
     delivery: str = ""
     received: float | None = None
     commenter: str | None = None
-    comment: int = 0  # the id of a comment that was there before the look began
+    comment: int = 0  # the id of a comment that was there before the hint was sent
     digest: str | None = None  # of that comment, as its author first wrote it
     moved: bool = False  # the branch or its base, so there is something to fetch
     pushed: str | None = None  # the new head, if a bot pushed it
@@ -49,6 +64,10 @@ class MergeGroup:
     head: str
     base: str
     rerun: str = ""  # the delivery that asked for the check again
+
+    @property
+    def key(self) -> str:
+        return f"{self.repository.id}:{self.head}"
 
 
 @dataclass(frozen=True)

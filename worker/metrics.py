@@ -13,9 +13,8 @@ from prometheus_client.core import (
     Metric,
 )
 
-from worker.storage.store import DAY, Store
+from worker.storage.store import Store
 
-_KEPT = 30 * DAY
 _HISTOGRAMS = {
     "reply": ("From a command's webhook to its answer", (0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)),
     "build": ("Duration of builds", (1, 5, 15, 30, 60, 120, 300, 600, 1200)),
@@ -42,11 +41,11 @@ class Metrics:
 
     def quota(self, installation: int, remaining: int) -> None:
         with suppress(redis.RedisError):
-            self._store.put("metrics:quota", str(installation), str(remaining), DAY)
+            self._store.quota().put(str(installation), remaining)
 
     def _count(self, table: str, name: str, by: float = 1) -> None:
         with suppress(redis.RedisError):
-            self._store.count(f"metrics:{table}", name, _KEPT, by)
+            self._store.metrics(table).count(name, by)
 
 
 class Collector:
@@ -55,23 +54,21 @@ class Collector:
     def __init__(self, store: Store, queue_depths: Callable[[], Mapping[str, int]]) -> None:
         self._store, self._queue_depths = store, queue_depths
 
-    def _read(self, table: str) -> dict[str, float]:
-        return {name: float(value) for name, value in self._store.table(f"metrics:{table}").items()}
-
     def collect(self) -> Iterator[Metric]:
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
+        counts, quota = self._store.metrics, self._store.quota().all()
         for kind, name, about, label, values in (
             (gauge, "queue_depth", "Tasks that wait for a worker", "queue", self._queue_depths()),
-            (gauge, "api_quota_remaining", "Requests left", "installation", self._read("quota")),
-            (counter, "builds", "Builds that ran", "outcome", self._read("builds")),
-            (counter, "failures", "Tasks that failed", "kind", self._read("failures")),
+            (gauge, "api_quota_remaining", "Requests left", "installation", quota),
+            (counter, "builds", "Builds that ran", "outcome", counts("builds").all()),
+            (counter, "failures", "Tasks that failed", "kind", counts("failures").all()),
         ):
             family = kind(f"mikado_{name}", about, labels=[label])
             for value_label, value in sorted(values.items()):
                 family.add_metric([value_label], value)
             yield family
         for name, (about, bounds) in _HISTOGRAMS.items():
-            seen = self._read(name)
+            seen = counts(name).all()
             totals = itertools.accumulate(seen.get(str(at), 0) for at in range(len(bounds) + 1))
             buckets = list(zip([*map(str, bounds), "+Inf"], totals, strict=True))
             yield HistogramMetricFamily(

@@ -23,7 +23,7 @@ from worker.hints import Repository
 from worker.metrics import Metrics
 from worker.runtime.queues import Queues
 from worker.settings import Credentials, Settings, load_credentials
-from worker.storage.store import MemoryStore, RedisStore, Store
+from worker.storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Services:
         url = settings.redis_url.get_secret_value() if settings.redis_url else None
         self.settings = settings
         self.name = f"{socket.gethostname()}:{os.getpid()}"
-        self.store: Store = RedisStore(url) if url else MemoryStore()
+        self.store = Store(url)
         self.queues = Queues(url)
         self.metrics = Metrics(self.store)
         self.builder = Builder(settings)
@@ -87,8 +87,7 @@ class Services:
 
     def _app_owner(self) -> str:
         """Asked again now and then: an account can be renamed, and an App transferred."""
-        key = f"owner:{self.app.id}"
-        if (login := self.store.get(key)) is None:
+        if (login := self.store.app_owner(self.app.id).get()) is None:
             try:
                 owner = self.app.request("GET", "/app").data["owner"]
             except TryLater:
@@ -96,14 +95,12 @@ class Services:
                     raise
                 return self._last_owner
             login = owner.get("login", "").lower()  # an enterprise has none, and no repositories
-            self.store.set(key, login, 600)
+            self.store.app_owner(self.app.id).set(login)
         self._last_owner = login
         return login
 
-    def installation(self, installation: int, repository: int | None = None) -> Installation:
-        return Installation(
-            self.app, self.pacing, self.metrics, self.store, installation, repository
-        )
+    def installation(self, number: int, repository: int | None = None) -> Installation:
+        return Installation(self.app, self.pacing, self.metrics, self.store, number, repository)
 
     @contextmanager
     def access(self, repository: Repository) -> Iterator[Access]:
@@ -116,11 +113,11 @@ class Services:
             try:
                 yield Access(client, mirror, objects, bot.id)
             except (GitCommandError, OSError, ValueError) as error:
-                self.mend(mirror, str(error))
+                self.repair(mirror, str(error))
                 raise
 
-    def mend(self, mirror: Mirror, failure: str) -> None:
+    def repair(self, mirror: Mirror, failure: str) -> None:
         """Have a damaged mirror fetched anew: seldom, in case the fault lies elsewhere."""
-        key = f"mended:{self.name}:{mirror.git_dir}"
-        if shows_damage(failure) and self.store.add(key, "", 600):
+        discarded = self.store.mirror_discarded(self.name, str(mirror.git_dir))
+        if shows_damage(failure) and discarded.set(if_new=True):
             mirror.discard()

@@ -21,7 +21,7 @@ def _works() -> bool:
     from worker.services import Services
     from worker.settings import load_settings
 
-    living = health.living(Services(load_settings()).store, "workers")
+    living = health.living(Services(load_settings()).store.workers().all())
     own = [report for name, report in living.items() if name.startswith(f"{socket.gethostname()}:")]
     return any(not report.stalled for report in own)
 

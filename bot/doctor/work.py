@@ -10,8 +10,9 @@ from bot import redis_exposure
 from bot.doctor.finding import Finding
 from worker.runtime import health
 from worker.services import Services
+from worker.storage.values import Report
 
-Reports = dict[str, health.Report]
+Reports = dict[str, Report]
 
 
 def examine(services: Services) -> Iterator[Finding]:
@@ -26,8 +27,8 @@ def examine(services: Services) -> Iterator[Finding]:
             if exposure := redis_exposure.exposure(url.get_secret_value()):
                 yield Finding("FAIL", "redis", exposure, redis_exposure.FIX)
                 return
-            heard = health.reports(services.store, "workers")
-            receivers = health.living(services.store, "receivers")
+            heard = services.store.workers().all()
+            receivers = health.living(services.store.receivers().all())
         except redis.RedisError as error:
             yield _redis_fault(error)
         else:

@@ -11,13 +11,14 @@ from demo.github import Answer
 from tests.support.by_hand import PUBLIC_URL, new_ssh_key
 from tests.support.redis_server import RedisServer
 from worker.runtime import health
+from worker.storage.values import Report
 
 
 @pytest.fixture
 def serving(data_dir):
     """What a running `serve` leaves, before its sandbox has been tested."""
     file = health.ReportFile(data_dir)
-    file.write(health.Report(time.time(), is_testing=True))
+    file.write(Report(time.time(), is_testing=True))
     return file
 
 
@@ -107,7 +108,7 @@ def test_webhooks_that_do_not_arrive(doctor, configure, github):
 
 def test_redis_and_its_workers(doctor, configure, tmp_path):
     def report(name, age, fault, role="workers", **more):
-        report = health.Report(time.time() - age, fault, **more)
+        report = Report(time.time() - age, fault, **more)
         redis.client.hset(f"mikado:{role}", name, json.dumps(report))
 
     with RedisServer(tmp_path) as redis:
@@ -131,9 +132,9 @@ def test_redis_and_its_workers(doctor, configure, tmp_path):
 
 
 def test_a_lone_process_that_hangs_or_takes_no_work(doctor, serving):
-    serving.write(health.Report(time.time() - 100))
+    serving.write(Report(time.time() - 100))
     assert "silent for 10" in doctor()
-    serving.write(health.Report(time.time(), stalled="looks"))
+    serving.write(Report(time.time(), stalled="looks"))
     assert "takes no work" in doctor()
 
 

@@ -14,9 +14,10 @@ from tests.support.waiting import eventually
 from tests.worker.runtime.rig import rigged
 from worker.runtime import health
 from worker.runtime.consumer import Consumer
-from worker.runtime.queues import BUILDS, LOOKS
+from worker.runtime.queues import BUILDS, RECONCILE
 from worker.services import Services
 from worker.settings import load_settings
+from worker.storage.values import Report
 
 
 def doctor(launcher):
@@ -29,22 +30,22 @@ def test_healthz_needs_a_living_worker_that_takes_work(data_dir):
     browser = create_app(services).test_client()
 
     def after(name, report):
-        health.publish(services.store, "workers", name, report)
+        health.publish(services.store, name, report)
         answer = browser.get("/healthz")
         return answer.status_code, answer.text.partition(".")[0].strip()
 
     assert browser.get("/healthz").status_code == 200  # the first worker may be on its way
     assert after("a", health.STOPPED) == (503, "No worker is running")
-    assert after("b", health.Report(time.time() - 31)) == (503, "No worker is running")
-    assert after("c", health.Report(time.time())) == (200, "ok")
-    assert after("d", health.Report(time.time(), stalled=LOOKS)) == (503, "A worker takes no work")
+    assert after("b", Report(time.time() - 31)) == (503, "No worker is running")
+    assert after("c", Report(time.time())) == (200, "ok")
+    assert after("d", Report(time.time(), stalled=RECONCILE)) == (503, "A worker takes no work")
 
 
 def test_a_consumer_is_stalled_only_while_tasks_wait_for_it(configure, tmp_path):
     with RedisServer(tmp_path) as redis:
         configure(redis_url=redis.url)
         services = Services(load_settings())
-        deaf, idle = Consumer(services, BUILDS, 1), Consumer(services, LOOKS, 1)
+        deaf, idle = Consumer(services, BUILDS, 1), Consumer(services, RECONCILE, 1)
         busy = Consumer(services, BUILDS, 0)
         services.queues.call_a_worker()
         time.sleep(0.5)

@@ -1,30 +1,21 @@
-"""What git has said about objects. It holds for good, so all looks and threads share it."""
+"""What git has said about objects. It holds for good, so all threads share it."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
+
+from cachetools import LRUCache, cached
 
 Fact = TypeVar("Fact")
 
 
 class Facts:
     def __init__(self, size: int) -> None:
-        self._known: OrderedDict[tuple[str, ...], Any] = OrderedDict()
-        self._size, self._lock = size, threading.Lock()
+        remember = cached(LRUCache[Any, Any](size), lambda key, _: key, threading.Lock())
+        self._get = remember(lambda _, ask: ask())
 
     def get(self, key: tuple[str, ...], ask: Callable[[], Fact]) -> Fact:
-        with self._lock:
-            if key in self._known:
-                self._known.move_to_end(key)
-                known: Fact = self._known[key]
-                return known
-        fact = ask()
-        with self._lock:
-            self._known[key] = fact
-            if len(self._known) > self._size:
-                self._known.popitem(last=False)
-        return fact
+        return cast(Fact, self._get(key, ask))
 
 
 facts = Facts(10_000)

@@ -17,6 +17,7 @@ from worker.git import refs
 from worker.git.objects import git_in
 from worker.git.tips import tips
 from worker.github.client import Installation
+from worker.hints import Location
 
 FETCH_SECONDS = 900
 PUSH_SECONDS = 120
@@ -34,17 +35,6 @@ _DAMAGED = re.compile(
 _LOST_LEASE = re.compile(r"stale info|cannot lock ref|failed to (?:update|lock) ref|incorrect old")
 
 Cause = Literal["workflow", "workflow_timeout", "queued", "signatures", "rules", "other"]
-
-
-@dataclass(frozen=True)
-class Location:
-    """Where a thread's code is."""
-
-    url: str
-    number: int
-    head: str | None  # a full ref
-    base_branch: str
-    default_branch: str
 
 
 @dataclass(frozen=True)
@@ -144,19 +134,11 @@ class Mirror:
         self._create()
         prefix = f"refs/fetched/{space}/"
         refspecs = [f"+{source}:{prefix}{name}" for name, source in wanted.items()]
-        options = [
-            "--quiet",
-            "--prune",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--recurse-submodules=no",
-        ]
+        fetch = "fetch --quiet --prune --no-tags --no-write-fetch-head --recurse-submodules=no --"
         with FileLock(self.git_dir / f"fetching-{space}.flock"):
             for stale in (self.git_dir / prefix).rglob("*.lock"):  # left by a killed git
                 stale.unlink()
-            status, _, errors = self._talk(
-                url, ["fetch", *options, "--", url, *refspecs], FETCH_SECONDS
-            )
+            status, _, errors = self._talk(url, [*fetch.split(), url, *refspecs], FETCH_SECONDS)
             if "couldn't find remote ref" in errors:
                 raise _NoSuchRef(errors)
             if status and shows_damage(errors):

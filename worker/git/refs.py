@@ -1,7 +1,7 @@
 """Where the bot keeps things under `refs/mikado/`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from mikado.history import Sha
 
@@ -18,12 +18,6 @@ def state(number: int) -> str:
 
 def saved(number: int, commit: Sha) -> str:
     return f"{namespace(number)}/saved/{commit[:12]}"
-
-
-def numbers_with_state(refs: Iterable[str]) -> set[int]:
-    return {
-        int(found[1]) for ref in refs if (found := re.fullmatch(r"refs/mikado/(\d+)/state", ref))
-    }
 
 
 def by_number(found: Mapping[str, Sha]) -> dict[int, dict[str, Sha]]:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote, urlsplit
 
@@ -85,11 +86,8 @@ class App:
     def identity(self, repository: Repository) -> Identity:
         if self._identity is None:
             login = f"{self.request('GET', '/app').data['slug']}[bot]"
-            user = self.with_token(
-                repository.installation,
-                repository.id,
-                lambda token: self.transport.request(token, "GET", f"/users/{quote(login)}").data,
-            )
+            ask = partial(self.transport.request, verb="GET", url=f"/users/{quote(login)}")
+            user = self.with_token(repository.installation, repository.id, ask).data
             email = f"{user['id']}+{login}@users.noreply.{self._host}"
             self._identity = Identity(user["id"], Author(login, email))
         return self._identity

@@ -1,7 +1,6 @@
 """Everything that the bot asks of GitHub's API about one repository."""
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,8 @@ from worker.github.pacing import Pacing
 from worker.github.transport import Answer, RateLimited
 from worker.hints import Repository
 from worker.metrics import Metrics
-from worker.storage.store import DAY, Store
+from worker.storage.store import Store
+from worker.storage.values import Page
 
 Json = dict[str, Any]
 Result = TypeVar("Result")
@@ -88,24 +88,21 @@ class Installation:
             url = answer.next_page
         return found
 
-    def polled(self, first: str, digest: Callable[[Any], list[Any]]) -> list[Any]:
+    def polled(self, first: str, row: Callable[[Json], Any], within: str = "") -> list[Any]:
         """A listing that is read again and again: an unchanged page costs no quota."""
         found: list[Any] = []
         url: str | None = first
         while url:
-            key = f"page:{self.app.instance}:{self.id}:{url}"  # ETags vary with the token
-            page = json.loads(self.store.get(key) or "{}")
+            cached = self.store.page(self.app.instance, self.id, url)  # ETags vary with the token
+            page = cached.get()
             # A full page may have gained a successor without changing, so it is read afresh.
-            answer = self.request(
-                "GET", url, etag=page.get("etag") if not page.get("full") else None
-            )
-            if answer.status != 304:
-                rows = digest(answer.data)
-                page = {"etag": answer.headers.get("etag"), "rows": rows, "next": answer.next_page}
-                page["full"] = len(rows) == 100 and not answer.next_page
-                self.store.set(key, json.dumps(page), DAY / 12)
-            found += page["rows"]
-            url = page["next"]
+            etag = page.etag if page and (page.next or len(page.rows) != 100) else None
+            answer = self.request("GET", url, etag=etag)
+            if page is None or answer.status != 304:
+                rows = list(map(row, answer.data[within] if within else answer.data))
+                cached.set(page := Page(answer.headers.get("etag"), rows, answer.next_page))
+            found += page.rows
+            url = page.next
         return found
 
 
@@ -128,6 +125,10 @@ class Client:
 
     def details(self) -> Json:
         return self._get("")
+
+    def refs(self, prefix: str) -> dict[str, str]:
+        url = f"{self.root}/git/matching-refs/{prefix}"
+        return dict(self.installation.polled(url, lambda one: (one["ref"], one["object"]["sha"])))
 
     def issue(self, number: int) -> Json:
         return self._get(f"/issues/{number}")
@@ -199,22 +200,21 @@ class Client:
         email, store = commit.author.email, self.installation.store
         if private := re.fullmatch(r"(?:\d+\+)?([^@]+)@users\.noreply\..+", email):
             return private[1]
-        key = f"login:{hashlib.sha256(ascii(email.lower()).encode()).hexdigest()}"
-        if (login := store.get(key)) is None:
+        cached = store.login(hashlib.sha256(ascii(email.lower()).encode()).hexdigest())
+        if (login := cached.get()) is None:
             try:
                 author = self._get(f"/commits/{commit.sha}?per_page=1")["author"] or {}
             except Denied as denied:
                 if denied.status not in (404, 422):  # not pushed yet
                     raise
                 return None
-            store.set(key, login := author.get("login", ""), DAY / 24)
+            cached.set(login := author.get("login", ""))
         return login or None
 
     def check_runs(self, sha: str) -> Sequence[Json]:
         query = f"app_id={self.installation.app.id}&filter=all&per_page=100"
-        return self.installation.pages(
-            f"{self.root}/commits/{sha}/check-runs?{query}", "check_runs"
-        )
+        url = f"{self.root}/commits/{sha}/check-runs?{query}"
+        return self.installation.pages(url, "check_runs")
 
     def report_check(self, run: Mapping[str, Any]) -> None:
         self._write("POST", "/check-runs", run)

@@ -23,17 +23,17 @@ class Pacing:
 
     def hold(self, installation: int, seconds: float) -> None:
         """GitHub has said to wait."""
-        self._store.set(f"limited:{installation}", str(time.time() + seconds), seconds)
+        self._store.limited(installation).set(time.time() + seconds, seconds)
 
     def before_request(self, installation: int) -> None:
-        if until := self._store.get(f"limited:{installation}"):
-            raise TryLater("waiting for GitHub's rate limit", max(0.1, float(until) - time.time()))
+        if until := self._store.limited(installation).get():
+            raise TryLater("waiting for GitHub's rate limit", max(0.1, until - time.time()))
 
     def before_content(self, installation: int) -> None:
-        self._spend(f"content:{installation}", CONTENT_LIMITS)
+        self._spend("content", installation, CONTENT_LIMITS)
 
     def before_push(self, repository: Repository) -> None:
-        self._spend(f"pushes:{repository.id}", PUSH_LIMITS)
+        self._spend("pushes", repository.id, PUSH_LIMITS)
 
     def sweep_gap(self, response_seconds: float) -> float:
         """The seconds that a sweep must leave between its requests."""
@@ -41,19 +41,19 @@ class Pacing:
         return gap if self._enabled else 0
 
     def admits_stranger(self, installation: int) -> bool:
-        return not self._wait(f"strangers:{installation}", STRANGER_LIMITS)
+        return not self._wait("strangers", installation, STRANGER_LIMITS)
 
     def admits_reaction(self, installation: int) -> bool:
-        return not self._wait(f"content:{installation}", CONTENT_LIMITS)
+        return not self._wait("content", installation, CONTENT_LIMITS)
 
-    def _spend(self, what: str, limits: Limits) -> None:
-        if seconds := self._wait(what, limits):
-            raise TryLater(f"pacing {what}", seconds)
+    def _spend(self, what: str, whose: int, limits: Limits) -> None:
+        if seconds := self._wait(what, whose, limits):
+            raise TryLater(f"pacing {what}:{whose}", seconds)
 
-    def _wait(self, what: str, limits: Limits) -> float:
+    def _wait(self, what: str, whose: int, limits: Limits) -> float:
         """Count one more. If it is too many, the seconds until there is room."""
         now = time.time()
         for allowed, seconds in limits if self._enabled else ():
-            if self._store.count(f"paced:{what}:{seconds}:{now // seconds}", "", seconds) > allowed:
+            if self._store.paced(what, whose, seconds, now // seconds).count() > allowed:
                 return seconds - now % seconds + 0.1
         return 0

@@ -74,7 +74,6 @@ class Transport:
         verb: str,
         url: str,
         *,
-        query: Mapping[str, str | int] | None = None,
         body: Mapping[str, Any] | None = None,
         etag: str | None = None,
     ) -> Answer:
@@ -84,17 +83,14 @@ class Transport:
         what = f"{verb} {urlsplit(url).path}"
         try:
             with self._client() as client:
-                status, received, text = client.requester.requestJson(
-                    verb, url, dict(query or {}), headers, body
-                )
+                status, received, text = client.requester.requestJson(verb, url, {}, headers, body)
             is_json = status < 300 or "json" in received.get("content-type", "")
             answer = Answer(status, received, json.loads(text) if text and is_json else None)
         except (requests.RequestException, json.JSONDecodeError) as error:
             raise TryLater(f"{what}: {type(error).__name__}") from None
-        if status in (307, 308) and received["location"].startswith(
-            f"{self._api_url}/repositories/"
-        ):
-            return self.request(bearer, verb, received["location"], body=body)  # after a rename
+        moved = received["location"] if status in (307, 308) else ""
+        if moved.startswith(f"{self._api_url}/repositories/"):  # after a rename
+            return self.request(bearer, verb, moved, body=body)
         if status >= 400:
             raise _failure(what, answer)
         return answer
@@ -108,9 +104,8 @@ def _failure(what: str, answer: Answer) -> Exception:
         if headers.get("retry-after", "").isdecimal():
             return RateLimited(reason, float(headers["retry-after"]))
         if headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
-            return RateLimited(
-                reason, max(1, float(headers["x-ratelimit-reset"]) - time.time() + 1)
-            )
+            seconds = float(headers["x-ratelimit-reset"]) - time.time() + 1
+            return RateLimited(reason, max(1, seconds))
         if status == 429 or "rate limit" in said.lower():
             return RateLimited(reason, 60)
     if status == 403 and re.search(r"\block(?:ed)?\b", said):

@@ -1,1 +1,1 @@
-"""Work that takes long (builds, the agent, the model), done outside any look."""
+"""Work that takes long (builds, the agent, the model), done outside the lock of any thread."""

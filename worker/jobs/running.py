@@ -21,70 +21,68 @@ from worker.faults import Denied, TryLater, is_disk_full
 from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
 from worker.git.objects import Objects
-from worker.hints import Hint
-from worker.jobs import queue, results
-from worker.jobs.queue import Ticket
-from worker.jobs.results import Outcome
+from worker.jobs import queue
 from worker.reconcile import dispatch
 from worker.runtime import retries
 from worker.services import Access, Services
 from worker.settings import Settings
-from worker.storage.store import DAY
-from worker.verifiers import setups
+from worker.storage.values import JobRequest
+from worker.verifiers import sandbox
 
 log = structlog.get_logger()
+
+Outcome = BuildResult | Delivery | Advice
 
 
 def run_jobs(services: Services) -> None:
     """Keep one slot busy until no job waits."""
     while not services.stopping.is_set():
-        with queue.next_turn(services) as ticket:
-            if ticket is None:
+        with queue.take_next(services) as request:
+            if request is None:
                 return
-            dispatch.name_in_logs(services.store, ticket.target)
+            dispatch.name_in_logs(services.store, request.target)
             try:
-                delay = _run(services, ticket)
+                delay = _run(services, request)
             except Cancelled:
-                if not queue.is_abandoned(services.store, ticket):
-                    log.info("job put back", job=type(ticket.job).__name__)
+                if not queue.is_abandoned(services.store, request):
+                    log.info("job put back", job=type(request.job).__name__)
                     continue
-                log.info("job cancelled", job=type(ticket.job).__name__)
+                log.info("job cancelled", job=type(request.job).__name__)
                 delay = None
-            queue.end(services, ticket, delay)
+            queue.end(services, request, delay)
     services.queues.call_a_worker()
 
 
-def _run(services: Services, ticket: Ticket) -> float | None:
+def _run(services: Services, request: JobRequest) -> float | None:
     """Run the job and keep its result. If there is none, the seconds until the next try."""
-    store, watch = services.store, queue.Watch(services, ticket)
-    if results.is_kept(store, ticket.key) or queue.is_abandoned(store, ticket):
+    store, key = services.store, request.key
+    is_done = store.built(key).get() or store.delivered(key).get() or store.advised(key).get()
+    if is_done or queue.is_abandoned(store, request):
         return None
     try:
-        outcome = _outcome(services, ticket, watch.is_cancelled)
+        outcome = _outcome(services, request, queue.Cancellation(services, request).is_due)
     except (Cancelled, redis.RedisError):
         raise
     except (TryLater, Denied) as error:
-        return retries.record(services, ticket.key, error).delay
+        return retries.after_failure(services, key, error).delay
     except Exception as error:  # whoever waits must hear of it, whatever it is
         log.exception("job failed")
         services.metrics.failure("job")
-        outcome = _failure(ticket, error)
-    is_unbuilt = isinstance(outcome, BuildResult) and outcome.outcome == "unavailable"
-    if is_unbuilt and store.add(f"unbuilt:{ticket.key}", "", DAY):
-        return 1  # a second try, before anyone is troubled with what may have been a moment's fault
-    if isinstance(outcome, BuildResult) and outcome.inconclusive and not is_unbuilt:
-        seconds = results.keep_inconclusive(store, ticket.key, ticket.target, outcome)
-        if seconds < services.settings.sweep_seconds:
-            services.queues.send(Hint(ticket.target), seconds + 0.1)
-        return None
-    results.keep(store, ticket.key, outcome, services.settings.sweep_seconds)
+        outcome = _failure(request, error)
+    match outcome:
+        case BuildResult():
+            return sandbox.keep(services, request, outcome)
+        case Delivery():
+            store.delivered(key).set(outcome)
+        case Advice():
+            store.advised(key).set(outcome, 60 if outcome.failure else None)
     return None
 
 
-def _failure(ticket: Ticket, error: Exception) -> Outcome:
+def _failure(request: JobRequest, error: Exception) -> Outcome:
     full = is_disk_full(error)
     reason = "The worker's disk is full." if full else "The worker failed; its log says why."
-    match ticket.job:
+    match request.job:
         case Build():
             return BuildResult("unavailable", reason)
         case Assignment():
@@ -93,33 +91,20 @@ def _failure(ticket: Ticket, error: Exception) -> Outcome:
             return Advice(failure=reason)
 
 
-def _outcome(services: Services, ticket: Ticket, cancelled: Callable[[], bool]) -> Outcome:
-    job, plan, repository = ticket.job, ticket.plan, ticket.target.repository
+def _outcome(services: Services, request: JobRequest, cancelled: Callable[[], bool]) -> Outcome:
+    job, plan, repository = request.job, request.plan, request.target.repository
     if isinstance(job, Consultation):
         return agent.consult(services.settings, job, cancelled)
     commit = job.commit if isinstance(job, Build) else job.base
     with _undisturbed(services.settings), services.access(repository) as access:
         if not access.mirror.git_dir.is_dir() or access.objects.resolve(commit) is None:
-            access.mirror.fetch(ticket.location)
+            access.mirror.fetch(request.location)
         if plan is None or access.objects.resolve(commit) is None:
             raise TryLater(f"{commit} is no longer on the branch")
         source = Source(repository.id, access.mirror.git_dir, commit)
         if isinstance(job, Assignment):
-            return _delivery(services, access, ticket, job, source, plan, cancelled)
-        # The first build after a `retry` distrusts what setup made, too.
-        retry = f"set-up-again:{repository.id}:{job.retried_by}"
-        fresh = bool(job.retried_by) and services.store.get(retry) is None
-        result = services.builder.build(source, plan, cancelled, fresh=fresh)
-        if setups.has_failed(result, plan):
-            control = job.control and access.objects.resolve(job.control)
-            result = setups.try_again(services.builder, source, control, plan, cancelled)
-        if result.outcome == "unavailable":
-            services.mend(access.mirror, result.reason)
-        elif fresh:
-            services.store.set(retry, "", 30 * DAY)
-    log.info("built", commit=commit, outcome=result.outcome, seconds=round(result.seconds, 2))
-    services.metrics.built("setup" if result.broke_setup else result.outcome, result.seconds)
-    return result
+            return _delivery(services, access, request, job, source, plan, cancelled)
+        return sandbox.build(services, access, job, source, plan, cancelled)
 
 
 @contextmanager
@@ -137,7 +122,7 @@ def _undisturbed(settings: Settings) -> Iterator[None]:
 def _delivery(
     services: Services,
     access: Access,
-    ticket: Ticket,
+    request: JobRequest,
     job: Assignment,
     source: Source,
     plan: Plan,
@@ -152,7 +137,7 @@ def _delivery(
                 return delivery
             tree, ignored = confine(objects, job.base, workspace.snapshot())
     except Unbuildable as unbuildable:
-        services.mend(access.mirror, unbuildable.result.reason)
+        services.repair(access.mirror, unbuildable.result.reason)
         return Delivery("unavailable", summary=unbuildable.result.reason)
     delivery = replace(delivery, ignored=tuple(ignored))
     changed = objects.changed(job.base, tree)
@@ -168,8 +153,8 @@ def _delivery(
     )
     commit = objects.new_commit(tree, [job.base], message)
     try:
-        update = Update(refs.saved(ticket.target.number, commit), commit, None)
-        access.mirror.push(ticket.location.url, [update])
+        update = Update(refs.saved(request.target.number, commit), commit, None)
+        access.mirror.push(request.location.url, [update])
     except (Moved, PushRefused, TryLater) as error:
         return replace(delivery, outcome="unavailable", summary=f"Its work was not saved: {error}")
     return replace(delivery, commit=commit)

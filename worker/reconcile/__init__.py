@@ -1,1 +1,1 @@
-"""A look: read one pull request, decide, push, and bring comments and checks up to date."""
+"""Bringing one thread up to date: load it, decide, apply the step, and report."""

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from mikado.commands import Command, Malformed, commands_in
 from worker.faults import Denied
@@ -14,8 +14,7 @@ from worker.wording.markers import Marker
 _SKEW = 2  # seconds by which the two timestamps of an unedited comment may differ
 
 
-@dataclass(frozen=True)
-class Asked:
+class CommandComment(NamedTuple):
     """A comment or review that holds commands."""
 
     key: str
@@ -28,8 +27,7 @@ class Asked:
     reactions: frozenset[str]  # anyone's, and known only of a comment
 
 
-@dataclass(frozen=True)
-class _Own:
+class _Own(NamedTuple):
     id: int
     at: float
     body: str
@@ -45,8 +43,8 @@ def digest(written: Json) -> str:
     return hashlib.sha256(ascii((written["body"], written.get("updated_at"))).encode()).hexdigest()
 
 
-def is_heard(written: Json, allowed_bots: Sequence[str]) -> bool:
-    """Whether it can hold commands: no ghost's, no stray bot's, and not plainly edited."""
+def may_hold_commands(written: Json, allowed_bots: Sequence[str]) -> bool:
+    """No ghost's, no stray bot's, and not plainly edited."""
     user, created = written.get("user"), written.get("created_at")
     if not user or (created and seconds(written["updated_at"]) > seconds(created) + _SKEW):
         return False
@@ -60,17 +58,15 @@ class Conversation:
         self._client, self._number, self._bot_id = client, number, bot_id
         self._comments, self._reviews = comments, reviews
         self._own: list[_Own] = []
-        for comment in comments:
-            if self._is_own(comment):
-                self._note(comment)
+        for comment in filter(self._is_own, comments):
+            self._note(comment)
 
     def _is_own(self, written: Json) -> bool:
         return bool(written.get("user")) and written["user"]["id"] == self._bot_id
 
-    def _note(self, comment: Json) -> None:
-        if marker := markers.read(comment["body"]):
-            at = seconds(comment["created_at"])
-            self._own.append(_Own(comment["id"], at, comment["body"], marker))
+    def _note(self, own: Json) -> None:
+        if marker := markers.read(own["body"]):
+            self._own.append(_Own(own["id"], seconds(own["created_at"]), own["body"], marker))
 
     @property
     def newest_comment(self) -> int:
@@ -89,24 +85,29 @@ class Conversation:
     def editions(self) -> list[str | None]:
         return [own.marker.edition for own in self._own]
 
+    @property
+    def last_key(self) -> str:
+        """Of the bot's newest comment, apart from its status comment, which has none."""
+        return next((own.marker.key for own in reversed(self._own) if own.marker.key), "")
+
     def has(self, key: str) -> bool:
         return any(own.marker.key == key for own in self._own)
 
-    def unanswered(self, allowed_bots: Sequence[str]) -> list[Asked]:
+    def unanswered(self, allowed_bots: Sequence[str]) -> list[CommandComment]:
         answered = {own.marker.answers for own in self._own}
         asked = (one for one in self._asked(allowed_bots) if one.key not in answered)
         return sorted(asked, key=lambda one: one.at)
 
-    def _asked(self, allowed_bots: Sequence[str]) -> Iterator[Asked]:
+    def _asked(self, allowed_bots: Sequence[str]) -> Iterator[CommandComment]:
         for written in (*self._comments, *self._reviews):
             at = written.get("created_at") or written.get("submitted_at")  # none while pending
-            if not at or self._is_own(written) or not is_heard(written, allowed_bots):
+            if not at or self._is_own(written) or not may_hold_commands(written, allowed_bots):
                 continue
             if commands := commands_in(written.get("body") or ""):
                 comment = written["id"] if "created_at" in written else None
                 key = str(comment) if comment else markers.review_key(written["id"])
                 counts = written.get("reactions") or {}
-                yield Asked(
+                yield CommandComment(
                     key,
                     written["user"]["login"],
                     commands,
@@ -117,7 +118,7 @@ class Conversation:
                     frozenset(name for name in REACTIONS if counts.get(name)),
                 )
 
-    def questions_before(self, asked: Asked) -> frozenset[str]:
+    def questions_before(self, asked: CommandComment) -> frozenset[str]:
         """Comments are ordered by their ids. A review has only its time, to the second."""
         return frozenset(
             own.marker.question
@@ -143,7 +144,7 @@ class Conversation:
                 self.post(body)
 
     def remove_doubles(self) -> None:
-        """Two looks overlap only if Redis loses a lock. Then the later comment goes."""
+        """Two workers overlap only if Redis loses a lock. Then the later comment goes."""
         seen = set()
         for own in list(self._own):
             key = own.marker.key or own.marker.kind

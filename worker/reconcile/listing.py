@@ -1,21 +1,20 @@
-"""What a look is about: a pull request or an issue, as the API describes it."""
+"""A pull request or an issue, as the API describes it."""
 
 from dataclasses import dataclass
 
 from mikado.gates.snapshot import Thread
-from worker.git.mirror import Location
 from worker.github.client import Client, Json
-from worker.hints import Target
+from worker.hints import Location, Target
 
 
 @dataclass(frozen=True)
-class Subject:
+class Listing:
     thread: Thread
     location: Location
     web_url: str  # the repository's
     name: str  # the repository's, now
     fingerprint: str = ""  # changes when the pull request does
-    listed_head: str = ""
+    head: str = ""
     node_id: str = ""  # for GraphQL
     is_draft: bool = False
     is_locked: bool = False
@@ -26,12 +25,12 @@ def fingerprint(pull: Json) -> str:
     return f"{pull['head']['sha']} {pull['updated_at']}" + " locked" * bool(pull.get("locked"))
 
 
-def read(client: Client, target: Target) -> Subject:
+def read(client: Client, target: Target) -> Listing:
     number = target.number
     if target.is_issue:
         repository = client.details()
         default, is_open = repository["default_branch"], client.issue(number)["state"] == "open"
-        return Subject(
+        return Listing(
             Thread(number, default, default, is_open, is_issue=True),
             Location(repository["clone_url"], number, None, default, default),
             repository["html_url"],
@@ -42,7 +41,7 @@ def read(client: Client, target: Target) -> Subject:
     default, is_open = repository["default_branch"], pull["state"] == "open"
     is_fork = (pull["head"]["repo"] or {}).get("id") != repository["id"]  # None once deleted
     head = f"refs/heads/{branch}" if is_open and not is_fork else f"refs/pull/{number}/head"
-    return Subject(
+    return Listing(
         Thread(number, branch, default, is_open, is_fork),
         Location(repository["clone_url"], number, head, pull["base"]["ref"], default),
         repository["html_url"],

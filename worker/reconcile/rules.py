@@ -1,7 +1,7 @@
 """A repository's rules: its configuration, and the commands that build it."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from mikado.builds import Plan
 from mikado.config import CONFIG_PATH, Config, ConfigError, misplaced_config, parse_config
@@ -12,8 +12,7 @@ from worker.git.mirror import Fetched
 from worker.git.objects import Objects
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     config: Config
     fault: str  # if set, `config` holds the defaults
     plan: Plan | None
@@ -36,12 +35,9 @@ def read(objects: Objects, fetched: Fetched, head: Sha) -> Rules:
         fault = facts.get(("misplaced", default), lambda: misplaced_config(objects.files(default)))
 
     def plan_at(commit: Sha) -> Plan | None:
-        return facts.get(
-            ("plan", commit, config.model_dump_json()),
-            lambda: plan_for(
-                config, objects.files(commit), lambda path: objects.text(commit, path)
-            ),
-        )
+        read = partial(objects.text, commit)
+        key = "plan", commit, config.model_dump_json()
+        return facts.get(key, lambda: plan_for(config, objects.files(commit), read))
 
     # Commands are inferred where the branch leaves its base, so no attempt can change them.
     start = objects.merge_base(head, fetched.base) or fetched.base

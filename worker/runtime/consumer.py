@@ -61,13 +61,13 @@ class Consumer:
     def _count(self, more: int) -> None:
         with self._lock:
             self._running += more
-        self.excuse()
+        self.reset_stall()
 
     @property
     def has_room(self) -> bool:
         return self._running < self._threads
 
-    def excuse(self) -> None:
+    def reset_stall(self) -> None:
         """Whatever has waited until now was not left waiting by this consumer."""
         self._kept_up_at = time.monotonic()
 
@@ -75,5 +75,5 @@ class Consumer:
         """The seconds for which tasks have waited while none began or ended here. Ask often."""
         is_building = self.queue == BUILDS and not self.has_room  # which may take an hour
         if is_building or not self._services.queues.depth(self.queue):
-            self.excuse()
+            self.reset_stall()
         return time.monotonic() - self._kept_up_at

@@ -1,5 +1,6 @@
 """Deleting the refs of pull requests that were closed without a merge, some time ago."""
 
+import sys
 import time
 from collections.abc import Collection
 
@@ -21,23 +22,19 @@ AT_ONCE = 10  # threads that one sweep asks about
 
 def expire_refs(services: Services, access: Access, open_pulls: Collection[int]) -> None:
     store, client = services.store, access.client
-    repository = client.repository.id
-    if store.get(f"expired:{repository}") is not None:
+    kept_until, expired = store.kept_until(client.repository), store.expired(client.repository)
+    if expired.is_set():
         return
-    listed = client.installation.polled(
-        f"{client.root}/git/matching-refs/mikado/",
-        lambda page: [[found["ref"], found["object"]["sha"]] for found in page],
-    )
-    threads = refs.by_number(dict(listed))
-    kept = store.table(f"kept:{repository}")
-    due = [n for n in threads if n not in open_pulls and float(kept.get(str(n), 0)) < time.time()]
+    threads = refs.by_number(client.refs("mikado/"))
+    kept = kept_until.all()
+    due = [n for n in threads if n not in open_pulls and kept.get(str(n), 0) < time.time()]
     for number in due[:AT_ONCE]:
         until = _kept_until(client, number, services.settings.keep_closed_days * DAY)
         if until < time.time() and not _delete(services, access, number, threads[number]):
             until = time.time() + DAY
-        store.put(f"kept:{repository}", str(number), str(until), 30 * DAY)
+        kept_until.put(str(number), until)
     if len(due) <= AT_ONCE:
-        store.set(f"expired:{repository}", "", 30 * services.settings.sweep_seconds)
+        expired.set(30 * services.settings.sweep_seconds)
 
 
 def _kept_until(client: Client, number: int, seconds_kept: float) -> float:
@@ -46,9 +43,9 @@ def _kept_until(client: Client, number: int, seconds_kept: float) -> float:
     except Denied as denied:
         if denied.status != 404:
             raise
-        return float("inf")  # an issue, which has no attempts
+        return sys.float_info.max  # an issue, which has no attempts
     if pull["merged_at"]:
-        return float("inf")
+        return sys.float_info.max
     return (seconds(pull["closed_at"]) if pull["closed_at"] else time.time() + DAY) + seconds_kept
 
 

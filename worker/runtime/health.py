@@ -5,47 +5,26 @@ import json
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import IO
 
-from worker.storage.store import DAY, Store
+from worker.storage.store import Store
+from worker.storage.values import Report
 
 BEAT_SECONDS = 5
-SILENT_AFTER = 30  # seconds without a report, or without taking any of the tasks that wait
-
-Role = Literal["workers", "receivers"]
-
-
-class Report(NamedTuple):
-    at: float  # 0 once the process has stopped
-    sandbox_fault: str | None = None
-    is_testing: bool = False  # the sandbox's self-test has yet to end
-    stalled: str | None = None  # a queue in which tasks wait, and from which it takes none
-
-    @property
-    def is_alive(self) -> bool:
-        return time.time() - self.at < SILENT_AFTER
-
-
 STOPPED = Report(at=0)
 
 
-def publish(store: Store, role: Role, name: str, report: Report) -> None:
-    store.put(role, name, json.dumps(report), DAY)
+def publish(store: Store, name: str, report: Report, *, works: bool = True) -> None:
+    """The store keeps the last word of each process for a while after it has ended."""
+    reports = store.workers() if works else store.receivers()
+    reports.put(name, report)
+    for other, last in reports.all().items() if report.at else ():
+        if time.time() - last.at > 600:
+            reports.remove(other)
 
 
-def reports(store: Store, role: Role) -> dict[str, Report]:
-    """The last word of each process, those that have ended included."""
-    return {name: Report(*json.loads(text)) for name, text in store.table(role).items()}
-
-
-def living(store: Store, role: Role) -> dict[str, Report]:
-    return {name: report for name, report in reports(store, role).items() if report.is_alive}
-
-
-def forget_ended(store: Store, role: Role) -> None:
-    for name, report in reports(store, role).items():
-        if time.time() - report.at > 600:
-            store.remove(role, name)
+def living(reports: dict[str, Report]) -> dict[str, Report]:
+    return {name: report for name, report in reports.items() if report.is_alive}
 
 
 class ReportFile:

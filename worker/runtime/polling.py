@@ -15,7 +15,6 @@ from worker.github.transport import Answer
 from worker.hints import Repository
 from worker.runtime import sweep
 from worker.services import Services
-from worker.storage.store import Lease
 
 log = structlog.get_logger()
 
@@ -87,9 +86,9 @@ class Poller:
     def run(self) -> None:
         """Poll until the process stops, unless another worker does."""
         services = self._services
-        lease = Lease(services.store, "polling", services.settings.lease_seconds)
-        with lease.held() as ours:
-            while ours and not services.stopping.is_set() and lease.keep():
+        lock = services.store.polling()
+        with lock.held(services.settings.lease_seconds) as ours:
+            while ours and not services.stopping.is_set() and lock.keep():
                 began, self._answers = time.monotonic(), []
                 if began >= self._list_at:
                     self._list()

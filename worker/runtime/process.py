@@ -13,20 +13,21 @@ from worker.jobs import queue
 from worker.runtime import data_dir, health, sweep, tasks
 from worker.runtime.consumer import Consumer
 from worker.runtime.polling import Poller
-from worker.runtime.queues import BUILDS, LOOKS
+from worker.runtime.queues import BUILDS, RECONCILE
 from worker.services import Services
+from worker.storage.values import SILENT_AFTER, Report
 
 log = structlog.get_logger()
 
 GRACE_SECONDS = 20
-GIVE_UP_AFTER = 4 * health.SILENT_AFTER
+GIVE_UP_AFTER = 4 * SILENT_AFTER
 
 
 class Worker:
     def __init__(self, services: Services) -> None:
         self._services, settings = services, services.settings
         self._consumers = [
-            Consumer(services, LOOKS, settings.look_threads),
+            Consumer(services, RECONCILE, settings.look_threads),
             Consumer(services, BUILDS, settings.build_slots),
         ]
         self._poller = Poller(services)
@@ -37,10 +38,10 @@ class Worker:
         self._reporting = threading.Lock()
 
     def start(self) -> None:
-        threading.Thread(target=self._keep_house, name="housekeeping", daemon=True).start()
+        threading.Thread(target=self._evict, name="eviction", daemon=True).start()
         for consumer in self._consumers:
             consumer.start()
-        threading.Thread(target=self._keep_time, name="clock", daemon=True).start()
+        threading.Thread(target=self._test_then_sweep, name="sweep", daemon=True).start()
         for name, work in (("heartbeat", self._beat), ("poll", self._poll)):
             threading.Thread(target=self._repeat, args=[name, work], name=name, daemon=True).start()
 
@@ -55,7 +56,7 @@ class Worker:
                 log.exception(f"{name} failed")
             services.stopping.wait(min(services.settings.sweep_seconds / 5, health.BEAT_SECONDS))
 
-    def _keep_time(self) -> None:
+    def _test_then_sweep(self) -> None:
         fault = self._sandbox_fault = self._services.builder.self_test()
         self._is_testing = False
         if fault:
@@ -82,11 +83,10 @@ class Worker:
             stalled = [each.queue for each in self._consumers if self._is_stalled(each)]
             self._stalled = " and ".join(stalled) or None
             self._report()
-            health.forget_ended(self._services.store, "workers")
         except tasks.REDIS_FAULTS:
             self._services.missed_redis.set()
             for consumer in self._consumers:  # nobody can take work while Redis is away
-                consumer.excuse()
+                consumer.reset_stall()
             raise
 
     def _is_stalled(self, consumer: Consumer) -> bool:
@@ -95,18 +95,18 @@ class Worker:
         if seconds > GIVE_UP_AFTER and consumer.has_room:
             log.error("stopping, as tasks wait and none arrives", queue=consumer.queue)
             self._services.stopping.set()
-        return seconds > health.SILENT_AFTER
+        return seconds > SILENT_AFTER
 
     def _report(self) -> None:
         services = self._services
         with self._reporting:
             at = health.STOPPED.at if services.stopping.is_set() else time.time()
-            report = health.Report(at, self._sandbox_fault, self._is_testing, self._stalled)
+            report = Report(at, self._sandbox_fault, self._is_testing, self._stalled)
             if self._file:
                 self._file.write(report)
-            health.publish(services.store, "workers", services.name, report)
+            health.publish(services.store, services.name, report)
 
-    def _keep_house(self) -> None:
+    def _evict(self) -> None:
         """Evicting measures every folder, so no build waits for it, and it mostly rests."""
         services = self._services
         while True:
@@ -120,7 +120,7 @@ class Worker:
                 return
 
     def stop(self) -> None:
-        """Cancel builds, and let looks finish. What was cut short is found by a sweep."""
+        """Cancel builds, and let reconciliations finish. What was cut short is found by a sweep."""
         self._services.stopping.set()
         # An exit status, with which the consumers leave new tasks to other workers.
         celery_state.should_stop = 0  # type: ignore[assignment]

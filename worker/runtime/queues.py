@@ -6,9 +6,9 @@ from dataclasses import asdict
 from celery import Celery
 from kombu.transport.redis import Channel
 
-from worker.hints import Event, Hint, MergeGroup, Repository, SuiteRerun, Target
+from worker.hints import Event, Repository, Target
 
-LOOKS = "looks"
+RECONCILE = "looks"  # as metrics label it
 BUILDS = "builds"
 
 # Or kombu would try to hand tasks back to a Redis that is gone, and then dump them into /tmp.
@@ -45,19 +45,12 @@ class Queues:
     def __init__(self, redis_url: str | None) -> None:
         self._app = celery_app(redis_url, sends_only=True)
 
-    def send(self, hint: Event, delay: float | None = None) -> None:
-        task = {Hint: "look", MergeGroup: "check_group", SuiteRerun: "rerun_suite"}[type(hint)]
-        self._app.send_task(task, [asdict(hint)], queue=LOOKS, countdown=delay)
-
-    def remind(self, target: Target, delay: float | None = None) -> None:
-        """Unlike a hint, this costs nothing if a look has begun since the target was flagged."""
-        self._app.send_task("remind", [asdict(target)], queue=LOOKS, countdown=delay)
+    def send(self, about: Event | Target | Repository, delay: float | None = None) -> None:
+        """A task is named after the type of its argument: see `tasks.register`."""
+        self._app.send_task(type(about).__name__, [asdict(about)], queue=RECONCILE, countdown=delay)
 
     def sweep_installation(self, installation: int) -> None:
-        self._app.send_task("sweep_installation", [installation], queue=LOOKS)
-
-    def sweep(self, repository: Repository, delay: float | None) -> None:
-        self._app.send_task("sweep_repository", [asdict(repository)], queue=LOOKS, countdown=delay)
+        self._app.send_task("sweep_installation", [installation], queue=RECONCILE)
 
     def call_a_worker(self) -> None:
         """The call names no job: whoever has a free slot takes the one whose turn it is."""

@@ -1,21 +1,22 @@
-"""Looking unasked, for lost webhooks and dead workers. When nothing has changed it is free."""
+"""Searching unasked, for lost webhooks and dead workers. When nothing has changed it is free."""
 
-import json
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 from mikado.commands import commands_in
 from worker.git import refs
-from worker.github.client import Installation, Json
+from worker.github.client import Client, Installation, Json
 from worker.hints import MergeGroup, Repository, Target
 from worker.jobs import queue
-from worker.reconcile import commands, dispatch, listing, schedule
-from worker.reconcile.conversation import is_heard, seconds
+from worker.reconcile import listing, schedule
+from worker.reconcile.conversation import may_hold_commands, seconds
 from worker.runtime import expiry
 from worker.services import Access, Services
-from worker.storage.store import DAY
+from worker.storage.store import HORIZON
+from worker.storage.values import Seen
 from worker.wording import markers
 
 MAX_UNSEEN = 30  # pull requests without a refactoring that one sweep checks for the first time
@@ -51,13 +52,10 @@ def installations(services: Services) -> list[int]:
 
 
 def repositories(services: Services, installation: Installation) -> list[Repository]:
-    listed = installation.polled(
-        "/installation/repositories?per_page=100",
-        lambda page: [[r["id"], r["full_name"], r.get("archived")] for r in page["repositories"]],
-    )
+    url, row = "/installation/repositories?per_page=100", itemgetter("id", "full_name", "archived")
     return [
         Repository(installation.id, repository, name)
-        for repository, name, archived in listed
+        for repository, name, archived in installation.polled(url, row, "repositories")
         if services.serves(name) and not archived
     ]
 
@@ -66,37 +64,37 @@ def _interval(services: Services) -> float:
     """An outage leaves locks that nobody could release, so a sweep follows their end too."""
     settings = services.settings
     after_outage = min(settings.lease_seconds / 0.9, settings.sweep_seconds)
-    return after_outage if services.store.get("outage") else settings.sweep_seconds
+    return after_outage if services.store.outage().get() else settings.sweep_seconds
 
 
 def sweep_if_due(services: Services) -> None:
     store = services.store
     if services.missed_redis.is_set():
-        store.set("outage", str(time.time()), 2 * services.settings.lease_seconds)
-        store.delete("sweeping")
+        store.outage().set(time.time(), 2 * services.settings.lease_seconds)
+        store.sweeping().delete()
         services.missed_redis.clear()
-    if store.add("sweeping", "", _interval(services) * 0.9):
+    if store.sweeping().set(_interval(services) * 0.9, if_new=True):
         for installation in installations(services):
             services.queues.sweep_installation(installation)
 
 
 def sweep_installation(services: Services, installation: int) -> None:
-    under_way = f"sweep-under-way:{installation}:{services.store.get('outage')}"
-    if services.store.get(under_way) is not None:
+    under_way = services.store.sweeping_installation(installation, services.store.outage().get())
+    if under_way.is_set():
         return
     listed = repositories(services, services.installation(installation))
     step = min(0.5, services.settings.sweep_seconds / 2 * _AT_ONCE / max(1, len(listed)))
     if gap := services.pacing.sweep_gap(services.app.transport.response_seconds) * _REQUESTS:
         step = max(step, gap * _AT_ONCE)
-        services.store.set(under_way, "", gap * len(listed))
+        under_way.set(gap * len(listed))
     for place, repository in enumerate(listed):
-        services.queues.sweep(repository, place // _AT_ONCE * step or None)
+        services.queues.send(repository, place // _AT_ONCE * step or None)
 
 
 def sweep_repository(services: Services, repository: Repository) -> None:
     store = services.store
-    once = f"sweeping:{repository.id}:{store.get('outage')}"
-    if not store.add(once, "", _interval(services) / 2):
+    once = store.sweeping_repository(repository, store.outage().get())
+    if not once.set(_interval(services) / 2, if_new=True):
         return  # sweeps have piled up in the queue
     asked = set()
 
@@ -112,10 +110,9 @@ def sweep_repository(services: Services, repository: Repository) -> None:
         ask(target for target, _ in _new_commands(services, access))
         pulls = _open_pulls(access)
         ask(_changed(services, access, pulls))
-        if pulls:
-            for group in _unchecked_merge_groups(services, access, pulls[0].clone_url):
-                services.queues.send(group)
-        if store.add(f"collected:{repository.id}:{services.name}", "", DAY / 4):
+        for group in _new_groups(services, access.client, pulls):
+            services.queues.send(group)
+        if store.collected(repository, services.name).set(if_new=True):
             access.mirror.collect_garbage()
         expiry.expire_refs(services, access, {pull.number for pull in pulls})
 
@@ -123,32 +120,31 @@ def sweep_repository(services: Services, repository: Repository) -> None:
 def poll_repository(services: Services, access: Access) -> bool:
     """Do what the repository's webhooks would have, and say whether there were any.
 
-    Each change is passed on once. What comes of a look that fails is the sweep's business.
+    Each change is passed on once. What comes of a failure is the sweep's business.
     """
     store, repository = services.store, access.client.repository
 
-    def is_news(target: Target, change: object) -> bool:
-        return store.add(f"polled:{target.key}:{change}", "", DAY / 24)
+    def is_news(about: Target | MergeGroup, change: object) -> bool:
+        return store.polled(about, change).set(if_new=True)
 
     news = {target for target, id_ in _new_commands(services, access) if is_news(target, id_)}
     pulls = _open_pulls(access)
     for pull in pulls:
         target = Target(repository, pull.number)
-        seen = schedule.seen(store, target)
-        # A backlog of pull requests that were never looked at is left to the sweeps' pace.
+        seen = store.seen(target).get()
+        # A backlog of pull requests that were never reconciled is left to the sweeps' pace.
         is_due = _has_changed(pull, seen) if seen else time.time() - pull.updated < _RECENT
         if is_due and is_news(target, f"{pull.fingerprint} {seen and seen.at}"):
             news.add(target)
-    numbers = [pull.number for pull in pulls]
-    closed = set(json.loads(store.get(f"open:{repository.id}") or "[]")).difference(numbers)
+    numbers = {pull.number for pull in pulls}
+    closed = (store.open_pulls(repository).get() or set()) - numbers
     news.update(Target(repository, number) for number in closed)
     for target in news:
         schedule.ask(services, target)
-    store.set(f"open:{repository.id}", json.dumps(numbers), commands.HORIZON)
-    if pulls:
-        for group in _unchecked_merge_groups(services, access, pulls[0].clone_url):
-            if store.add(f"polled:{repository.id}:{group.head}", "", DAY / 24):
-                services.queues.send(group)
+    store.open_pulls(repository).set(numbers)
+    for group in _new_groups(services, access.client, pulls):
+        if is_news(group, ""):
+            services.queues.send(group)
     return bool(news)
 
 
@@ -157,7 +153,7 @@ def _new_commands(services: Services, access: Access) -> Iterator[tuple[Target, 
 
     def digest(comment: Json) -> _Comment:
         body, user = comment["body"] or "", comment["user"] or {}
-        commands = is_heard(comment, services.settings.allowed_bots) and commands_in(body)
+        commands = may_hold_commands(comment, services.settings.allowed_bots) and commands_in(body)
         marker = markers.read(body) if user.get("id") == access.bot_id else None
         number = int(comment["issue_url"].rpartition("/")[2])
         return _Comment(
@@ -170,24 +166,23 @@ def _new_commands(services: Services, access: Access) -> Iterator[tuple[Target, 
         )
 
     # The cursor rests while nothing is written, so the same request is answered "not modified".
-    cursor = float(store.get(f"swept:{repository.id}") or time.time() - commands.HORIZON)
+    cursor = store.swept(repository).get() or time.time() - HORIZON
     since = datetime.fromtimestamp(cursor, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     url = f"{client.root}/issues/comments?since={since}&sort=updated&direction=asc&per_page=100"
-    rows = client.installation.polled(url, lambda page: list(map(digest, page)))
-    comments = [_Comment(*row) for row in rows]
-    # An open pull request is looked at anyway. An issue may owe more than its first answer.
+    comments = [_Comment(*row) for row in client.installation.polled(url, digest)]
+    # An open pull request is reconciled anyway. An issue may owe more than its first answer.
     answered = {comment.answers for comment in comments if not comment.is_issue}
     for comment in comments:
         target = Target(repository, comment.number, comment.is_issue)
         author = comment.commander
-        if author and comment.id not in answered and not commands.is_muted(store, target, author):
-            seen = schedule.seen(store, target)
+        if author and comment.id not in answered and not store.muted(repository, author).is_set():
+            seen = store.seen(target).get()
             if seen is None or comment.id > seen.newest_comment:
                 yield target, comment.id
     newest = max((comment.updated for comment in comments), default=0)
     has_rested = time.time() - newest > _OVERLAP
     cursor = max(cursor, newest + 1 if has_rested else newest - _OVERLAP)
-    store.set(f"swept:{repository.id}", str(cursor), commands.HORIZON)
+    store.swept(repository).set(cursor)
 
 
 def _open_pulls(access: Access) -> list[_Pull]:
@@ -196,12 +191,11 @@ def _open_pulls(access: Access) -> list[_Pull]:
         return _Pull(pull["number"], listing.fingerprint(pull), seconds(pull["updated_at"]), url)
 
     url = f"{access.client.root}/pulls?state=open&per_page=100"
-    rows = access.client.installation.polled(url, lambda page: list(map(digest, page)))
-    return [_Pull(*row) for row in rows]
+    return [_Pull(*row) for row in access.client.installation.polled(url, digest)]
 
 
-def _has_changed(pull: _Pull, seen: schedule.Seen) -> bool:
-    """Times are whole seconds, so a look within the second of a change may have missed another."""
+def _has_changed(pull: _Pull, seen: Seen) -> bool:
+    """Times are whole seconds, so what was read in the second of a change may miss another."""
     return seen.fingerprint != pull.fingerprint or seen.at < pull.updated + 1
 
 
@@ -209,7 +203,7 @@ def _changed(services: Services, access: Access, pulls: list[_Pull]) -> Iterator
     store, repository = services.store, access.client.repository
     unseen = []
     for pull in pulls:
-        seen = schedule.seen(store, Target(repository, pull.number))
+        seen = store.seen(Target(repository, pull.number)).get()
         if seen is None:
             unseen.append(pull)
         elif _has_changed(pull, seen):
@@ -217,27 +211,20 @@ def _changed(services: Services, access: Access, pulls: list[_Pull]) -> Iterator
     if not unseen:
         return
     states = access.mirror.list_refs(unseen[0].clone_url, refs.ALL_STATES)
-    with_state, room = refs.numbers_with_state(states), MAX_UNSEEN
+    with_state, room = refs.by_number(dict.fromkeys(states, "")), MAX_UNSEEN
     for pull in unseen:
         target = Target(repository, pull.number)
         if pull.number in with_state:
             yield target
-        elif time.time() - pull.updated > commands.HORIZON:
-            schedule.note(store, target, schedule.Seen(pull.fingerprint, 0, time.time()))
+        elif time.time() - pull.updated > HORIZON:
+            store.seen(target).set(Seen(pull.fingerprint, 0, time.time()))
         elif room:
             room -= 1
             yield target
 
 
-def _unchecked_merge_groups(
-    services: Services, access: Access, clone_url: str
-) -> Iterator[MergeGroup]:
-    client = access.client
-    queued = client.installation.polled(
-        f"{client.root}/git/matching-refs/heads/gh-readonly-queue/",
-        lambda page: [[found["ref"], found["object"]["sha"]] for found in page],
-    )
-    for ref, head in queued:
-        group = MergeGroup(client.repository, clone_url, ref, head, base=ref.rpartition("-")[2])
-        if not dispatch.is_group_checked(services.store, group):
+def _new_groups(services: Services, client: Client, pulls: list[_Pull]) -> Iterator[MergeGroup]:
+    for ref, head in client.refs("heads/gh-readonly-queue/").items() if pulls else ():
+        group = MergeGroup(client.repository, pulls[0].clone_url, ref, head, ref.rpartition("-")[2])
+        if not services.store.group_checked(group).is_set():
             yield group

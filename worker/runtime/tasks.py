@@ -9,12 +9,12 @@ import structlog
 from celery import Celery
 from kombu.exceptions import OperationalError
 from pydantic import TypeAdapter
-from structlog.contextvars import bind_contextvars, clear_contextvars
+from structlog.contextvars import clear_contextvars
 
 from worker.faults import Denied, TryLater
 from worker.hints import Hint, MergeGroup, Repository, SuiteRerun, Target
 from worker.jobs import running
-from worker.reconcile import dispatch
+from worker.reconcile import dispatch, merge_group
 from worker.runtime import sweep
 from worker.services import Services
 
@@ -22,22 +22,6 @@ log = structlog.get_logger()
 
 REDIS_FAULTS = (redis.RedisError, OperationalError)
 PASSING_FAULTS = (TryLater, Denied, *REDIS_FAULTS)
-
-
-def look(services: Services, hint: Hint) -> None:
-    target = hint.target
-    bind_contextvars(repository=target.repository.name, pull=target.number, delivery=hint.delivery)
-    dispatch.hear(services, hint)
-
-
-def remind(services: Services, target: Target) -> None:
-    dispatch.name_in_logs(services.store, target)
-    dispatch.attend(services, Hint(target))
-
-
-def check_group(services: Services, group: MergeGroup) -> None:
-    bind_contextvars(repository=group.repository.name, group=group.head)
-    dispatch.attend_group(services, group)
 
 
 def _is_served(services: Services, about: object) -> bool:
@@ -49,8 +33,8 @@ def _is_served(services: Services, about: object) -> bool:
 def register(
     app: Celery, services: Services, working: Callable[[], AbstractContextManager[None]]
 ) -> None:
-    def add(name: str, work: Callable[[Services, Any], None], argument: type[Any]) -> None:
-        adapter = TypeAdapter(argument)
+    def add(argument: type[Any], work: Callable[[Services, Any], None], name: str = "") -> None:
+        adapter, name = TypeAdapter(argument), name or argument.__name__
 
         def task(sent: object) -> None:
             clear_contextvars()
@@ -67,10 +51,10 @@ def register(
 
         app.task(name=name, shared=False)(task)
 
-    add("look", look, Hint)
-    add("remind", remind, Target)
-    add("check_group", check_group, MergeGroup)
-    add("rerun_suite", dispatch.rerun_suite, SuiteRerun)
-    add("run_jobs", lambda services, _: running.run_jobs(services), type(None))
-    add("sweep_installation", sweep.sweep_installation, int)
-    add("sweep_repository", sweep.sweep_repository, Repository)
+    add(Hint, dispatch.on_hint)
+    add(Target, dispatch.on_flag)
+    add(SuiteRerun, dispatch.on_suite_rerun)
+    add(MergeGroup, merge_group.reconcile)
+    add(Repository, sweep.sweep_repository)
+    add(int, sweep.sweep_installation, "sweep_installation")
+    add(type(None), lambda services, _: running.run_jobs(services), "run_jobs")

@@ -1,191 +1,101 @@
-"""Locks and caches, in Redis or in this process. Losing all of it loses only time."""
+"""Every key that the bot keeps in Redis, or in memory. Losing all of them loses only time.
 
-import threading
-import time
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Protocol, cast
+A family is declared with its kind, what it is kept for, and its lifetime. Where that is left out,
+it follows from the settings or from GitHub's answer, and the caller gives it.
+"""
 
-import redis
+from mikado.agent import Advice, Delivery
+from mikado.builds import BuildResult
+from mikado.history import Sha
+from worker.hints import Location, MergeGroup, Repository, Target
+from worker.storage.backends import MemoryBackend, RedisBackend
+from worker.storage.keys import Family, Flag, Table, Value
+from worker.storage.locks import Lock
+from worker.storage.values import JobRequest, Page, QueuedJob, Report, Seen
 
-DAY = 86_400.0
-
-
-class Store(Protocol):
-    """Every key expires. A table is a key that holds named values."""
-
-    def get(self, key: str) -> str | None: ...
-
-    def set(self, key: str, value: str, seconds: float) -> None: ...
-
-    def add(self, key: str, value: str, seconds: float) -> bool:
-        """Set the key unless it is set, and say whether this did."""
-
-    def renew(self, key: str, value: str, seconds: float) -> bool:
-        """Give the key a new lifetime, if it has that value. None at all deletes it."""
-
-    def delete(self, key: str) -> bool: ...
-
-    def table(self, key: str) -> dict[str, str]: ...
-
-    def entry(self, key: str, name: str) -> str | None: ...
-
-    def put(self, key: str, name: str, value: str, seconds: float) -> None: ...
-
-    def count(self, key: str, name: str, seconds: float, by: float = 1) -> float:
-        """Add to a number in a table, and give the sum."""
-
-    def remove(self, key: str, name: str) -> None: ...
+HOUR, DAY = 3600.0, 86_400.0
+HORIZON = 3 * DAY  # older commands never run
+CommandKey = str
+JobKey = str
+Login = str
+InstallationId = int
 
 
-class RedisStore:
-    _RENEW = """
-        if redis.call('get', KEYS[1]) ~= ARGV[1] then return 0 end
-        return redis.call('pexpire', KEYS[1], ARGV[2])
-    """
+class Store:
+    def __init__(self, redis_url: str | None = None) -> None:
+        self._backend = RedisBackend(redis_url) if redis_url else MemoryBackend()
 
-    def __init__(self, url: str) -> None:
-        self.client = redis.Redis.from_url(
-            url, decode_responses=True, socket_timeout=2, socket_connect_timeout=1
-        )
-        self._renew = self.client.register_script(self._RENEW)
+    # Reconciling
+    reconciling = Family[Lock, Target | MergeGroup]()
+    flagged = Family[Flag, Target](DAY)  # it needs a reconciliation that begins after now
+    due = Family[Table[tuple[bool, bool]], Repository](30 * DAY)  # is an issue, waits only for jobs
+    seen = Family[Value[Seen], Target](30 * DAY)
+    awaiting_lock = Family[Flag, Target]()  # a task is queued for when its holder's lease ends
+    retry_at = Family[Value[float], Target]()
+    failures = Family[Table[float], Target | MergeGroup | JobKey](HOUR)  # in a row, by kind
+    webhook = Family[Value[str], Target](DAY)  # the latest delivery's id, for the log
+    location = Family[Value[Location], Target](7 * DAY)
+    pushed = Family[Flag, Target, Sha](HOUR)  # by the bot, so its webhook is no news
+    edition = Family[Value[str], Target](90 * DAY)  # of the state last signed
 
-    def get(self, key: str) -> str | None:
-        return cast(str | None, self.client.get(f"mikado:{key}"))
+    # Commands
+    closed_commands = Family[Table[bool], Target](HORIZON)  # edited or answered
+    unedited = Family[Table[str], Target](HORIZON)  # each comment's digest, as first written
+    admitted = Family[Flag, Target, CommandKey](HORIZON)
+    reacted = Family[Flag, Target, CommandKey](HORIZON)
+    answering = Family[Flag, Target, CommandKey](HORIZON)  # marked, and its answer may be owed
+    rebuild = Family[Value[tuple[CommandKey, Login]], Target](HOUR)  # a press on "Re-run"
+    strangers_since = Family[Value[float], InstallationId](HOUR)
+    strangers = Family[Table[float], InstallationId, float | None](HOUR)  # answers since then
+    muted = Family[Flag, Repository, Login](900)
 
-    def set(self, key: str, value: str, seconds: float) -> None:
-        self.client.set(f"mikado:{key}", value, px=_ms(seconds))
+    # Checks
+    checking = Family[Lock, Repository, Sha]()
+    checked = Family[Table[str], Repository, Sha](7 * DAY)  # each run's id, by "number:name"
+    graph_rerun = Family[Value[str], Target](DAY)  # the delivery that asked for it
+    group_checked = Family[Flag, MergeGroup](HORIZON)
 
-    def add(self, key: str, value: str, seconds: float) -> bool:
-        return bool(self.client.set(f"mikado:{key}", value, px=_ms(seconds), nx=True))
+    # Jobs
+    jobs = Family[Table[QueuedJob]](DAY)
+    job = Family[Value[JobRequest], JobKey](DAY)
+    running = Family[Lock, JobKey]()
+    wanted = Family[Value[list[JobKey]], Target](DAY)  # a job that nobody wants is cancelled
+    waiters = Family[Table[Target], JobKey](DAY)
+    served = Family[Table[float]](DAY)  # when each repository last got a slot
+    slot_freed = Family[Flag, int]()  # for that repository
+    delivered = Family[Value[Delivery], JobKey](DAY)
+    advised = Family[Value[Advice], JobKey](DAY)
 
-    def renew(self, key: str, value: str, seconds: float) -> bool:
-        return bool(self._renew([f"mikado:{key}"], [value, int(seconds * 1000)]))
+    # The sandbox's verdicts
+    built = Family[Value[BuildResult], JobKey](7 * DAY)
+    inconclusive = Family[Value[BuildResult], JobKey, Target]()  # until its next try
+    inconclusive_tries = Family[Table[float], JobKey](DAY)
+    unbuilt = Family[Flag, JobKey](DAY)  # it has had its second try
+    set_up_again = Family[Flag, Repository, CommandKey](30 * DAY)  # for that `retry`
 
-    def delete(self, key: str) -> bool:
-        return bool(self.client.delete(f"mikado:{key}"))
+    # Sweeps and polling. Those with an outage's time in their key begin anew after one.
+    outage = Family[Value[float]]()
+    sweeping = Family[Flag]()
+    sweeping_installation = Family[Flag, InstallationId, float | None]()
+    sweeping_repository = Family[Flag, Repository, float | None]()
+    swept = Family[Value[float], Repository](HORIZON)  # the cursor into its comments
+    polling = Family[Lock]()
+    polled = Family[Flag, Target | MergeGroup, object](HOUR)  # that change has been passed on
+    open_pulls = Family[Value[set[int]], Repository](HORIZON)
+    expired = Family[Flag, Repository]()  # its refs have been gone through
+    kept_until = Family[Table[float], Repository](30 * DAY)  # by thread
+    collected = Family[Flag, Repository, str](DAY / 4)  # garbage, in that process's mirror
+    mirror_discarded = Family[Flag, str, str](600)  # by process and folder
 
-    def table(self, key: str) -> dict[str, str]:
-        return cast(dict[str, str], self.client.hgetall(f"mikado:{key}"))
+    # GitHub
+    limited = Family[Value[float], InstallationId]()  # until then
+    paced = Family[Table[float], str, int, int, float](HOUR)  # what, whose, window's size and place
+    page = Family[Value[Page], str, InstallationId, str](2 * HOUR)  # by process and URL
+    login = Family[Value[Login], str](HOUR)  # by the digest of an address
+    app_owner = Family[Value[Login], int | None](600)
 
-    def entry(self, key: str, name: str) -> str | None:
-        return cast(str | None, self.client.hget(f"mikado:{key}", name))
-
-    def put(self, key: str, name: str, value: str, seconds: float) -> None:
-        both = self.client.pipeline()
-        both.hset(f"mikado:{key}", name, value)
-        both.pexpire(f"mikado:{key}", _ms(seconds))
-        both.execute()
-
-    def count(self, key: str, name: str, seconds: float, by: float = 1) -> float:
-        both = self.client.pipeline()
-        both.hincrbyfloat(f"mikado:{key}", name, by)
-        both.pexpire(f"mikado:{key}", _ms(seconds))
-        return float(both.execute()[0])
-
-    def remove(self, key: str, name: str) -> None:
-        self.client.hdel(f"mikado:{key}", name)
-
-
-def _ms(seconds: float) -> int:
-    return max(1, int(seconds * 1000))
-
-
-class MemoryStore:
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-        self._entries: dict[str, tuple[float, dict[str, str]]] = {}
-        self._next_purge = 0.0
-
-    def _live(self, key: str) -> dict[str, str]:
-        now = time.monotonic()
-        if now > self._next_purge:
-            self._entries = {k: entry for k, entry in self._entries.items() if entry[0] > now}
-            self._next_purge = now + 60
-        expires, values = self._entries.get(key, (0, {}))
-        return values if expires > now else {}
-
-    def get(self, key: str) -> str | None:
-        return self.entry(key, "")
-
-    def set(self, key: str, value: str, seconds: float) -> None:
-        self.put(key, "", value, seconds)
-
-    def add(self, key: str, value: str, seconds: float) -> bool:
-        with self._lock:
-            free = not self._live(key)
-            if free:
-                self.set(key, value, seconds)
-            return free
-
-    def renew(self, key: str, value: str, seconds: float) -> bool:
-        with self._lock:
-            held = self.get(key) == value
-            if held:
-                self.set(key, value, seconds)
-            return held
-
-    def delete(self, key: str) -> bool:
-        with self._lock:
-            was_set = bool(self._live(key))
-            self._entries.pop(key, None)
-            return was_set
-
-    def table(self, key: str) -> dict[str, str]:
-        with self._lock:
-            return dict(self._live(key))
-
-    def entry(self, key: str, name: str) -> str | None:
-        with self._lock:
-            return self._live(key).get(name)
-
-    def put(self, key: str, name: str, value: str, seconds: float) -> None:
-        with self._lock:
-            values = self._live(key)
-            values[name] = value
-            self._entries[key] = (time.monotonic() + seconds, values)
-
-    def count(self, key: str, name: str, seconds: float, by: float = 1) -> float:
-        with self._lock:
-            total = float(self._live(key).get(name, 0)) + by
-            self.put(key, name, str(total), seconds)
-            return total
-
-    def remove(self, key: str, name: str) -> None:
-        with self._lock:
-            self._live(key).pop(name, None)
-
-
-class Lease:
-    """A lock that its holder keeps renewing, so that a dead holder's soon ends."""
-
-    def __init__(self, store: Store, key: str, seconds: float) -> None:
-        self._store, self._key, self._seconds = store, key, seconds
-        self._owner = uuid.uuid4().hex
-
-    def keep(self) -> bool:
-        """Whether it is ours. If the store lost it and nobody else took it, it is again."""
-        arguments = self._key, self._owner, self._seconds
-        return self._store.renew(*arguments) or self._store.add(*arguments)
-
-    @contextmanager
-    def held(self) -> Iterator[bool]:
-        if not self._store.add(self._key, self._owner, self._seconds):
-            yield False
-            return
-        ended = threading.Event()
-        heartbeat = threading.Thread(target=self._beat, args=[ended], daemon=True)
-        heartbeat.start()
-        try:
-            yield True
-        finally:
-            ended.set()
-            heartbeat.join()
-            with suppress(redis.RedisError):
-                self._store.renew(self._key, self._owner, 0)
-
-    def _beat(self, ended: threading.Event) -> None:
-        while not ended.wait(self._seconds / 4):
-            with suppress(redis.RedisError):
-                self.keep()
+    # Processes
+    workers = Family[Table[Report]](DAY)
+    receivers = Family[Table[Report]](DAY)
+    metrics = Family[Table[float], str](30 * DAY)
+    quota = Family[Table[float]](DAY)

@@ -16,7 +16,7 @@ from worker.github.pacing import Pacing
 from worker.hints import Repository
 from worker.metrics import Metrics
 from worker.settings import Credentials
-from worker.storage.store import MemoryStore
+from worker.storage.store import Store
 
 pytestmark = pytest.mark.slow
 
@@ -159,18 +159,18 @@ def test_a_refactoring_goes_on_after_a_rename_and_a_transfer(pr):
     pr.expect("green")
 
 
-def test_a_push_is_judged_when_a_transfer_overtakes_a_running_look(pr):
+def test_a_push_is_judged_when_a_transfer_overtakes_a_running_reconciliation(pr):
     pr.at_gate_two()
     held, overtaken = threading.Event(), threading.Event()
 
-    def hold_the_look(effect):
+    def hold_it(effect):
         if (effect.kind, effect.moment) == ("check", "after"):
             held.set()
             overtaken.wait(PATIENCE)
 
     pr.check("graph")
     pr.check("build")
-    pr.github.faults.on_effect = hold_the_look
+    pr.github.faults.on_effect = hold_it
     pr.say("approve")
     assert held.wait(PATIENCE)
     pr.repository.transfer("elsewhere")
@@ -294,7 +294,7 @@ def test_a_commit_is_credited_to_the_account_that_has_its_address(pr):
         github_api_url=pr.github.api_url,
     )
     store, found = (
-        MemoryStore(),
+        Store(),
         Repository(pr.repository.installation_id, pr.repository.id, pr.repository.full_name),
     )
     parts = App(credentials), Pacing(store, enabled=False), Metrics(store), store

@@ -23,7 +23,7 @@ def overwrite(pr, text):
 )
 def test_state_that_cannot_be_read_is_explained_and_resume_goes_on(stage, pr, text, cause):
     pr.with_nodes("alpha").status("1 node")
-    stage.rest()  # or a look that is under way would be the one to explain it
+    stage.rest()  # or a reconciliation that is under way would be the one to explain it
     if text is None:
         pr.clone.push_refs(f":{STATE}")
     else:

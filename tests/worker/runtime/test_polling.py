@@ -60,7 +60,9 @@ def test_a_whole_refactoring_needs_no_webhook_and_idling_costs_no_quota(stage):
         start, began = len(stage.github.requests), time.monotonic()
         time.sleep(5)
         seen = stage.github.requests[start:]
-        assert len(seen) / (time.monotonic() - began) < 15  # GitHub's limit, looks included
+        assert (
+            len(seen) / (time.monotonic() - began) < 15
+        )  # GitHub's limit, reconciliations included
         return seen and all(one.status == 304 or one.path == "/app/installations" for one in seen)
 
     assert any(idle() for _ in range(5))

@@ -51,7 +51,7 @@ def test_a_full_disk_is_told_once_and_work_resumes_when_there_is_room(tmp_path, 
     ("path", "is_lost"), [(".github/mikado.yml", False), ("shop/orders.py", True)]
 )
 def test_a_damaged_object_in_the_mirror_is_fetched_anew(tmp_path, path, is_lost):
-    """A look reads the configuration. Only a build reads the code."""
+    """A reconciliation reads the configuration. Only a build reads the code."""
     with rigged(tmp_path) as rig:
         pr = rig.open(first=shop.NOTES)
         pr.check("graph")

@@ -1,0 +1,141 @@
+"""Carrying out a step: one push, then its comments, then its jobs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import structlog
+
+from mikado.agent import Consultation
+from mikado.gates.snapshot import Build, Job, Message, Post, Step
+from mikado.history import Sha
+from worker.faults import Denied
+from worker.git import records, refs
+from worker.git.mirror import Moved, PushRefused, Update
+from worker.git.records import OwedComment, Record
+from worker.jobs import queue
+from worker.reconcile.load import Loaded
+from worker.storage.locks import Lock
+from worker.storage.values import JobRequest
+from worker.wording import comments, markers
+from worker.wording.standing import Standing
+
+log = structlog.get_logger()
+
+MAX_HANDLED = 200
+
+
+class Applier:
+    def __init__(self, loaded: Loaded, lock: Lock) -> None:
+        self.loaded, self._lock = loaded, lock
+        self._services, self._target = loaded.services, loaded.target
+        self._saved = set(loaded.fetched.saved)
+
+    # Pushes
+
+    def record_for(self, step: Step, outbox: list[OwedComment], posted_at: float) -> Record:
+        """The state to store. Its comments are made to name it."""
+        loaded = self.loaded
+        assert step.state is not None
+        for comment in outbox:
+            comment.body = markers.with_edition(comment.body, loaded.signer.after(loaded.edition))
+        record = loaded.record or Record(refactoring=step.state)
+        record = record.model_copy(update={"refactoring": step.state, "outbox": outbox})
+        record.marked_ready |= step.state.phase == "finished" and not loaded.listing.is_draft
+        if step.order:
+            record.handled = [*record.handled, step.order.key][-MAX_HANDLED:]
+            record.handled_until = max(record.handled_until, posted_at)
+        return record
+
+    def push(self, record: Record, head: Sha, saves: Sequence[Sha]) -> None:
+        loaded, branch = self.loaded, []
+        if head != loaded.head:
+            self._services.store.pushed(self._target, head).set()
+            branch = [Update(f"refs/heads/{loaded.thread.branch}", head, lease=loaded.head)]
+        self.write(record, *branch, saves=saves)
+        loaded.head = head
+
+    def write(self, record: Record, *others: Update, saves: Sequence[Sha] = ()) -> None:
+        """Replace the state, together with other refs or not at all. `saves` come no later."""
+        loaded, edition = self.loaded, self.loaded.signer.after(self.loaded.edition)
+        sign = partial(loaded.signer.trailer, edition=edition)
+        commit = records.write(loaded.access.objects, record, loaded.state_commit, sign)
+        updates = [*others, Update(refs.state(self._target.number), commit, loaded.state_commit)]
+        try:
+            self._send(updates, saves)
+        except PushRefused as refused:
+            if self._saved.issuperset(saves) or not refused.may_be_for_its_size:
+                raise
+            for sha in saves:
+                self._send([], [sha])
+            self._send(updates, [])
+        loaded.record, loaded.state_commit, loaded.state_fault = record, commit, ""
+        loaded.unsigned, loaded.edition = None, edition
+        self._services.store.edition(self._target).set(edition)
+
+    def _send(self, updates: list[Update], saves: Sequence[Sha]) -> None:
+        number, unsaved = self._target.number, (sha for sha in saves if sha not in self._saved)
+        if updates := [*(Update(refs.saved(number, sha), sha, None) for sha in unsaved), *updates]:
+            self._services.pacing.before_push(self._target.repository)
+            self.loaded.access.mirror.push(self.loaded.listing.location.url, updates)
+            log.info("pushed", refs=[update.ref for update in updates])
+            self._saved.update(saves)
+
+    # Comments
+
+    def write_comments(self, step: Step) -> list[OwedComment]:
+        loaded, store = self.loaded, self._services.store
+        standing = loaded.standing(step)
+        if keys := [loaded.results.key(job) for job in step.jobs if isinstance(job, Build)]:
+            standing = replace(standing, building_for=queue.building_for(store, keys) or 0.0)
+        elif step.posts and not step.changed:  # it names no jobs, and leaves earlier ones running
+            waited = queue.building_for(store, store.wanted(self._target).get() or [])
+            standing = replace(standing, building_for=waited)
+        return [OwedComment(key=one.key, body=comments.write(one, standing)) for one in step.posts]
+
+    def catch_up(self) -> None:
+        """Finish what a worker that died after its push had left to say."""
+        conversation, record = self.loaded.conversation, self.loaded.record
+        conversation.remove_doubles()
+        unsent = [one for one in record.outbox if not conversation.has(one.key)] if record else []
+        marker = markers.read(unsent[0].body) if unsent else None
+        if marker and marker.command and not marker.review:
+            with suppress(Denied):
+                self.loaded.access.client.react(marker.command)
+        self.post(unsent)
+
+    def post(self, outbox: list[OwedComment]) -> None:
+        for comment in outbox:
+            if not self.loaded.conversation.has(comment.key):
+                if not self._lock.keep():
+                    raise Moved("another worker has taken the lock")
+                self.loaded.conversation.post(comment.body)
+
+    def tell(self, key: str, name: str, command: str | None = None, **facts: object) -> None:
+        """Report a problem once, without touching the state."""
+        loaded, post = self.loaded, Post("problem", key, (Message(name, facts),), command)
+        bare = Standing(loaded.thread, state_fault=loaded.state_fault)
+        standing = loaded.standing() if loaded.record or loaded.unsigned else bare
+        self.post([OwedComment(key=key, body=comments.write(post, standing))])
+
+    # Jobs
+
+    def request(self, jobs: Sequence[Job]) -> None:
+        loaded, store, target = self.loaded, self._services.store, self._target
+        keyed = {loaded.results.key(job): job for job in jobs}
+        store.wanted(target).set(list(keyed))
+        for key, job in keyed.items():
+            if not (isinstance(job, Consultation) or store.jobs().get(key)):
+                self._publish(job.commit if isinstance(job, Build) else job.base)
+            if isinstance(job, Build):
+                loaded.verifier.request(job)
+            else:
+                request = JobRequest(key, job, target, loaded.listing.location, loaded.rules.plan)
+                queue.submit(self._services, request)
+
+    def _publish(self, commit: Sha) -> None:
+        """Another worker may take its job."""
+        is_ancestor, loaded = self.loaded.access.objects.is_ancestor, self.loaded
+        if not (is_ancestor(commit, loaded.head) or is_ancestor(commit, loaded.fetched.base)):
+            self._send([], [commit])

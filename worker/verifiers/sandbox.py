@@ -1,0 +1,93 @@
+"""Verdicts from the bot's own sandbox. A tree is built once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import structlog
+
+from mikado.builds import BuildResult, Plan
+from mikado.gates.snapshot import Build
+from mikado.history import History
+from worker.builds.builder import Source
+from worker.hints import Hint, Location, Target
+from worker.jobs import queue
+from worker.services import Access, Services
+from worker.storage.store import DAY
+from worker.storage.values import JobRequest, job_key
+from worker.verifiers import setups
+
+log = structlog.get_logger()
+
+
+@dataclass
+class SandboxVerifier:
+    """For one reconciliation. It reads each verdict once, so that comments and checks agree."""
+
+    services: Services
+    history: History
+    target: Target
+    location: Location
+    plan: Plan | None
+    _read: dict[str, BuildResult | None] = field(default_factory=dict)
+
+    @cached_property
+    def _toolchain(self) -> str:
+        return self.services.builder.toolchain(self.plan) if self.plan else ""
+
+    def key(self, build: Build) -> str:
+        code = self.history.code(build.commit)
+        plan = self.plan and replace(self.plan, inferred_from=None)
+        return job_key(self.target.repository.id, code, plan, self._toolchain, build.retried_by)
+
+    def verdict(self, build: Build) -> BuildResult | None:
+        store, key = self.services.store, self.key(build)
+        if key not in self._read:
+            self._read[key] = store.built(key).get() or store.inconclusive(key, self.target).get()
+        return self._read[key]
+
+    def request(self, build: Build) -> None:
+        request = JobRequest(self.key(build), build, self.target, self.location, self.plan)
+        queue.submit(self.services, request)
+
+
+def build(
+    services: Services,
+    access: Access,
+    job: Build,
+    source: Source,
+    plan: Plan,
+    cancelled: Callable[[], bool],
+) -> BuildResult:
+    # The first build after a `retry` distrusts what setup made, too.
+    set_up_again = services.store.set_up_again(access.client.repository, job.retried_by)
+    fresh = bool(job.retried_by) and not set_up_again.is_set()
+    result = services.builder.build(source, plan, cancelled, fresh=fresh)
+    if setups.has_failed(result, plan):
+        control = job.control and access.objects.resolve(job.control)
+        result = setups.try_again(services.builder, source, control, plan, cancelled)
+    if result.outcome == "unavailable":
+        services.repair(access.mirror, result.reason)
+    elif fresh:
+        set_up_again.set()
+    log.info("built", commit=job.commit, outcome=result.outcome, seconds=round(result.seconds, 2))
+    services.metrics.built("setup" if result.broke_setup else result.outcome, result.seconds)
+    return result
+
+
+def keep(services: Services, request: JobRequest, result: BuildResult) -> float | None:
+    """If it is not kept, the seconds until the next try."""
+    store, key, target = services.store, request.key, request.target
+    if result.outcome == "unavailable":  # says nothing of the code: soon try again
+        if store.unbuilt(key).set(if_new=True):
+            return 1  # before anyone is troubled with what may have been a moment's fault
+        store.built(key).set(result, max(services.settings.sweep_seconds, 2))
+    elif result.inconclusive:  # for that thread alone, and only until the next try
+        tries = store.inconclusive_tries(key).count(target.key)
+        seconds = min(max(2, result.seconds) * 2 ** min(tries, 16), DAY / 4)
+        store.inconclusive(key, target).set(result, seconds)
+        if seconds < services.settings.sweep_seconds:
+            services.queues.send(Hint(target), seconds + 0.1)
+    else:
+        store.built(key).set(result)
+    return None
