@@ -9,7 +9,7 @@ from pydantic_ai import ModelRetry, ToolOutput
 
 from mikado.agent import Advice, CleanUp, Consultation
 from worker.agent import prompting
-from worker.agent.model import Limits, Setback, converse
+from worker.agent.model import Failure, Limits, converse
 from worker.agent.secrecy import leaks
 from worker.agent.settings import AgentSettings
 
@@ -31,7 +31,7 @@ def ask(
         _LIMITS,
         cancelled,
     )
-    if isinstance(ending.answer, Setback):
+    if isinstance(ending.answer, Failure):
         return Advice(failure=ending.answer.reason, tokens=ending.tokens)
     if leaks(settings, repr(ending.answer)):
         return Advice(failure="The model's answer held a secret.", tokens=ending.tokens)

@@ -7,7 +7,7 @@ from pydantic_ai import ToolOutput
 from mikado.agent import Assignment, Delivery
 from mikado.builds import Plan
 from worker.agent import prompting
-from worker.agent.model import Ending, Limits, Setback, converse
+from worker.agent.model import Ending, Failure, Limits, converse
 from worker.agent.settings import AgentSettings
 from worker.agent.tools import Toolbox
 from worker.builds.builder import Workspace
@@ -22,7 +22,7 @@ def work(
 ) -> Delivery:
     limits = Limits(settings.agent_requests, assignment.tokens_left, assignment.seconds_left)
     toolbox = Toolbox(workspace, seconds=limits.seconds, command_seconds=plan.timeout_minutes * 60)
-    ending: Ending[str | Setback] = converse(
+    ending: Ending[str | Failure] = converse(
         settings,
         prompting.for_assignment(assignment, plan, requests=limits.requests),
         [ToolOutput(_finish, name="finish"), ToolOutput(_give_up, name="give_up")],
@@ -30,12 +30,12 @@ def work(
         cancelled,
         toolbox.tools(),
     )
-    if isinstance(ending.answer, Setback):
+    if isinstance(ending.answer, Failure):
         return Delivery(ending.answer.outcome, summary=ending.answer.reason, tokens=ending.tokens)
     return Delivery("finished", summary=ending.answer, tokens=ending.tokens)
 
 
-def _finish(summary: str) -> str | Setback:
+def _finish(summary: str) -> str | Failure:
     """Hand the work tree to the bot.
 
     Args:
@@ -44,10 +44,10 @@ def _finish(summary: str) -> str | Setback:
     return summary
 
 
-def _give_up(reason: str) -> str | Setback:
+def _give_up(reason: str) -> str | Failure:
     """Stop, and have your changes thrown away.
 
     Args:
         reason: What stands in the way, for the person who takes over.
     """
-    return Setback("failed", f"The model gave up: {reason}")
+    return Failure("failed", f"The model gave up: {reason}")

@@ -32,14 +32,14 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Setback:
+class Failure:
     outcome: Literal["failed", "exhausted", "unavailable"]
     reason: str
 
 
 @dataclass(frozen=True)
 class Ending(Generic[T]):
-    answer: T | Setback
+    answer: T | Failure
     tokens: int
 
 
@@ -83,7 +83,7 @@ def converse(
     except Cancelled:
         raise
     except Exception as error:  # the SDKs raise all sorts on a reply that breaks their protocol
-        return Ending(_setback(settings, error, limits, usage), usage.total_tokens)
+        return Ending(_failure(settings, error, limits, usage), usage.total_tokens)
 
 
 def _model(settings: AgentSettings) -> Model:
@@ -109,37 +109,37 @@ def _model(settings: AgentSettings) -> Model:
     return OpenAIChatModel(settings.model_name, provider=server)
 
 
-def _setback(settings: AgentSettings, error: Exception, limits: Limits, usage: RunUsage) -> Setback:
+def _failure(settings: AgentSettings, error: Exception, limits: Limits, usage: RunUsage) -> Failure:
     # Scrubbed before it is cut, so that no half of a key is left. Providers do echo keys.
     said = " ".join(scrub(settings, str(error) or type(error).__name__).split())[:300]
     match error:
         case TimeoutError():
-            return Setback("exhausted", f"The model ran out of time ({limits.seconds:g} seconds).")
+            return Failure("exhausted", f"The model ran out of time ({limits.seconds:g} seconds).")
         case exceptions.UsageLimitExceeded() if usage.total_tokens >= limits.tokens:
-            return Setback("exhausted", f"The model used up its {limits.tokens:,} tokens.")
+            return Failure("exhausted", f"The model used up its {limits.tokens:,} tokens.")
         case exceptions.UsageLimitExceeded():
-            return Setback("exhausted", f"The model was not done after {limits.requests} requests.")
+            return Failure("exhausted", f"The model was not done after {limits.requests} requests.")
         case exceptions.ModelContextWindowExceededError():
-            return Setback("exhausted", "The conversation outgrew the model's context window.")
+            return Failure("exhausted", "The conversation outgrew the model's context window.")
         case exceptions.OutputTokenLimitExceeded():
-            return Setback("exhausted", "An answer was cut off; raise MIKADO_MODEL_REPLY_TOKENS.")
+            return Failure("exhausted", "An answer was cut off; raise MIKADO_MODEL_REPLY_TOKENS.")
         case exceptions.ModelAuthenticationError():
             # Not quoted: the reply may hold the key's first and last characters.
-            return Setback("unavailable", "The provider refused the key; check MIKADO_MODEL_KEY.")
+            return Failure("unavailable", "The provider refused the key; check MIKADO_MODEL_KEY.")
         case exceptions.ModelNotFoundError() | exceptions.ModelHTTPError(status_code=404):
-            return Setback(
+            return Failure(
                 "unavailable",
                 "The provider has no such model or address; check MIKADO_MODEL and "
                 "MIKADO_MODEL_URL, which usually ends in /v1.",
             )
         case exceptions.ModelRequestRejectedError():
-            return Setback("failed", f"The provider rejected the request: {said}")
+            return Failure("failed", f"The provider rejected the request: {said}")
         case (
             exceptions.ModelHTTPError()
             | exceptions.ModelConnectionError()
             | exceptions.ModelRequestTimeout()
         ):
-            return Setback("unavailable", f"The model's provider is unavailable: {said}")
+            return Failure("unavailable", f"The model's provider is unavailable: {said}")
         case Unbuildable():
-            return Setback("unavailable", said)
-    return Setback("failed", f"The model's answer could not be used: {said}")
+            return Failure("unavailable", said)
+    return Failure("failed", f"The model's answer could not be used: {said}")
