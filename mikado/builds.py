@@ -48,6 +48,8 @@ class BuildResult:
     seconds: float = 0
     broke_setup: bool = False  # red, because setup fails with this code and with no other
     limit: str = ""  # which one was passed: time, output, memory, processes or disk
+    toolchain: str = ""  # names the sandbox and its tools, or its image's id
+    ignored_image: str = ""  # the plan's, if the sandbox used the worker's own tools instead
 
     @property
     def green(self) -> bool:

@@ -38,7 +38,7 @@ Mount = tuple[str, Path, str]  # bubblewrap's option, the source, the place insi
 
 class Bubblewrap:
     name = "bubblewrap"
-    shares_network = False
+    runs_images = shares_network = False
 
     def __init__(self, settings: BuildSettings) -> None:
         self._settings = settings

@@ -24,14 +24,20 @@ class Builder:
     def __init__(self, settings: BuildSettings) -> None:
         self._settings = settings
         self._selection = Selection(settings)
+        self._images: set[str | None] = set()  # those that it has been asked about
 
-    def toolchain(self, plan: Plan) -> str:
-        """Names the tools that a build would use, for the keys of cached results."""
+    def toolchain(self, image: str | None) -> str | None:
+        """Names the tools that a build would use, as a result does. None if that is not known."""
         try:
             sandbox = self._selection.chosen()
+            self._images.add(image)
+            return f"{sandbox.name}:{sandbox.toolchain(image)}"
         except Unbuildable:
-            return "unavailable"
-        return f"{sandbox.name}:{sandbox.toolchain(plan.image)}"
+            return None
+
+    def toolchains(self) -> set[str]:
+        """What this worker would now use, for each image that it has met."""
+        return set(filter(None, map(self.toolchain, self._images.copy())))
 
     def self_test(self) -> str | None:
         """What is wrong with the sandbox and how to fix it, or None."""
@@ -78,8 +84,10 @@ class Builder:
                 builds = disk.builds_folder(settings, source.repository_id)
                 slot = Slot(held.enter_context(free_slot(builds)), sandbox.owner, checkpoint)
                 held.callback(self._release_space, slot)
-                runner = Runner(settings, sandbox, slot.root, plan.image, checkpoint)
-                workspace = Workspace(source, plan, slot, runner, fresh=fresh)
+                toolchain = f"{sandbox.name}:{sandbox.prepare(slot.root, plan.image, checkpoint)}"
+                self._images.add(plan.image)
+                runner = Runner(settings, sandbox, slot.root, checkpoint)
+                workspace = Workspace(source, plan, slot, runner, toolchain, fresh=fresh)
             yield workspace
 
     def _make_room(self) -> None:

@@ -34,6 +34,7 @@ TIMED = (
 
 class Containers:
     name = "container"
+    runs_images = True
 
     def __init__(self, settings: BuildSettings) -> None:
         self._settings = settings
@@ -41,10 +42,11 @@ class Containers:
         self._uid, self._gid = self.owner or os.geteuid(), self.owner or os.getegid()
         self.shares_network = settings.container_network not in ("bridge", "host")
         self._host_networks: list[Network] | None = None
+        self._images: dict[Path, str] = {}  # by slot: a tag may move between two commands
 
     @cached_property
     def _engine(self) -> Engine:
-        """Connected on first use: naming the toolchain must not wait for the engine."""
+        """Connected on first use: choosing a sandbox must not wait for the engine."""
         return Engine(self._settings)
 
     @property
@@ -58,7 +60,8 @@ class Containers:
         return self._host_networks
 
     def toolchain(self, image: str | None) -> str:
-        return image or self._settings.default_image
+        with engine_faults():
+            return self._engine.local_id(image or self._settings.default_image)
 
     def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
         write_etc(root, self._uid)
@@ -66,7 +69,8 @@ class Containers:
             # A killed worker's container would still be writing to this slot.
             for orphan in self._containers(f"{SLOT_LABEL}={self._slot(root)}"):
                 _remove(orphan)
-            return self._engine.image_id(self._image(root, image), checkpoint)
+            self._images[root] = self._engine.image_id(self._image(root, image), checkpoint)
+        return self._images[root]
 
     def places(self, root: Path) -> Places:
         return Places()
@@ -82,7 +86,7 @@ class Containers:
             # A client keeps a connection open for each address that it used, until it is closed.
             client = cleanup.enter_context(closing(self._engine.new_client()))
             container = client.containers.create(
-                self._image(job.root, job.image),
+                self._images[job.root],
                 entrypoint=["sh", "-c", TIMED],
                 command=[f"{Places.inbox}/{SCRIPT}", str(lifetime), str(file_blocks)],
                 labels=labels,

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from fnmatch import fnmatchcase
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from urllib3.exceptions import HTTPError
 
 from mikado.builds import BuildResult
 from worker.builds.errors import Checkpoint, Unbuildable, unavailable
-from worker.builds.network.hosts import Network, surroundings
+from worker.builds.network.hosts import Network, networks_in
 from worker.builds.settings import BuildSettings
 
 PULL_SECONDS = 900
@@ -80,10 +79,7 @@ class Engine:
         if self.own_image is None:
             return []
         tables = ["cat", "/proc/net/fib_trie", "/proc/net/if_inet6"]
-        said = self.run(self.own_image, tables, network_mode="host")[1]
-        addresses = re.findall(r"-- ([\d.]+)\s+(?:/.*\s+)*?/32 host LOCAL", said)
-        addresses += [int(digits, 16) for digits in re.findall(r"(?m)^[0-9a-f]{32}", said)]
-        return [surroundings(ip_address(address)) for address in addresses]
+        return networks_in(self.run(self.own_image, tables, network_mode="host")[1])
 
     def allowed(self, image: str) -> str:
         patterns = self._settings.allowed_images
@@ -96,13 +92,18 @@ class Engine:
             raise Unbuildable(BuildResult("setup", reason))
         return image
 
+    def local_id(self, image: str) -> str:
+        with suppress(NotFound):
+            return str(self.client.images.get(image).id)
+        return ""
+
     def image_id(self, image: str, checkpoint: Checkpoint) -> str:
         """Pulls the image if the engine lacks it."""
-        with suppress(NotFound):
-            return str(self.client.images.get(image).id)
+        if found := self.local_id(image):
+            return found
         said = self._pull(image, checkpoint)
-        with suppress(NotFound):
-            return str(self.client.images.get(image).id)
+        if found := self.local_id(image):
+            return found
         unknown = re.search(r"not found|unknown|denied|invalid reference", said, re.IGNORECASE)
         reason = (
             f"The image `{image}` could not be pulled ({said[:200]}). Check `image` in "

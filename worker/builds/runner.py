@@ -63,7 +63,6 @@ class Runner:
     settings: BuildSettings
     sandbox: Sandbox
     root: Path
-    image: str | None
     checkpoint: Checkpoint
 
     @property
@@ -102,7 +101,7 @@ class Runner:
             if gateway := self._gateway(access):
                 cleanup.callback(gateway.close)
             self._fill_inbox(command, access, gateway)
-            job = Job(self.root, self.image, access.network, seconds, gateway)
+            job = Job(self.root, access.network, seconds, gateway)
             mask = Mask(()) if access.verbatim else self.mask()
             status, limit = supervise(self.sandbox, job, log, mask, self.settings, self.checkpoint)
         if gateway is None:

@@ -27,7 +27,6 @@ class Places:
 @dataclass(frozen=True)
 class Job:
     root: Path  # of the slot
-    image: str | None
     network: bool
     seconds: float
     gateway: Gateway | None = None  # the only way out, unless the operator chose another
@@ -50,16 +49,17 @@ class Running(Protocol):
 class Sandbox(Protocol):
     name: str
     owner: int | None  # who must own a slot's files, if not the worker
+    runs_images: bool
     shares_network: bool  # the operator has given setup a network that the worker does not guard
 
     def host_networks(self) -> list[Network]:
         """The machine's own addresses, where the worker's interfaces do not show them."""
 
     def toolchain(self, image: str | None) -> str:
-        """Changes when the tools do. Cheap."""
+        """Changes when the tools do. Downloads nothing, so it is empty for an image not here."""
 
     def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
-        """Get ready to run in a slot. Returns all that setup's result depends on here."""
+        """Get ready to run in a slot. Returns the toolchain that commands there will get."""
 
     def places(self, root: Path) -> Places: ...
 

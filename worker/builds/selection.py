@@ -115,7 +115,7 @@ class Selection:
             slot = Slot(path, sandbox.owner, checkpoint)
             slot.clear({}, {TREE, HOME, TMP})
             sandbox.prepare(slot.root, image, checkpoint)
-            yield Runner(self._settings, sandbox, slot.root, image, checkpoint)
+            yield Runner(self._settings, sandbox, slot.root, checkpoint)
 
     def _probe(self, sandbox: Sandbox, image: str | None, checkpoint: Checkpoint) -> None:
         with self._runner(sandbox, image, checkpoint) as runner:

@@ -23,6 +23,7 @@ TETHERED = 'exec 3<&0; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & sh "$0" 3<
 class Unconfined:
     name = "none"
     owner: int | None = None
+    runs_images = False
     shares_network = True
 
     def __init__(self, settings: BuildSettings) -> None:
@@ -37,8 +38,7 @@ class Unconfined:
         return host_tools.identity(self._path)
 
     def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
-        # Each slot has its own path here, and what setup makes may refer to it.
-        return f"{self.toolchain(image)} {root}"
+        return self.toolchain(image)
 
     def places(self, root: Path) -> Places:
         return Places(*(str(root / folder) for folder in (TREE, HOME, TMP, INBOX)))

@@ -52,21 +52,21 @@ def _in_tree(paths: Iterable[str]) -> list[str]:
 
 class Workspace:
     def __init__(
-        self, source: Source, plan: Plan, slot: Slot, runner: Runner, *, fresh: bool
+        self, source: Source, plan: Plan, slot: Slot, runner: Runner, toolchain: str, *, fresh: bool
     ) -> None:
         """Check out and set up. Raises Unbuildable."""
         self._plan, self._slot, self._runner = plan, slot, runner
+        self._toolchain = toolchain
         self._settings = settings = runner.settings
         places = runner.sandbox.places(slot.root)
         self.inbox = places.inbox
-        tools = runner.sandbox.prepare(slot.root, plan.image, runner.checkpoint)
         self._checkout = Checkout(source, slot.tree, slot.path / "index", runner.checkpoint)
         self.doubts_setup = False  # it passed, though a download may have failed
         self._judge = Judge(plan, self._checkout, runner)
         access = Access(settings.setup_network, variables=settings.setup_environment)
         commands = [strict(command) for command in plan.setup]
         given = access, settings.setup_hosts, environment(places)
-        recipe = ascii((commands, runner.sandbox.name, tools, given))
+        recipe = ascii((commands, toolchain, given))
         self._layers = Layers(
             builds_folder(settings, source.repository_id),
             hashlib.sha256(recipe.encode()).hexdigest()[:24],
@@ -78,7 +78,8 @@ class Workspace:
             self._set_up(access)
 
     def build(self) -> BuildResult:
-        result = self._judge.build()
+        ignored = "" if self._runner.sandbox.runs_images else self._plan.image or ""
+        result = replace(self._judge.build(), toolchain=self._toolchain, ignored_image=ignored)
         if self.doubts_setup and result.green:
             self._layers.share(self._layer)
         elif self.doubts_setup and result.outcome == "red" and _WANTS_DOWNLOAD.search(result.log):

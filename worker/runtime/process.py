@@ -16,6 +16,7 @@ from worker.runtime.polling import Poller
 from worker.runtime.queues import BUILDS, RECONCILE
 from worker.services import Services
 from worker.storage.values import SILENT_AFTER, Report
+from worker.verifiers import toolchains
 
 log = structlog.get_logger()
 
@@ -42,7 +43,8 @@ class Worker:
         for consumer in self._consumers:
             consumer.start()
         threading.Thread(target=self._test_then_sweep, name="sweep", daemon=True).start()
-        for name, work in (("heartbeat", self._beat), ("poll", self._poll)):
+        chores = {"heartbeat": self._beat, "poll": self._poll, "toolchains": self._name_toolchains}
+        for name, work in chores.items():
             threading.Thread(target=self._repeat, args=[name, work], name=name, daemon=True).start()
 
     def _repeat(self, name: str, work: Callable[[], None]) -> None:
@@ -75,6 +77,10 @@ class Worker:
         credentials = self._services.credentials
         if credentials and credentials.poll:
             self._poller.run()
+
+    def _name_toolchains(self) -> None:
+        """Apart from the heartbeat, which must not wait for a container engine."""
+        toolchains.publish(self._services)
 
     def _beat(self) -> None:
         with suppress(OSError):  # in case it was wiped, and has been made anew

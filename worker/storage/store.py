@@ -70,6 +70,7 @@ class Store:
     built = Family[Value[BuildResult], JobKey](7 * DAY)
     inconclusive = Family[Value[BuildResult], JobKey, Target]()  # until its next try
     inconclusive_tries = Family[Table[float], JobKey](DAY)
+    toolchains = Family[Value[set[str]], str](HOUR)  # by worker
     unbuilt = Family[Flag, JobKey](DAY)  # it has had its second try
     set_up_again = Family[Flag, Repository, CommandKey](30 * DAY)  # for that `retry`
 

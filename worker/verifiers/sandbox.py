@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import structlog
 
@@ -15,7 +14,7 @@ from worker.jobs import queue
 from worker.services import Access, Services
 from worker.storage.store import DAY
 from worker.storage.values import JobRequest, job_key
-from worker.verifiers import setups
+from worker.verifiers import setups, toolchains
 
 log = structlog.get_logger()
 
@@ -31,19 +30,19 @@ class SandboxVerifier:
     plan: Plan | None
     _read: dict[str, BuildResult | None] = field(default_factory=dict)
 
-    @cached_property
-    def _toolchain(self) -> str:
-        return self.services.builder.toolchain(self.plan) if self.plan else ""
-
     def key(self, build: Build) -> str:
         code = self.history.code(build.commit)
         plan = self.plan and replace(self.plan, inferred_from=None)
-        return job_key(self.target.repository.id, code, plan, self._toolchain, build.retried_by)
+        return job_key(self.target.repository.id, code, plan, build.retried_by)
 
     def verdict(self, build: Build) -> BuildResult | None:
         store, key = self.services.store, self.key(build)
         if key not in self._read:
-            self._read[key] = store.built(key).get() or store.inconclusive(key, self.target).get()
+            built, image = store.built(key).get(), self.plan.image if self.plan else None
+            if built and not toolchains.is_current(self.services, built, image):
+                store.built(key).delete()
+                built = None
+            self._read[key] = built or store.inconclusive(key, self.target).get()
         return self._read[key]
 
     def request(self, build: Build) -> None:
@@ -89,5 +88,6 @@ def keep(services: Services, request: JobRequest, result: BuildResult) -> float 
         if seconds < services.settings.sweep_seconds:
             services.queues.send(Hint(target), seconds + 0.1)
     else:
+        toolchains.publish(services)
         store.built(key).set(result)
     return None

@@ -6,13 +6,14 @@ import socket
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.waiting import eventually
 from tests.worker.builds.bench import never
-from worker.builds.network.hosts import Host
+from worker.builds.network.hosts import Host, networks_in, own_networks
 from worker.builds.network.keys import Key, impersonate
 
 # Each address is asked as a tool would that heeds the proxy variables, and as one that does not.
@@ -123,6 +124,11 @@ def test_listed_hosts_are_reached_as_written(confined):
     for other in ("localhost:3128", "10.0.0.9", "index.example", "index.example:3128"):
         expected[f"http://{other}/"] = NEITHER
     assert reached(confined, expected) == expected
+
+
+def test_a_hosts_addresses_are_read_from_its_tables():
+    tables = "".join(Path("/proc/net", name).read_text() for name in ("fib_trie", "if_inet6"))
+    assert set(networks_in(tables)) == set(own_networks())
 
 
 def test_a_refusal_says_what_to_do(confined):

@@ -105,15 +105,22 @@ def test_no_new_user_namespaces(bench):
     assert bench.output("unshare --user true 2>/dev/null || echo refused") == "refused"
 
 
-def test_a_new_toolchain_changes_the_cache_key_and_reruns_setup(bench, tmp_path, on_path):
+def test_a_new_toolchain_has_a_new_name_and_reruns_setup(bench, tmp_path, on_path):
     program(tmp_path / "tools/node", "echo 20")
     on_path(tmp_path / "tools")
-    before = bench.builder.toolchain(bench.plan())
+    before = bench.builder.toolchain(None)
     assert bench.output("cat made", setup=("node > made",)) == "20"
-    assert bench.builder.toolchain(bench.plan()) == before
+    assert bench.builder.toolchain(None) == before
     program(tmp_path / "tools/node", "echo 22.1")
-    assert bench.builder.toolchain(bench.plan()) != before
+    assert bench.builder.toolchain(None) != before
     assert bench.output("cat made", setup=("node > made",)) == "22.1"
+
+
+def test_a_result_names_its_toolchain_and_an_image_that_was_ignored(anywhere):
+    image = anywhere.image or "node:22"
+    result = anywhere.build("true", image=image)
+    assert {result.toolchain} == anywhere.builder.toolchains()
+    assert result.ignored_image == ("" if anywhere.image else image)
 
 
 def test_auto_picks_bubblewrap(tmp_path):

@@ -45,6 +45,22 @@ def test_the_operator_can_restrict_images(containers):
 
 
 @pytest.mark.deploy
+def test_a_tag_that_moves_is_a_new_toolchain(containers):
+    client, name = docker.from_env(), "localhost/mikado-test-moving"
+    client.images.get(containers.image).tag(name)
+    first = containers.build("true", image=name)
+    assert first.toolchain == containers.builder.toolchain(name)
+    changed = client.containers.create(containers.image, ["true"], network_mode="none")
+    changed.commit(name, "latest")
+    changed.remove()
+    try:
+        assert containers.builder.toolchains() == {containers.build("true", image=name).toolchain}
+        assert containers.builder.toolchain(name) != first.toolchain
+    finally:
+        client.images.remove(name)
+
+
+@pytest.mark.deploy
 def test_a_registry_that_is_down_gives_no_verdict(containers):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

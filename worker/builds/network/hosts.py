@@ -99,3 +99,10 @@ def own_networks() -> list[Network]:
         for entry in entries
         if entry.family in (socket.AF_INET, socket.AF_INET6)
     ]
+
+
+def networks_in(tables: str) -> list[Network]:
+    """The same, from the text of another network's /proc/net/fib_trie and if_inet6."""
+    addresses = re.findall(r"-- ([\d.]+)\s+(?:/.*\s+)*?/32 host LOCAL", tables)
+    addresses += [bytes.fromhex(digits) for digits in re.findall(r"(?m)^[0-9a-f]{32}", tables)]
+    return [surroundings(ip_address(address)) for address in addresses]
