@@ -30,9 +30,11 @@ _BLANK = re.compile(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
 _OPERATOR = re.compile(r"&&|\|\||;;&?|;&|\|&?|&(?!>)|[;()\n]")
 _REDIRECTION = re.compile(r"<<<|<<-?|[<>]&|>\||&>|[<>](?!\()")
 _NAME = re.compile(r"[^\s;&|()<>]+")
-_ARITHMETIC = re.compile(r"\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)")
+_NESTED = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+_ARITHMETIC = re.compile(rf"\({_NESTED}\)")
 _LITERAL = re.compile(r"\\.|`(?:[^`\\]|\\.)*`", re.DOTALL)
 _QUOTED = re.compile(r"'[^']*'|\$'(?:[^'\\]|\\.)*'", re.DOTALL)
+_LIST_OR_PATTERN = re.compile(r"[=@?*+!]" + _NESTED)  # bash's a=(b c) and @(b|c)
 _CONDITIONAL = re.compile(r"\[\[\s.*?\s\]\]", re.DOTALL)
 _FUNCTION = re.compile(r"function\s+[\w:.-]+(\s*\(\s*\))?|[\w:.-]+[ \t]*\([ \t]*\)")
 _CLOSERS = {"if": "fi", "{": "}", "(": ")"} | dict.fromkeys(("while", "until", "for"), "done")
@@ -46,9 +48,11 @@ def strict(command: str) -> list[str]:
     A block gets bash where there is one, as in a workflow.
     """
     checked = _PIPEFAIL + command
-    if not re.search(r"\+o pipefail|PIPESTATUS", command):  # these need the pipes as written
-        with suppress(ValueError, RecursionError):  # the shell will say what is wrong
-            checked = _Scanner(command).checked()
+    with suppress(ValueError, RecursionError):  # the shell will say what is wrong
+        if re.search(r"\+o pipefail|PIPESTATUS", command):  # these need the pipes as written
+            checked = _PIPEFAIL + _Scanner(command, pipes=False).checked()
+        else:
+            checked = _Scanner(command, pipes=True).checked()
     if "\n" in command:
         return ["sh", "-c", _BASH_OR_SH, f"set -e; {checked}"]
     # A line such as `pytest; [ $? -le 5 ]` judges its own parts.
@@ -58,8 +62,8 @@ def strict(command: str) -> list[str]:
 class _Scanner:
     """Follows just enough of the shell's grammar to find where lists and pipes begin and end."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, *, pipes: bool) -> None:
+        self._text, self._pipes = text, pipes
         self._at = 0
         self._documents: list[str] = []  # patterns that end the here-documents of this line
         self._insertions: list[tuple[int, str]] = []
@@ -113,7 +117,7 @@ class _Scanner:
         while True:
             start = self._at
             negated = self._skip("!")
-            end = self._pipe(checked=not negated)
+            end = self._pipe(checked=self._pipes and not negated)
             text = self._text[start:end]
             if self._skip("&&"):
                 hides_failure |= not _QUESTION.match(text)
@@ -192,7 +196,9 @@ class _Scanner:
     def _word(self) -> str:
         start = self._at
         while self._at < len(self._text):
-            if self._text.startswith(("<(", ">(", "=("), self._at):
+            if self._take(_LIST_OR_PATTERN):
+                continue
+            if self._text.startswith(("<(", ">("), self._at):
                 self._substitution()
             elif self._text[self._at] in " \t\n;&|()<>":
                 break

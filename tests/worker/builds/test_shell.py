@@ -116,6 +116,21 @@ def test_a_block_from_a_workflow_gets_bash(anywhere):
     assert (result.outcome, result.command, result.log) == ("red", block, "x\n")
 
 
+@pytest.mark.parametrize(
+    ("block", "output"),
+    [
+        ("shopt -s extglob\ntouch a b c\necho @(a|b)", "a b"),
+        ("a=(! if\n  $(echo x))\necho ${a[@]}", "! if x"),
+        ("set +o pipefail\nfalse | true\necho ${PIPESTATUS[0]}", "1"),
+        ("while read -r a; do echo $a; done < <(echo x | cat)", "x"),
+        ("for ((i = 0; i < (1 | 2); i++)); do printf $i | cat; done", "012"),
+    ],
+)
+def test_what_only_bash_knows_is_checked_too(bench, block, output):
+    result = bench.build(f"{block}\n! true\necho later")
+    assert (result.outcome, result.log.strip()) == ("red", output)
+
+
 @pytest.mark.parametrize("failing", ["false\ntrue", "false | cat", "false; true"])
 def test_a_setup_that_failed_halfway_is_not_kept(bench, failing):
     assert bench.build("true", setup=(failing,)).outcome == "setup"
