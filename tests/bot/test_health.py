@@ -2,12 +2,14 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 import requests
 
 from bot.web import create_app
+from tests.support import shop
 from tests.support.redis_server import RedisServer
 from tests.support.stage import staged
 from tests.support.waiting import eventually
@@ -89,6 +91,46 @@ def test_a_frozen_worker_fails_healthz_until_it_wakes(tmp_path):
         finally:
             os.kill(worker.pid, signal.SIGCONT)
         eventually(lambda: requests.get(f"{receiver.url}/healthz").ok)
+
+
+@pytest.mark.exhaustive
+def test_a_lone_process_whose_looks_all_hang_fails_healthz_and_doctor(tmp_path):
+    hanging, released = threading.Event(), threading.Event()
+
+    def hang(effect):
+        if effect.kind == "push":
+            hanging.set()
+            released.wait()
+
+    with staged(tmp_path, look_threads=1) as stage:
+        url, pr = f"{stage.launcher.processes[0].url}/healthz", stage.open()
+        stage.github.faults.on_effect = hang
+        try:
+            pr.pull.comment(f"/mikado start {shop.GOAL}")
+            eventually(hanging.is_set)
+            pr.repository.open_issue("Waiting").comment("/mikado help")
+            eventually(lambda: "takes no work" in requests.get(url).text)
+            assert "takes no work" in doctor(stage.launcher).stdout
+        finally:
+            released.set()
+        pr.expect("goal")
+        eventually(lambda: requests.get(url).ok)
+
+
+@pytest.mark.exhaustive
+def test_a_worker_whose_slots_are_all_busy_is_healthy(tmp_path):
+    with rigged(tmp_path, workers=1, build_slots=1, sweep_seconds=5) as rig:
+        hold = rig.hold()
+        repository = rig.repository()
+        first = rig.starting(repository, hold)
+        hold.wait_until_running()
+        second = rig.starting(repository)
+        eventually(lambda: rig.redis.client.llen(BUILDS))
+        time.sleep(health.SILENT_AFTER + 5)
+        assert requests.get(f"{rig.launcher.processes[-1].url}/healthz").ok
+        hold.release()
+        first.expect("goal")
+        second.expect("goal")
 
 
 @pytest.mark.slow

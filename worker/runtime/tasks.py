@@ -1,7 +1,6 @@
 """The Celery tasks. Each is safe to lose and safe to repeat."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import Any
 
 import redis
@@ -30,19 +29,16 @@ def _is_served(services: Services, about: object) -> bool:
     return repository is None or services.serves(repository.name)
 
 
-def register(
-    app: Celery, services: Services, working: Callable[[], AbstractContextManager[None]]
-) -> None:
+def register(app: Celery, services: Services) -> None:
     def add(argument: type[Any], work: Callable[[Services, Any], None], name: str = "") -> None:
         adapter, name = TypeAdapter(argument), name or argument.__name__
 
         def task(sent: object) -> None:
             clear_contextvars()
             try:
-                with working():
-                    about = adapter.validate_python(sent)
-                    if _is_served(services, about):
-                        work(services, about)
+                about = adapter.validate_python(sent)
+                if _is_served(services, about):
+                    work(services, about)
             except PASSING_FAULTS as error:  # the next sweep makes up for it
                 log.warning("task dropped", task=name, reason=str(error))
                 services.metrics.failure("dropped")
