@@ -50,13 +50,15 @@ def test_an_existing_data_directory_is_made_private(stage):
     assert mode(stage.launcher.data_dir) == 0o700
 
 
-def test_a_shared_folder_stays_open_around_the_code(tmp_path):
+@pytest.mark.parametrize(("shared", "neighbour"), [(0o1777, "locks"), (0o755, "www")])
+def test_a_shared_folder_stays_open_around_the_code(tmp_path, shared, neighbour):
+    (tmp_path / neighbour).mkdir()
     (tmp_path / "mirrors").mkdir()
     (tmp_path / "mirrors").chmod(0o755)
-    tmp_path.chmod(0o1777)
+    tmp_path.chmod(shared)
     assert open_to_others(tmp_path) == [tmp_path / "mirrors"]
     make_private(tmp_path)
-    assert (mode(tmp_path), mode(tmp_path / "mirrors")) == (0o1777, 0o700)
+    assert (mode(tmp_path), mode(tmp_path / "mirrors")) == (shared, 0o700)
     assert open_to_others(tmp_path) == []
 
 
