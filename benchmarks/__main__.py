@@ -6,7 +6,9 @@ USUAL = ["verdicts", "replies", "economy", "webhooks", "command_line", "workers"
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument(
-    "parts", nargs="*", help=f"of {', '.join(USUAL)} and load; all but load if none"
+    "parts",
+    nargs="*",
+    help=f"of {', '.join(USUAL)}, polling and load; all but the last two if none",
 )
 for part in parser.parse_args().parts or USUAL:
     print(f"\n{part} (load average {os.getloadavg()[0]:.1f}, {os.cpu_count()} cores)", flush=True)

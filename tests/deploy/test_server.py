@@ -17,9 +17,28 @@ from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.deploy
 BOT = "http://127.0.0.1:8000"
-# bubblewrap needs one /proc with nothing mounted over it. systemd keeps the container's, in which
-# it cannot change this machine's kernel settings.
-BOOT = "mkdir /whole-proc && mount -t proc proc /whole-proc && exec /lib/systemd/systemd"
+# bubblewrap needs one /proc with nothing mounted over it, and to limit its own user namespace.
+# The rest of /proc/sys stays read-only, so that systemd cannot change this machine's settings.
+BOOT = """
+    mkdir /whole-proc && mount -t proc proc /whole-proc &&
+    mount --bind /whole-proc/sys/user /proc/sys/user && exec /lib/systemd/systemd
+"""
+FIRST_UNIT = """
+    useradd --system --home-dir /var/lib/mikado-bot mikado
+    python3 -m venv /opt/mikado-bot
+    /opt/mikado-bot/bin/pip install -c constraints.txt '.[agent]'
+    cp deploy/mikado-bot.service /etc/systemd/system/
+    systemctl enable --now mikado-bot
+"""
+WIPE = """
+    systemctl disable --now mikado-bot
+    userdel mikado
+    rm -r /var/lib/mikado-bot /opt/mikado-bot /etc/default/mikado-bot
+    rm /etc/systemd/system/mikado-bot.service
+    echo :80 >/etc/caddy/Caddyfile
+    systemctl daemon-reload
+    systemctl restart caddy
+"""
 
 
 class Server:
@@ -65,7 +84,7 @@ def is_up():
 def container(tmp_path):
     origin = tmp_path / "origin"
     subprocess.run(["git", "clone", "-q", "--bare", DEPLOY.parent, origin], check=True)
-    options = "--systemd always --network host --cap-add SYS_ADMIN --no-hosts"
+    options = "--systemd always --network host --cap-add SYS_ADMIN"
     options += f" --security-opt seccomp=unconfined --volume {origin}:/origin:ro"
     image = "localhost/mikado-test-server"
     started = podman("run", "--detach", *options.split(), image, "sh", "-c", BOOT)
@@ -76,7 +95,7 @@ def container(tmp_path):
         eventually(lambda: podman(*state).stdout.strip() in ("running", "degraded"))
         yield container
     finally:
-        logs = "journalctl -n 60 -u mikado-bot -u caddy; tail -n 60 /home/newcomer/log"
+        logs = "journalctl -n 60 -u mikado-bot; tail -n 60 /home/newcomer/log"
         print(podman("exec", container, "sh", "-c", logs).stdout)
         podman("rm", "--force", "--time", "0", container)
 
@@ -150,7 +169,7 @@ def test_the_unit_is_installed_upgraded_backed_up_and_restored(container, github
 
     server = Server(container, "root")
     server.clone(os.environ["FIRST_RELEASE"])
-    server.run(commands("deployment", "systemd").replace("journalctl -fu", "journalctl -u"))
+    server.run(FIRST_UNIT)
     eventually(is_up)
     pr = register(github, lambda: server.run("journalctl -u mikado-bot"), PUBLIC_URL).at_gate_two()
     server.run(commands("backup", "systemd", "Upgrade"))
@@ -160,20 +179,21 @@ def test_the_unit_is_installed_upgraded_backed_up_and_restored(container, github
     server.run(
         commands("deployment", "systemd", block=1).replace("mikado.example.com", "localhost")
     )
-    server.run("echo PATH=/opt/tools/bin:/home/mikado/.local/bin:/usr/bin >/etc/default/mikado-bot")
+    server.run("echo MIKADO_METRICS_TOKEN=secret >/etc/default/mikado-bot")
     server.run(commands("backup", "systemd", "Back up"))
     assert "mirrors" not in server.run("tar -tf ~/mikado-backup/server.tgz")
-    server.run("systemctl stop mikado-bot; rm -rf /var/lib/mikado-bot /etc/default/mikado-bot")
-    server.run("echo >/etc/caddy/Caddyfile; systemctl restart caddy mikado-bot")
-    server.run("install -D /bin/true /opt/tools/bin/in-opt")
-    server.run("sudo -u mikado install -D /bin/true /home/mikado/.local/bin/at-home")
+    server.run(WIPE)
+    server.run(commands("deployment", "systemd").replace("journalctl -fu", "journalctl -u"))
+    server.run("install -D /bin/true /usr/local/go/bin/of-go")
+    server.run("sudo -u mikado install -D /bin/true /home/mikado/.cargo/bin/at-home")
     server.run(commands("backup", "systemd", "Restore"))
     eventually(lambda: through_caddy("/healthz") == 200)
     assert (through_caddy("/"), through_caddy("/metrics")) == (200, 404)
+    assert requests.get(f"{BOT}/metrics").status_code == 403  # so the token is back
     land_a_leaf(pr)
     assert "Nothing failed" in server.run("cd /\n" + commands("deployment", "systemd", block=2))
 
-    files = shop.FILES | {".github/mikado.yml": "build: in-opt && at-home\n"}
+    files = shop.FILES | {".github/mikado.yml": "build: of-go && at-home\n"}
     tools = github.create_repository("acme/tools", files, installed=False)
     tools.install(github.apps[-1])
     Scene.open(github, repository=tools).started()
