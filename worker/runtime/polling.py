@@ -81,6 +81,7 @@ class Poller:
         self._services = services
         self._schedule = Schedule()
         self._list_at = 0.0
+        self._listed: list[Repository] = []
         self._answers: list[Answer] = []
 
     def run(self) -> None:
@@ -108,6 +109,8 @@ class Poller:
                 found += sweep.repositories(services, installation)
             except (TryLater, Denied) as error:
                 log.warning("poll put off", installation=number, reason=str(error))
+                found += [each for each in self._listed if each.installation == number]
+        self._listed = found
         self._schedule.watch(found)
         # Someone who has just installed the App is waiting. A long list must leave time to poll.
         rest = max(LISTING_SECONDS, len(self._answers) * SECONDS_PER_REQUEST * 10)
@@ -123,5 +126,7 @@ class Poller:
             rest = thrift(self._answers[-1])
         except (TryLater, Denied) as error:
             log.warning("poll put off", repository=repository.name, reason=str(error))
+            if isinstance(error, TryLater):
+                rest = error.seconds or QUIET_SECONDS
         finally:
             self._schedule.polled(repository, time.monotonic(), has_news=has_news, rest=rest)
