@@ -44,8 +44,8 @@ _HANDLERS: dict[str, Handler] = {
     "stop": opening.stop,
     "resume": opening.resume,
 }
-_ANY_TIME = {"start", "resume", "stop"}
-_AT_GATE_ONE = {"goal", "approve", "reject", "retry"}
+_ANY_TIME = {"start", "resume"}
+_AT_GATE_ONE = {"goal", "approve", "reject", "retry", "stop"}
 _WHEN_FINISHED = {"tidy", "reopen", "guide", "goal", "rename"}
 
 

@@ -27,10 +27,10 @@ MAX_FEEDBACK = 6000
 
 def explore(turn: Turn, command: Command, order: Order) -> None:
     state = turn.state
-    if not turn.snapshot.staff.agent:
-        raise Refusal("no_agent")
     if state.phase != "exploring":
         raise Refusal("exploration_is_over")
+    if not turn.snapshot.staff.agent:
+        raise Refusal("no_agent")
     judging.settle(turn)
     if state.attempt:
         raise Refusal("attempt_pending", verb=command.verb)

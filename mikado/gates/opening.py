@@ -153,8 +153,6 @@ def _is_leaf_reverted(turn: Turn) -> bool:
 
 def stop(turn: Turn, command: Command, order: Order) -> None:
     state = turn.state
-    if not state.running:
-        raise Refusal("stopped" if state.stopped else "finished_already")
     state.stopped, state.owed, turn.asking = True, None, None
     turn.say("stopped_now")
 

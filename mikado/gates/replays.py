@@ -87,9 +87,9 @@ def open_gate(turn: Turn, node: str, commit: Sha, basis: Literal["agent", "repla
 
 def replay_command(turn: Turn, command: Command, order: Order) -> None:
     state = turn.state
-    node = open_node(turn.graph, command.nodes[0])
     if state.phase != "executing":
         raise Refusal("choose_a_level")
+    node = open_node(turn.graph, command.nodes[0])
     judging.settle(turn)
     if state.attempt:
         raise Refusal("attempt_pending", verb=command.verb)

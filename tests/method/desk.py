@@ -32,7 +32,8 @@ class Desk:
 
     def git(self, *words, check=True):
         self.world.clock += 1
-        person = {"GIT_EDITOR": "true", "GIT_AUTHOR_DATE": f"@{self.world.clock} +0000"}
+        now = f"@{self.world.clock} +0000"
+        person = {"GIT_EDITOR": "true", "GIT_AUTHOR_DATE": now, "GIT_COMMITTER_DATE": now}
         name, email = f"user.name={self.person}", f"user.email={self.person}@example.com"
         command = ["git", "-c", name, "-c", email, *words]
         environment = {"PATH": os.environ["PATH"], **person}
