@@ -12,8 +12,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mikado.builds import Plan
 from mikado.config import Config
+from mikado.model.verdict import Plan
 from mikado.version_ranges import node_within, python_within
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from git import GitCommandError
 
-from mikado.gates.snapshot import Staff
+from mikado.model.snapshot import Staff
 from worker.builds.builder import Builder
 from worker.builds.disk import in_use
 from worker.faults import TryLater

@@ -4,24 +4,21 @@ import hashlib
 from collections.abc import Callable
 
 from mikado.commands import Command, Malformed, is_public
-from mikado.gates import (
-    approvals,
-    attempts,
-    corrections,
-    delegation,
-    editing,
-    judging,
-    levels,
-    opening,
-    replays,
-    rewrites,
-    tidy,
-)
-from mikado.gates.snapshot import Job, Kind, Message, Order, Post, Snapshot, Step
-from mikado.gates.turn import Outage, Refusal, Turn, Waiting
+from mikado.gates.automation import agent as delegation
+from mikado.gates.automation import replays
+from mikado.gates.branch import rewrites
+from mikado.gates.commands import attempts as corrections
+from mikado.gates.commands import decisions as approvals
+from mikado.gates.commands import edits as editing
+from mikado.gates.commands import levels, tidy
+from mikado.gates.commands import lifecycle as opening
+from mikado.gates.judge import attempts
+from mikado.gates.judge import pushes as judging
+from mikado.gates.transaction import Outage, Refusal, Turn, Waiting
 from mikado.graph import GOAL
 from mikado.history import Sha
-from mikado.state import Refactoring
+from mikado.model.snapshot import Job, Kind, Message, Order, Post, Snapshot, Step
+from mikado.model.state import Refactoring
 
 Handler = Callable[[Turn, Command, Order], None]
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field
 from pydantic_ai import ModelRetry, ToolOutput
 
-from mikado.agent import Advice, CleanUp, Consultation
+from mikado.model.jobs import Advice, CleanUp, Consultation
 from worker.agent import prompting
 from worker.agent.model import Failure, Limits, converse
 from worker.agent.secrecy import leaks

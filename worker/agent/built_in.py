@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from pydantic_ai import ToolOutput
 
-from mikado.agent import Assignment, Delivery
-from mikado.builds import Plan
+from mikado.model.jobs import Assignment, Delivery
+from mikado.model.verdict import Plan
 from worker.agent import prompting
 from worker.agent.model import Ending, Failure, Limits, converse
 from worker.agent.settings import AgentSettings

@@ -1,7 +1,7 @@
 """Any coding agent's command line, run in the sandbox."""
 
-from mikado.agent import Assignment, Delivery
-from mikado.builds import Plan
+from mikado.model.jobs import Assignment, Delivery
+from mikado.model.verdict import Plan
 from worker.agent import prompting
 from worker.agent.keys import access_for
 from worker.agent.secrecy import scrub

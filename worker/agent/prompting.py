@@ -4,8 +4,8 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mikado.agent import Assignment, Consultation
-from mikado.builds import Plan
+from mikado.model.jobs import Assignment, Consultation
+from mikado.model.verdict import Plan
 
 
 def method() -> str:

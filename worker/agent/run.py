@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from mikado.agent import Advice, Assignment, Consultation, Delivery
-from mikado.builds import Plan
+from mikado.model.jobs import Advice, Assignment, Consultation, Delivery
+from mikado.model.verdict import Plan
 from worker.agent import command
 from worker.agent.prompting import clip
 from worker.agent.secrecy import leaks, scrub

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from mikado.builds import BuildResult, Plan
+from mikado.model.verdict import BuildResult, Plan
 from worker.builds import disk
 from worker.builds.checkout import Source
 from worker.builds.errors import Cancelled, Checkpoint, Unbuildable, full_disk, worker_faults

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from mikado.builds import BuildResult
 from mikado.graph import SUFFIX
+from mikado.model.verdict import BuildResult
 from worker.builds.disk import RESERVE, free_bytes
 from worker.builds.errors import Checkpoint, Unbuildable, full_disk, unavailable
 

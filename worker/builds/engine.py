@@ -16,7 +16,7 @@ from docker.utils import parse_repository_tag
 from requests import RequestException
 from urllib3.exceptions import HTTPError
 
-from mikado.builds import BuildResult
+from mikado.model.verdict import BuildResult
 from worker.builds.errors import Checkpoint, Unbuildable, unavailable
 from worker.builds.network.hosts import Network, networks_in
 from worker.builds.settings import BuildSettings

@@ -4,7 +4,7 @@ import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from mikado.builds import BuildResult
+from mikado.model.verdict import BuildResult
 
 Checkpoint = Callable[[], None]
 """Called often during long work. Raises `Cancelled` once the work is no longer wanted."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mikado.builds import BuildResult
+from mikado.model.verdict import BuildResult
 
 _LFS_POINTER = "version https://git-lfs"
 _ABSENT = re.compile(

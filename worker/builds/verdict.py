@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from mikado.builds import BuildResult, Outcome, Plan
 from mikado.diagnostics import Project, Report, command_start, read_log, without_tests
+from mikado.model.verdict import BuildResult, Outcome, Plan
 from worker.builds import evidence
 from worker.builds.checkout import Checkout
 from worker.builds.gaps import with_gaps

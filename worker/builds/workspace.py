@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 
 import structlog
 
-from mikado.builds import BuildResult, Plan
 from mikado.graph import SUFFIX
+from mikado.model.verdict import BuildResult, Plan
 from worker.builds import evidence
 from worker.builds.checkout import Checkout, Source, parents
 from worker.builds.disk import builds_folder

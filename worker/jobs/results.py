@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from mikado.agent import Advice, Assignment, Consultation, Delivery
-from mikado.builds import BuildResult
-from mikado.gates.snapshot import Build, Job
 from mikado.history import History
+from mikado.model.jobs import Advice, Assignment, Consultation, Delivery
+from mikado.model.snapshot import Build, Job
+from mikado.model.verdict import BuildResult
 from worker.hints import Target
 from worker.storage.store import Store
 from worker.storage.values import job_key

@@ -8,12 +8,12 @@ from dataclasses import replace
 import redis
 import structlog
 
-from mikado.agent import Advice, Assignment, Consultation, Delivery
-from mikado.builds import BuildResult, Plan
 from mikado.commit_messages import compose
-from mikado.gates.leaves import confine
-from mikado.gates.snapshot import Build
+from mikado.gates.automation.referee import confine
 from mikado.history import Sha
+from mikado.model.jobs import Advice, Assignment, Consultation, Delivery
+from mikado.model.snapshot import Build
+from mikado.model.verdict import BuildResult, Plan
 from worker.agent import run as agent
 from worker.builds import disk
 from worker.builds.builder import Cancelled, Source, Unbuildable

@@ -7,16 +7,17 @@ from functools import partial
 
 import structlog
 
-from mikado.agent import Consultation
-from mikado.gates.snapshot import Build, Job, Message, Post, Step
 from mikado.history import Sha
+from mikado.model.jobs import Consultation
+from mikado.model.snapshot import Build, Job, Message, Post, Step
 from worker.faults import Denied
-from worker.git import records, refs
+from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
-from worker.git.records import OwedComment, Record
 from worker.jobs import queue
 from worker.reconcile.load import Loaded
+from worker.storage import records
 from worker.storage.locks import Lock
+from worker.storage.records import OwedComment, Record
 from worker.storage.values import JobRequest
 from worker.wording import comments, markers
 from worker.wording.standing import Standing

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from mikado.builds import BuildResult
-from mikado.gates.baseline import holds
-from mikado.gates.snapshot import Build
+from mikado.gates.branch.baseline import holds
 from mikado.history import Sha
-from mikado.state import Refactoring
+from mikado.model.snapshot import Build
+from mikado.model.state import Refactoring
+from mikado.model.verdict import BuildResult
 from worker.faults import TryLater
 from worker.github.client import Client, Json
 from worker.hints import Target

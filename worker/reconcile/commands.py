@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from mikado.commands import Command, is_public
 from mikado.config import Config
-from mikado.gates.snapshot import Order
+from mikado.model.snapshot import Order
 from worker.faults import Denied
-from worker.git.records import Record
 from worker.github.client import Client, has_rank
 from worker.hints import Hint
 from worker.reconcile.conversation import CommandComment, Conversation, seconds
 from worker.services import Services
+from worker.storage.records import Record
 from worker.storage.store import HORIZON
 
 STRANGERS = 6  # all of an installation's strangers together get this many people's answers

@@ -5,7 +5,7 @@ from contextlib import suppress
 import redis
 from git import GitCommandError
 
-from mikado.gates.snapshot import Message, Post, Thread
+from mikado.model.snapshot import Message, Post, Thread
 from worker.faults import Denied, TryLater, Unauthorised, is_disk_full
 from worker.git.mirror import Moved, PushRefused
 from worker.github.client import Client

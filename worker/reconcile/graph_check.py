@@ -6,10 +6,10 @@ from typing import Any
 
 from mikado.commit_messages import is_graph_commit
 from mikado.config import CONFIG_PATH, ConfigError, misplaced_config, parse_config
-from mikado.gates.turn import parse_graph
+from mikado.gates.transaction import parse_graph
 from mikado.graph import SUFFIX, Graph, Problem
 from mikado.history import Sha
-from mikado.state import Refactoring
+from mikado.model.state import Refactoring
 from worker.git.audit import audit
 from worker.git.facts import facts
 from worker.git.objects import Objects

@@ -4,12 +4,13 @@ from dataclasses import replace
 from functools import partial
 
 from mikado.commit_messages import inert
-from mikado.gates.snapshot import Message, Post
 from mikado.history import Sha
-from worker.git import records, refs
+from mikado.model.snapshot import Message, Post
+from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
-from worker.git.records import OwedComment, Record
 from worker.reconcile.apply import Applier
+from worker.storage import records
+from worker.storage.records import OwedComment, Record
 from worker.wording import comments
 
 MAX_TITLE = 250

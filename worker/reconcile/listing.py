@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mikado.gates.snapshot import Thread
+from mikado.model.snapshot import Thread
 from worker.github.client import Client, Json
 from worker.hints import Location, Target
 

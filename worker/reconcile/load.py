@@ -4,18 +4,18 @@ from concurrent.futures import wait
 from dataclasses import replace
 from functools import cached_property
 
-from mikado.gates.snapshot import Step
-from mikado.gates.turn import parse_graph
-from mikado.state import Refactoring
-from worker.git import records
+from mikado.gates.transaction import parse_graph
+from mikado.model.snapshot import Step
+from mikado.model.state import Refactoring
 from worker.git.mirror import Fetched
-from worker.git.records import Record
 from worker.hints import Hint
 from worker.jobs.results import Results
 from worker.reconcile import listing, rules
 from worker.reconcile.conversation import Conversation
 from worker.reconcile.listing import Listing
 from worker.services import Access, Services
+from worker.storage import records
+from worker.storage.records import Record
 from worker.storage.signatures import Signer
 from worker.verifiers.sandbox import SandboxVerifier
 from worker.wording.standing import Standing

@@ -11,7 +11,7 @@ import structlog
 
 from mikado.commands import Command, is_public
 from mikado.gates.decide import decide
-from mikado.gates.snapshot import Build, Message, Order, Snapshot, Step
+from mikado.model.snapshot import Build, Message, Order, Snapshot, Step
 from worker.faults import Locked
 from worker.git.mirror import PushRefused
 from worker.hints import Hint, Target

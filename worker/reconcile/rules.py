@@ -3,9 +3,9 @@
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from mikado.builds import Plan
 from mikado.config import CONFIG_PATH, Config, ConfigError, misplaced_config, parse_config
 from mikado.history import Sha
+from mikado.model.verdict import Plan
 from mikado.toolchains import plan_for
 from worker.git.facts import facts
 from worker.git.mirror import Fetched

@@ -8,11 +8,12 @@ import structlog
 
 from mikado.history import Sha
 from worker.faults import Denied
-from worker.git import records, refs
+from worker.git import refs
 from worker.git.mirror import Moved, PushRefused
 from worker.github.client import Client
 from worker.reconcile.conversation import seconds
 from worker.services import Access, Services
+from worker.storage import records
 from worker.storage.store import DAY
 
 log = structlog.get_logger()

@@ -4,9 +4,9 @@ A family is declared with its kind, what it is kept for, and its lifetime. Where
 it follows from the settings or from GitHub's answer, and the caller gives it.
 """
 
-from mikado.agent import Advice, Delivery
-from mikado.builds import BuildResult
 from mikado.history import Sha
+from mikado.model.jobs import Advice, Delivery
+from mikado.model.verdict import BuildResult
 from worker.hints import Location, MergeGroup, Repository, Target
 from worker.storage.backends import MemoryBackend, RedisBackend
 from worker.storage.keys import Family, Flag, Table, Value

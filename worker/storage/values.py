@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mikado.builds import Plan
-from mikado.gates.snapshot import Job
+from mikado.model.snapshot import Job
+from mikado.model.verdict import Plan
 from worker.hints import Location, Target
 
 SILENT_AFTER = 30  # seconds without a report, or without taking any of the tasks that wait

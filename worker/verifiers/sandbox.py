@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import structlog
 
-from mikado.builds import BuildResult, Plan
-from mikado.gates.snapshot import Build
 from mikado.history import History
+from mikado.model.snapshot import Build
+from mikado.model.verdict import BuildResult, Plan
 from worker.builds.builder import Source
 from worker.hints import Hint, Location, Target
 from worker.jobs import queue

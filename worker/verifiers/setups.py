@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from mikado.builds import BuildResult, Plan
 from mikado.history import Sha
+from mikado.model.verdict import BuildResult, Plan
 from worker.builds.builder import Builder, Source, Unbuildable
 
 # A registry may serve what it has cached, and fail only for the package that is new.

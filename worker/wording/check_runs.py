@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mikado.builds import BuildResult
 from mikado.graph import Problem
 from mikado.graph.wording import counted
+from mikado.model.verdict import BuildResult
 from worker.wording import markdown
 
 MAX_ANNOTATIONS = 50  # in one request

@@ -12,11 +12,11 @@ from markupsafe import Markup
 
 from mikado.commands import VERBS
 from mikado.config import CONFIG_PATH
-from mikado.gates.drafts import number_of
-from mikado.gates.snapshot import Message, Post
+from mikado.gates.judge.drafts import number_of
 from mikado.graph import Graph
 from mikado.graph.drawing import mermaid, outline
 from mikado.graph.wording import counted
+from mikado.model.snapshot import Message, Post
 from worker.git import refs
 from worker.wording import markdown
 from worker.wording.markers import Marker

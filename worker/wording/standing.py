@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from mikado.agent import Assignment, Consultation
-from mikado.gates.attempts import untried
-from mikado.gates.snapshot import Build, Job, Staff, Thread
+from mikado.gates.judge.attempts import untried
 from mikado.graph import Graph
 from mikado.history import Sha
-from mikado.state import Refactoring
+from mikado.model.jobs import Assignment, Consultation
+from mikado.model.snapshot import Build, Job, Staff, Thread
+from mikado.model.state import Refactoring
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import subprocess
 
-from mikado.agent import Assignment, Briefing
-from mikado.builds import Plan
+from mikado.model.jobs import Assignment, Briefing
+from mikado.model.verdict import Plan
 from worker.agent.run import carry_out
 from worker.builds.builder import Builder, Source
 from worker.builds.settings import BuildSettings

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from mikado.agent import Advice, Briefing, CleanUp, Consultation
+from mikado.model.jobs import Advice, Briefing, CleanUp, Consultation
 from tests.worker.agent.model_server import HANG, KEY, TOKENS, Call, steps, task_of
 from worker.agent.run import consult
 from worker.agent.settings import AgentSettings

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from mikado.agent import Assignment, Briefing, Consultation
-from mikado.builds import Plan
-from mikado.gates.approvals import MAX_DIRECTIONS
+from mikado.gates.commands.decisions import MAX_DIRECTIONS
+from mikado.model.jobs import Assignment, Briefing, Consultation
+from mikado.model.verdict import Plan
 from worker.agent import prompting
 
 PLAN = Plan(build=("make check",))

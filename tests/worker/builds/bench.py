@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from mikado.builds import BuildResult, Plan
+from mikado.model.verdict import BuildResult, Plan
 from worker.builds.builder import Builder, Source
 from worker.builds.settings import BuildSettings
 

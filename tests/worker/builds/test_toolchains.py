@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from mikado.builds import Plan
 from mikado.config import Config
+from mikado.model.verdict import Plan
 from mikado.toolchains import plan_for
 from tests.worker.builds.bench import never
 

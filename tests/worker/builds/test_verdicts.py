@@ -1,7 +1,7 @@
 import pytest
 
-from mikado.builds import BuildResult
 from mikado.diagnostics import Diagnostic, Reading
+from mikado.model.verdict import BuildResult
 from tests.worker.builds.bench import never
 from worker.builds.builder import Source
 from worker.builds.gaps import with_gaps

@@ -1,0 +1,1 @@
+"""The branch's commits: the baseline, what came after it, reverts and graph commits."""

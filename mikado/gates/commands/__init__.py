@@ -1,0 +1,1 @@
+"""One handler for each command. `mikado.gates.verbs` lists them."""

@@ -1,0 +1,35 @@
+"""The node that a command names, if it is one that the command can take."""
+
+import difflib
+
+from mikado.gates.judge import drafts
+from mikado.gates.transaction import Refusal
+from mikado.graph import Graph
+
+
+def find(graph: Graph, reference: str) -> str | None:
+    numbered = reference.isdecimal() and len(reference) < 7
+    return (numbered and graph.find(drafts.draft_id(int(reference)))) or graph.find(reference)
+
+
+def any_node(graph: Graph, reference: str) -> str:
+    if node := find(graph, reference):
+        return node
+    raise unknown(graph, reference)
+
+
+def unknown(graph: Graph, reference: str) -> Refusal:
+    close = difflib.get_close_matches(reference.upper(), graph.nodes, n=1)
+    return Refusal("no_such_node", reference=reference, graph=graph, close=close)
+
+
+def open_node(graph: Graph, reference: str) -> str:
+    node = any_node(graph, reference)
+    if node in graph.done:
+        raise Refusal("done_already", node=node)
+    return node
+
+
+def require_true_leaf(graph: Graph, node: str) -> None:
+    if waiting := graph.open_prerequisites(node):
+        raise Refusal("open_prerequisites", node=node, waiting=waiting, graph=graph)

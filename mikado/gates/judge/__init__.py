@@ -1,0 +1,1 @@
+"""From a push to a landed leaf or an open gate."""
