@@ -1,12 +1,15 @@
-"""Slash commands. One table drives both the parser and the help."""
+"""Reading the slash commands in a comment, as people really type them."""
 
 import difflib
 import itertools
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from mikado import prose
+from mikado.gates.verbs import VERB_OF, VERBS
 from mikado.graph.wording import MAX_TITLE
+from mikado.model.commands import Add, Approve, Command, Level, Link, Reject, Unlink
+from mikado.model.messages.refusals import Malformed
 
 MAX_COMMANDS = 50  # in one comment
 MAX_REASON = 2000
@@ -16,66 +19,19 @@ _TEXT = r"(?P<text>.+)"
 _AND = r"(?:,? (?:and|&) | ?, ?| )"
 _LISTED = r"[`{]{0,2}#?(?!(?:and|requires?)(?![\w-]))[\w-]+[`}]{0,2}"
 _NODES = f"{_LISTED}(?:{_AND}{_LISTED})*"
-_EDGES = f"({_NODES}) requires?:? ({_NODES})"
-
-
-@dataclass(frozen=True)
-class Verb:
-    name: str
-    arguments: str  # as the help shows them
-    does: str
-    pattern: str = ""  # unnamed groups are nodes
-    public: bool = False
-
-    @property
-    def usage(self) -> str:
-        return f"/mikado {self.name} {self.arguments}".rstrip()
-
-
-VERBS = {
-    verb.name: verb
-    for verb in (
-        Verb("start", "<goal>", "Opens gate 1", _TEXT),
-        Verb("goal", "<text>", "Rewords the goal", _TEXT),
-        Verb(
-            "approve",
-            "[1 3]",
-            "Clears the pending gate, for all or some of the proposed nodes",
-            r"(?:all|(?P<numbers>#?\d{1,6}(?:(?:,? and |, ?| )#?\d{1,6})*))?",
-        ),
-        Verb("reject", "[why]", "Declines the proposal; an agent follows your reason", _TEXT + "?"),
-        Verb("level", "1|2|3", "Clears gate 3, or changes the level", r"(?P<numbers>[123])"),
-        Verb("try", "<node>", "Says which node the pending or next push is for", _NODE),
-        Verb("discard", "", "Saves and reverts the attempt, adding no node"),
-        Verb("retry", "", "Builds again, ignoring cached results"),
-        Verb(
-            "add",
-            "<text> [under <node>]",
-            "Adds a node",
-            rf"(?P<text>.+?)(?: under (?:the )?{_NODE}[.!]?)?",
-        ),
-        Verb("rename", "<node> <text>", "Rewords a node", f"{_NODE}:? {_TEXT}"),
-        Verb(
-            "move",
-            "<node> under <node>",
-            "Gives a node another parent",
-            f"{_NODE} under (?:the )?{_NODE}",
-        ),
-        Verb("drop", "<node>", "Removes a node", _NODE),
-        Verb("link", "<node> requires <node>", "Adds an edge", _EDGES),
-        Verb("unlink", "<node> requires <node>", "Removes an edge", _EDGES),
-        Verb("done", "<node>", "Ticks a true leaf, if the build is green", _NODE),
-        Verb("reopen", "<node>", "Unticks a node", _NODE),
-        Verb("explore", "", "Has the agent attempt the untried nodes"),
-        Verb("guide", "<node>", "Shows a node's errors, its saved attempt and a plan", _NODE),
-        Verb("replay", "<node>", "Applies a true leaf's saved attempt", _NODE),
-        Verb("tidy", "", "Rewrites the branch to graph commits plus one commit per node"),
-        Verb("stop", "", "Stops, a running build included"),
-        Verb("resume", "[name]", "Continues, or adopts a graph on the branch", _TEXT + "?"),
-        Verb("status", "", "Says where things stand", public=True),
-        Verb("help", "", "Lists the commands", public=True),
-    )
+_ARGUMENTS = {  # by a verb's syntax. The groups are its command's fields
+    "": "",
+    **dict.fromkeys(("<goal>", "<text>"), _TEXT),
+    **dict.fromkeys(("[why]", "[name]"), f"{_TEXT}?"),
+    "[1 3]": r"(?:all|(#?\d{1,6}(?:(?:,? and |, ?| )#?\d{1,6})*))?",
+    "1|2|3": "([123])",
+    "<node>": _NODE,
+    "<node> <text>": f"{_NODE}:? {_TEXT}",
+    "<text> [under <node>]": rf"(?P<text>.+?)(?: under (?:the )?{_NODE}[.!]?)?",
+    "<node> under <node>": f"{_NODE} under (?:the )?{_NODE}",
+    "<node> requires <node>": f"({_NODES}) requires?:? ({_NODES})",
 }
+_NAMED = {verb.name: verb for verb in VERBS}
 _SYNONYMS = {"ok": "approve", "": "help"}
 
 # Four spaces or a tab make a line code in Markdown.
@@ -83,25 +39,6 @@ _COMMAND_LINE = re.compile(r"[ \xa0]{0,3}/mikado[:,]?(?:\s(.*))?", re.IGNORECASE
 _IN_PROSE = re.compile(r"(?<![^\s(])/mikado[:,]?\s+(?=(.{0,400}))", re.IGNORECASE)
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b\u200e\u200f\u2060]")
 _QUOTED = re.compile(r'"([^"]+)"|“([^“”]+)”')
-
-
-@dataclass(frozen=True)
-class Command:
-    verb: str
-    nodes: tuple[str, ...] = ()
-    text: str = ""
-    numbers: tuple[int, ...] = ()
-    typed: str = field(default="", compare=False)  # all that follows the verb, before parsing
-
-
-@dataclass(frozen=True)
-class Malformed:
-    """A `/mikado` line that is no command."""
-
-    typed: str
-    meant: Verb | None = None
-    limit: str = ""  # the limit that it is past, if that is the fault
-    misplaced: bool = False  # it comes after prose
 
 
 def commands_in(body: str) -> tuple[Command | Malformed, ...]:
@@ -118,20 +55,20 @@ def commands_in(body: str) -> tuple[Command | Malformed, ...]:
             return (Malformed("", limit=f"{MAX_COMMANDS} commands in one comment"),)
     if not found:
         return _misplaced(remarks)
-    if isinstance(found[-1], Command) and found[-1].verb == "reject":
+    if isinstance(found[-1], Reject):
         found[-1] = _with_reason(found[-1], remarks)
     return tuple(found)
 
 
-def _with_reason(reject: Command, remarks: str) -> Command | Malformed:
+def _with_reason(reject: Reject, remarks: str) -> Command | Malformed:
     """Quotes stay, since a reason may point at one. Those at the end are a mail's."""
     own = prose.above_the_mail(remarks).split("\n")
     while own and own[-1].lstrip()[:1] in ("", ">"):
         own.pop()
-    reason = " ".join(" ".join([reject.text, *own]).split())
+    reason = " ".join(" ".join([reject.why, *own]).split())
     if len(reason) > MAX_REASON:
-        return Malformed("reject", VERBS["reject"], f"{MAX_REASON} characters in a reason")
-    return replace(reject, text=reason)
+        return Malformed("reject", limit=f"{MAX_REASON} characters in a reason")
+    return Reject(reason)
 
 
 def _misplaced(text: str) -> tuple[Malformed, ...]:
@@ -142,50 +79,40 @@ def _misplaced(text: str) -> tuple[Malformed, ...]:
         sentence = re.split(r"[.!?)](?:\s|$)|, (?=\D)", match[1])[0]
         first = _parse(sentence)[0]
         if isinstance(first, Command) and sentence.strip():
-            return (Malformed(first.verb, VERBS[first.verb], misplaced=True),)
+            return (Malformed("", meant=VERB_OF[type(first)].name, misplaced=True),)
         if isinstance(first, Malformed) and first.meant and match.start() == 0:
-            return (Malformed(first.typed, first.meant, misplaced=True),)
+            return (replace(first, misplaced=True),)
     return ()
-
-
-def is_public(command: Command | Malformed) -> bool:
-    return isinstance(command, Malformed) or VERBS[command.verb].public
 
 
 def _parse(line: str) -> list[Command | Malformed]:
     """One command, or one for each edge that the line names."""
     word, _, rest = " ".join(line.split()).partition(" ")
     name = word.lower().rstrip(".,:;!?")
-    verb = VERBS.get(_SYNONYMS.get(name, name))
+    verb = _NAMED.get(_SYNONYMS.get(name, name))
     if verb is None:
-        return [Malformed(word[:40], _closest(name[:40]))]
-    limit = MAX_REASON if verb.name == "reject" else MAX_TITLE
+        close = [_NAMED[one] for one in difflib.get_close_matches(name[:40], _NAMED, n=1)]
+        return [
+            Malformed(word[:40], close[0].name, close[0].usage) if close else Malformed(word[:40])
+        ]
+    malformed = Malformed(verb.name, verb.name, verb.usage)
+    limit = MAX_REASON if verb.command is Reject else MAX_TITLE
     if len(rest) > limit:
-        return [Malformed(verb.name, verb, f"{limit} characters after the command's name")]
-    if "<text>" not in verb.pattern:
-        rest = rest.rstrip(".! ")
-    match = re.fullmatch(verb.pattern, rest, re.IGNORECASE)
-    if match is None:
-        return [Malformed(verb.name, verb)]
-    if verb.pattern == _EDGES:
-        sides = (re.findall(r"[\w-]+", re.sub(f"(?i){_AND}", " ", side)) for side in match.groups())
-        edges = dict.fromkeys(itertools.product(*sides))
-        return [Command(verb.name, edge, typed=rest) for edge in edges]
-    named = match.groupdict()
-    text = named.get("text") or ""
-    if quoted := _QUOTED.fullmatch(text):
-        text = (quoted[1] or quoted[2]).strip() or text
-    groups = enumerate(match.groups(), start=1)
-    command = Command(
-        verb.name,
-        nodes=tuple(node for at, node in groups if node and at not in match.re.groupindex.values()),
-        text=text,
-        numbers=tuple(map(int, re.findall(r"\d+", named.get("numbers") or ""))),
-        typed=rest,
+        return [replace(malformed, limit=f"{limit} characters after the command's name")]
+    pattern = _ARGUMENTS[verb.syntax.partition(" ")[2]]
+    match = re.fullmatch(
+        pattern, rest if "<text>" in pattern else rest.rstrip(".! "), re.IGNORECASE
     )
-    return [command]
-
-
-def _closest(name: str) -> Verb | None:
-    close = difflib.get_close_matches(name, VERBS, n=1)
-    return VERBS[close[0]] if close else None
+    if match is None:
+        return [malformed]
+    fields = list(match.groups(""))
+    if (at := match.re.groupindex.get("text")) and (quoted := _QUOTED.fullmatch(fields[at - 1])):
+        fields[at - 1] = (quoted[1] or quoted[2]).strip() or quoted[0]
+    if verb.command in (Link, Unlink):
+        sides = (re.findall(r"[\w-]+", re.sub(f"(?i){_AND}", " ", side)) for side in fields)
+        return [verb.command(*edge) for edge in dict.fromkeys(itertools.product(*sides))]
+    if verb.command is Approve:
+        return [Approve(tuple(map(int, re.findall(r"\d+", fields[0]))))]
+    if verb.command is Add:
+        return [Add(fields[0], fields[1], whole=rest)]
+    return [verb.command(int(fields[0])) if verb.command is Level else verb.command(*fields)]

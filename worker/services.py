@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from git import GitCommandError
 
-from mikado.model.snapshot import Staff
+from mikado.model.jobs import Automation
 from worker.builds.builder import Builder
 from worker.builds.disk import in_use
 from worker.faults import TryLater
@@ -48,7 +48,7 @@ class Services:
         self.pool = ThreadPoolExecutor(settings.look_threads * 3, "request")
         self.stopping = threading.Event()
         self.missed_redis = threading.Event()  # so tasks were lost, and the next sweep is due now
-        self.staff = Staff(
+        self.automation = Automation(
             agent=settings.has_agent,
             model=bool(settings.model),
             tries=settings.agent_tries,

@@ -1,4 +1,5 @@
 """The gates as a state machine: `decide(state, snapshot)` gives the next step, and does nothing.
 
-Read `decide`, then `opening`, `judging`, `proposals` and `approvals` for the method itself.
+Each layer uses only those below it: `decide`, `verbs`, `commands`, `progress`, `automation`,
+`judge`, `branch`, `transaction`.
 """

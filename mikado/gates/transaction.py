@@ -1,39 +1,33 @@
-"""One decision in the making: a working copy of the state and the branch, and what to say."""
+"""One decision in the making: the state, the branch's new head, and what to say."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, reduce
 
-from mikado import graph as graphs
-from mikado.graph import Graph
-from mikado.graph.edit import EditRefused
+from mikado.graph import Graph, edit, parse
 from mikado.history import Author, Commit, Sha
-from mikado.model.snapshot import Build, Job, Kind, Message, Snapshot
-from mikado.model.state import Baseline, Gate, Question, Refactoring
-from mikado.model.verdict import BuildResult, Plan
+from mikado.model.jobs import Build, Job
+from mikado.model.messages import Kind, Message, Plain, Problem, refusals
+from mikado.model.messages.refusals import Refusal
+from mikado.model.pending import Pending, Question
+from mikado.model.snapshot import Snapshot
+from mikado.model.state import Baseline, BranchState, Delegation, Refactoring, State
+from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Plan, Verdict
 
-parse_graph = lru_cache(maxsize=16)(graphs.parse)
+parse_graph = lru_cache(maxsize=16)(parse)
+_UNSTARTED = Refactoring(name="", path="", goal="", opened_by="", phase="none")
 
 
-class Refusal(Exception):
+class Refused(Exception):
     """The command cannot run, or the bot cannot go on. Whatever it had begun is undone."""
 
-    def __init__(self, name: str, /, **facts: object) -> None:
-        super().__init__(name)
-        self.message = Message(name, facts)
+    def __init__(self, message: Problem | Refusal) -> None:
+        self.message = message
 
 
-class Outage(Refusal):
+class Outage(Refused):
     """A refusal whose cause may pass by itself."""
-
-
-@contextmanager
-def refusing_bad_edits() -> Iterator[None]:
-    try:
-        yield
-    except EditRefused as refused:
-        raise Refusal("edit_refused", reason=str(refused)) from refused
 
 
 class Waiting(Exception):
@@ -43,101 +37,117 @@ class Waiting(Exception):
         self.job = job
 
 
-class Turn:
-    def __init__(self, state: Refactoring | None, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        self.history = snapshot.history
-        self.head = snapshot.head
-        self.refactoring = state.model_copy(deep=True) if state else None
+@contextmanager
+def refusing_bad_edits() -> Iterator[None]:
+    try:
+        yield
+    except edit.EditRefused as refused:
+        raise Refused(refusals.EditRefused(str(refused))) from refused
+
+
+class Transaction:
+    """Every attribute holds a frozen value, so a rollback only restores references."""
+
+    def __init__(self, state: State | None, snapshot: Snapshot) -> None:
+        state = state or State(_UNSTARTED, BranchState(snapshot.head))
+        self.snapshot, self.history, self.head = snapshot, snapshot.history, snapshot.head
+        self.refactoring, self.branch, self._pending = (
+            state.refactoring,
+            state.branch,
+            state.pending,
+        )
         self.saves: tuple[Sha, ...] = ()
         self.said: tuple[tuple[Kind, Message], ...] = ()
-        self.asking: Message | None = None
+        self.asking: Message | None = None  # the comment for the pending gate, if one is due
         self.stuck = False  # on a fault that may pass
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         before = dict(vars(self))
-        if self.refactoring:
-            before["refactoring"] = self.refactoring.model_copy(deep=True)
         try:
             yield
-        except (Refusal, Waiting):
+        except (Refused, Waiting):
             vars(self).update(before)
             raise
 
-    # What is known
+    # The state
 
     @property
-    def state(self) -> Refactoring:
-        if self.refactoring is None:
-            raise Refusal("not_started")
-        return self.refactoring
+    def state(self) -> State | None:
+        is_started = self.refactoring is not _UNSTARTED
+        return State(self.refactoring, self.branch, self._pending) if is_started else None
 
     @property
-    def code(self) -> Sha:
-        return self.history.code(self.head)
+    def pending(self) -> Pending:
+        return self._pending
+
+    def move_to(self, pending: Pending, asking: Message | None = None) -> None:
+        """The only way to change what the branch waits for. A question ends with its gate."""
+        old, new = self._pending.question, pending.question
+        self.asking = asking or (self.asking if old and new and old.key == new.key else None)
+        self._pending = pending
 
     @property
-    def plan(self) -> Plan:
-        if self.snapshot.config_fault:
-            raise Outage("bad_config", fault=self.snapshot.config_fault)
-        if self.snapshot.plan is None:
-            raise Outage("no_build")
-        return self.snapshot.plan
+    def delegation(self) -> Delegation:
+        return self.refactoring.delegation
 
-    @property
+    @delegation.setter
+    def delegation(self, delegation: Delegation) -> None:
+        self.refactoring = replace(self.refactoring, delegation=delegation)
+
     def baseline(self) -> Baseline:
-        baseline = self.state.baseline
-        if baseline is None or not baseline.sure:
-            raise Refusal("no_baseline")
-        return baseline
+        if self.branch.baseline is None or not self.branch.baseline.sure:
+            raise Refused(Refusal.NO_BASELINE)
+        return self.branch.baseline
+
+    # The graph
 
     def path_at(self, commit: Sha) -> str:
         """Where that commit has the graph, which may have been renamed since."""
-        paths = (self.state.path, *self.state.former_paths)
+        paths = (self.refactoring.path, *self.refactoring.former_paths)
         return next((path for path in paths if not self.history.is_free(commit, path)), paths[0])
 
     def graph_at(self, commit: Sha, path: str | None = None) -> Graph | None:
         source = self.history.read(commit, path or self.path_at(commit))
         return None if source is None else parse_graph(source)
 
-    @property
     def any_graph(self) -> Graph:
         graph = self.graph_at(self.head)
         if graph is None:
-            raise Refusal("graph_missing", path=self.state.path)
+            raise Refused(refusals.GraphMissing(self.refactoring.path))
         return graph
 
-    @property
     def graph(self) -> Graph:
-        return self.checked(self.any_graph)
+        return self.checked(self.any_graph())
 
     def checked(self, graph: Graph) -> Graph:
         if not graph.valid:
-            raise Refusal("graph_invalid", path=self.state.path, problems=graph.problems)
+            raise Refused(refusals.GraphInvalid(self.refactoring.path, graph.problems))
         return graph
+
+    # The commits
+
+    @property
+    def code(self) -> Sha:
+        return self.history.code(self.head)
 
     @property
     def upstream(self) -> tuple[Sha, ...]:
         """The branches that the pull request builds on, or did before it was retargeted."""
-        former = filter(self.history.resolve, self.state.inherited)
+        former = filter(self.history.resolve, self.branch.inherited)
         return tuple(dict.fromkeys((self.snapshot.base, self.snapshot.default, *former)))
 
-    @property
     def fork_point(self) -> Sha:
         """The newest commit that the branch shares with those."""
         history = self.history
         shared = [sha for tip in self.upstream if (sha := history.merge_base(self.head, tip))]
         if not shared:
-            raise Refusal("unrelated_histories")
+            raise Refused(Refusal.UNRELATED_HISTORIES)
         return reduce(lambda one, other: other if history.is_ancestor(one, other) else one, shared)
 
-    def own_commits(self) -> Sequence[Commit]:
-        return self.commits_since()
-
-    def commits_since(self, *excluded: Sha) -> Sequence[Commit]:
+    def own_commits(self, *since: Sha) -> Sequence[Commit]:
         """The pull request's own commits. A merged branch without the graph is not its own."""
-        commits, own = self.history.between(self.head, *excluded, *self.upstream), {self.head}
+        commits, own = self.history.between(self.head, *since, *self.upstream), {self.head}
         for commit in reversed(commits):
             if commit.sha in own:
                 own.update(commit.parents[:1], filter(self.graph_at, commit.parents[1:]))
@@ -145,48 +155,56 @@ class Turn:
 
     def is_work(self, commit: Commit) -> bool:
         """Whether the commit changes code by itself: it is no merge and no mere graph edit."""
-        if len(commit.parents) != 1:
-            return False
-        return self.history.code(commit.sha) != self.history.code(commit.parents[0])
+        code = self.history.code
+        return len(commit.parents) == 1 and code(commit.sha) != code(commit.parents[0])
 
     def ticks(self, commit: Commit) -> list[str]:
         """The nodes that the commit ticks, in the order of execution."""
         after = self.graph_at(commit.sha)
-        if after is None or commit.is_merge or not commit.parents:
+        if after is None or len(commit.parents) != 1:
             return []
         before = self.graph_at(commit.parents[0])
         ticked = after.done - (before.done if before else frozenset())
         return [node for node in after.order() if node in ticked] if ticked else []
 
-    def result(self, commit: Sha) -> BuildResult:
-        """What came of building the commit, which may be inconclusive."""
-        _ = self.plan
-        job = Build(commit, self.state.retried_by)
-        result = self.snapshot.results.build(job)
-        if result is None:
-            raise Waiting(replace(job, control=self._control(commit)))
-        if result.outcome == "unavailable":
-            raise Outage("cannot_build", reason=result.reason)
-        return result
+    # Verdicts
+
+    def plan(self) -> Plan:
+        if self.snapshot.config_fault:
+            raise Outage(refusals.BadConfig(self.snapshot.config_fault))
+        if self.snapshot.plan is None:
+            raise Outage(Refusal.NO_BUILD)
+        return self.snapshot.plan
+
+    def verdict(self, commit: Sha) -> Verdict:
+        self.plan()
+        build = Build(commit, self.branch.retried_by)
+        match self.snapshot.verifier.verdict(build):
+            case None:
+                raise Waiting(replace(build, control=self._control(commit)))
+            case Inconclusive(result, "unavailable"):
+                raise Outage(refusals.CannotBuild(result.reason))
+            case verdict:
+                return verdict
 
     def _control(self, commit: Sha) -> Sha | None:
-        history, baseline = self.history, self.state.baseline
+        history, baseline = self.history, self.branch.baseline
         known = [baseline.commit] if baseline and baseline.sure else []
-        others = filter(history.resolve, (*known, self.snapshot.head, self.fork_point))
+        others = filter(history.resolve, (*known, self.snapshot.head, self.fork_point()))
         return next((sha for sha in others if history.code(sha) != history.code(commit)), None)
 
-    def build(self, commit: Sha) -> BuildResult:
-        """A result that is green or red. Nothing goes on until there is one."""
-        result = self.result(commit)
-        if result.inconclusive:
-            raise self.no_verdict(commit, result)
-        return result
+    def conclusive(self, commit: Sha) -> Passed | Failed:
+        """Nothing goes on until there is such a verdict."""
+        verdict = self.verdict(commit)
+        if isinstance(verdict, Inconclusive):
+            raise self.no_verdict(commit, verdict.result)
+        return verdict
 
     def no_verdict(self, commit: Sha, result: BuildResult) -> Outage:
         is_pushed = self.history.is_ancestor(commit, self.snapshot.head)
-        return Outage("no_verdict", commit=commit if is_pushed else None, result=result)
+        return Outage(refusals.NoVerdict(commit if is_pushed else None, result))
 
-    # What to do
+    # What to push and to say
 
     def with_code(self, code: Sha) -> Sha:
         """That code, with the graph files that the branch has now."""
@@ -199,21 +217,14 @@ class Turn:
         self.head = self.history.new_commit(tree, [self.head], message, author)
 
     def save(self, commit: Sha) -> None:
-        if commit not in self.saves:
-            self.saves += (commit,)
+        self.saves = tuple(dict.fromkeys((*self.saves, commit)))
 
-    def say(self, name: str, /, *, kind: Kind = "reply", **facts: object) -> None:
-        self.said += ((kind, Message(name, facts)),)
+    def say(self, message: Message, kind: Kind | None = None) -> None:
+        self.said += ((kind or ("reply" if isinstance(message, Plain) else message.kind), message),)
 
-    def ask(self, gate: Gate, name: str, /, **facts: object) -> None:
-        """Open a gate. Asking again about the same code is still the same question."""
-        state, asked = self.state, self.state.question
-        if asked and asked.gate == gate and asked.code == self.code:
-            asked.declined = False
-        else:
-            state.question = Question(gate=gate, key=self.new_key(), head=self.head, code=self.code)
-        self.asking = Message(name, facts)
+    def new_question(self) -> Question:
+        return Question(self.new_key(), self.head, self.code)
 
     def new_key(self) -> str:
-        self.state.serial += 1
-        return f"{self.state.opened_by}.{self.state.serial}"
+        self.branch = replace(self.branch, serial=self.branch.serial + 1)
+        return f"{self.refactoring.opened_by}.{self.branch.serial}"

@@ -1,11 +1,13 @@
-"""What the gates ask of an agent or a model, and what comes back. None of it is trusted."""
+"""The slow work that a decision may wait for. Nothing from an agent or a model is trusted."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
+
+from mikado.history import Sha
+from mikado.model.value import Value
+from mikado.model.verdict import Verdict
 
 
-@dataclass(frozen=True)
-class Briefing:
+class Briefing(Value):
     """What every prompt carries."""
 
     goal: str
@@ -18,8 +20,7 @@ class Briefing:
     house_rules: str = ""  # the repository's AGENTS.md
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(Value):
     """A change to make in the sandbox, starting from the commit `base`."""
 
     task: Literal["explore", "implement"]
@@ -31,8 +32,7 @@ class Assignment:
     seconds_left: int = 1800
 
 
-@dataclass(frozen=True)
-class Delivery:
+class Delivery(Value):
     """What an agent left behind."""
 
     outcome: Literal[
@@ -49,8 +49,7 @@ class Delivery:
     seconds: float = 0
 
 
-@dataclass(frozen=True)
-class Consultation:
+class Consultation(Value):
     """A question for the model that needs no work tree."""
 
     topic: Literal["goal", "nodes", "guide"]
@@ -58,14 +57,12 @@ class Consultation:
     drafts: tuple[tuple[str, str], ...] = ()  # for "nodes": each cause's title and error
 
 
-@dataclass(frozen=True)
-class CleanUp:
+class CleanUp(Value):
     title: str
     why: str
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(Value):
     """The model's answer. Empty fields mean that it had none, and the bot's own words stand."""
 
     text: str = ""  # the restated goal, or the guide's plan
@@ -75,3 +72,38 @@ class Advice:
     pattern_why: str = ""
     failure: str = ""  # why there is no answer
     tokens: int = 0
+
+
+class Build(Value):
+    commit: Sha
+    retried_by: str = ""
+    control: Sha | None = None  # other code, whose setup shows whether a failed one is an outage
+
+
+Job = Build | Assignment | Consultation
+
+
+class Verifier(Protocol):
+    """A source of verdicts. It owns their cache, and what counts as the same build."""
+
+    def verdict(self, build: Build) -> Verdict | None:
+        """None until the build has ended."""
+
+
+class Results(Protocol):
+    """The agent's and the model's jobs. Each method gives None for one that has not ended."""
+
+    def delivery(self, job: Assignment) -> Delivery | None: ...
+
+    def advice(self, job: Consultation) -> Advice | None: ...
+
+
+class Automation(Value):
+    """Whether there is an agent or a model, and a refactoring's budget for them."""
+
+    agent: bool = False
+    model: bool = False
+    tries: int = 3
+    new_nodes: int = 10
+    minutes: int = 60
+    tokens: int = 2_000_000

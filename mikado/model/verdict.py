@@ -2,9 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 from mikado.diagnostics import Reading
+from mikado.model.value import Value
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,40 @@ class BuildResult:
     def green(self) -> bool:
         return self.outcome == "green"
 
-    @property
-    def inconclusive(self) -> bool:
-        """Whether it says nothing about the code. Errors printed before a run hung do count."""
-        if self.limit in ("time", "output"):  # unlike a lack of memory, these cause no errors
-            return not any(diagnostic.file for diagnostic in self.reading.diagnostics)
-        return self.outcome not in ("green", "red")
+
+class Passed(Value):
+    result: BuildResult
+    name: ClassVar[Literal["passed"]] = "passed"
+
+
+class Failed(Value):
+    result: BuildResult
+    name: ClassVar[Literal["failed"]] = "failed"
+
+
+class Inconclusive(Value):
+    """It says nothing about the code, so it never reverts and never moves the baseline."""
+
+    result: BuildResult
+    cause: Literal["setup", "limit", "unavailable"]
+    name: ClassVar[Literal["inconclusive"]] = "inconclusive"
+
+
+Verdict = Passed | Failed | Inconclusive
+
+
+def verdict_of(result: BuildResult) -> Verdict:
+    match result.outcome:
+        case "green":
+            return Passed(result)
+        case "red":
+            return Failed(result)
+        # Unlike a lack of memory, these cause no errors: those that were printed are real.
+        case "limit" if result.limit in ("time", "output") and _has_errors(result):
+            return Failed(result)
+        case cause:
+            return Inconclusive(result, cause)
+
+
+def _has_errors(result: BuildResult) -> bool:
+    return any(diagnostic.file for diagnostic in result.reading.diagnostics)

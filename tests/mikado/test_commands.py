@@ -2,28 +2,44 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mikado.commands import MAX_COMMANDS, VERBS, Command, Malformed, commands_in
+from mikado.commands import MAX_COMMANDS, commands_in
+from mikado.gates.verbs import VERBS
+from mikado.model.commands import (
+    Add,
+    Approve,
+    Command,
+    Help,
+    Level,
+    Link,
+    Reject,
+    Rename,
+    Start,
+    Try,
+    Unlink,
+)
+from mikado.model.messages.refusals import Malformed
 
+NAMES = [verb.name for verb in VERBS]
 seeded = settings(derandomize=True, deadline=None, database=None)
 
 
 @pytest.mark.parametrize(
     ("body", "meant"),
     [
-        ("/mikado", Command("help")),
-        ("\ufeff\n  /MIKADO\u00a0OK! \r\nThanks", Command("approve")),
-        ("/mikado: approve 1, #3 and 4.", Command("approve", numbers=(1, 3, 4))),
-        ("/mikado level\t2", Command("level", numbers=(2,))),
-        ("/mikado try `{n1}`", Command("try", ("n1",))),
-        ("/mikado start “Pay anyone.”", Command("start", text="Pay anyone.")),
+        ("/mikado", Help()),
+        ("\ufeff\n  /MIKADO\u00a0OK! \r\nThanks", Approve()),
+        ("/mikado: approve 1, #3 and 4.", Approve((1, 3, 4))),
+        ("/mikado level\t2", Level(2)),
+        ("/mikado try `{n1}`", Try("n1")),
+        ("/mikado start “Pay anyone.”", Start("Pay anyone.")),
         (
             "/mikado add Look under the hood Under {N2}",
-            Command("add", ("N2",), "Look under the hood"),
+            Add("Look under the hood", "N2", "Look under the hood Under {N2}"),
         ),
-        ("/mikado rename 1: Create it", Command("rename", ("1",), "Create it")),
-        ("/mikado link N1 requires: goal", Command("link", ("N1", "goal"))),
-        ("/mikado add Tidy up under N2.", Command("add", ("N2",), "Tidy up")),
-        ("/mikado reject", Command("reject")),
+        ("/mikado rename 1: Create it", Rename("1", "Create it")),
+        ("/mikado link N1 requires: goal", Link("N1", "goal")),
+        ("/mikado add Tidy up under N2.", Add("Tidy up", "N2", "Tidy up under N2.")),
+        ("/mikado reject", Reject()),
     ],
 )
 def test_commands_as_people_type_them(body, meant):
@@ -43,7 +59,7 @@ def test_commands_as_people_type_them(body, meant):
 def test_an_ambiguous_line_is_no_command_and_names_what_was_meant(body, verb):
     [found] = commands_in(body)
     assert isinstance(found, Malformed)
-    assert found.meant == VERBS[verb]
+    assert found.meant == verb
 
 
 def test_too_many_commands_run_none():
@@ -53,13 +69,13 @@ def test_too_many_commands_run_none():
 
 
 @seeded
-@given(st.sampled_from(["", *VERBS]), st.text())
+@given(st.sampled_from(["", *NAMES]), st.text())
 def test_no_text_crashes_the_parser(verb, text):
     assert commands_in(f"/mikado {verb} {text}")
 
 
 @seeded
-@given(st.text(st.characters(categories=["L", "N", "P"]), min_size=1), st.sampled_from(list(VERBS)))
+@given(st.text(st.characters(categories=["L", "N", "P"]), min_size=1), st.sampled_from(NAMES))
 def test_nothing_counts_after_another_line(line, verb):
     assert not [one for one in commands_in(f"x{line}\n/mikado {verb}") if isinstance(one, Command)]
 
@@ -93,7 +109,7 @@ def test_case_spaces_and_line_ends_change_nothing(lines, data):
 )
 def test_a_command_after_prose_does_not_run_and_is_pointed_out(body):
     [found] = commands_in(body)
-    assert (found.misplaced, found.meant) == (True, VERBS["approve"])
+    assert (found.misplaced, found.meant) == (True, "approve")
 
 
 @pytest.mark.parametrize(
@@ -124,7 +140,7 @@ def test_quotes_code_mail_and_talk_about_commands_are_nothing(body):
     assert commands_in(body) == ()
 
 
-@pytest.mark.parametrize("verb", ["link", "unlink"])
+@pytest.mark.parametrize(("verb", "kind"), [("link", Link), ("unlink", Unlink)])
 @pytest.mark.parametrize(
     ("typed", "edges"),
     [
@@ -135,8 +151,8 @@ def test_quotes_code_mail_and_talk_about_commands_are_nothing(body):
         ("android requires and-more", "android>and-more"),
     ],
 )
-def test_one_line_may_name_several_edges(verb, typed, edges):
-    meant = tuple(Command(verb, tuple(edge.split(">"))) for edge in edges.split())
+def test_one_line_may_name_several_edges(verb, kind, typed, edges):
+    meant = tuple(kind(*edge.split(">")) for edge in edges.split())
     assert commands_in(f"/mikado {verb} {typed}") == meant
 
 
@@ -144,7 +160,8 @@ def test_one_line_may_name_several_edges(verb, typed, edges):
     "typed", ["1, requires 2", "1 and requires 2", "1 requires 2 requires 3", "1 " * 140]
 )
 def test_an_unclear_list_links_nothing(typed):
-    assert commands_in(f"/mikado link {typed}") == (Malformed("link", VERBS["link"]),)
+    [found] = commands_in(f"/mikado link {typed}")
+    assert (type(found), found.meant) == (Malformed, "link")
 
 
 def test_edges_count_towards_the_limit_of_commands():
@@ -163,7 +180,7 @@ def test_edges_count_towards_the_limit_of_commands():
     ids=["below", "both", "mail", "quoted mail"],
 )
 def test_a_reason_may_stand_below_reject(body, reason):
-    assert commands_in(body) == (Command("reject", text=reason),)
+    assert commands_in(body) == (Reject(reason),)
 
 
 def test_a_reason_is_never_cut():

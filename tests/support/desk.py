@@ -5,6 +5,7 @@ import subprocess
 
 from mikado.gates.decide import decide
 from mikado.graph import edit, parse
+from mikado.model.messages import name_of
 from tests.support.world import PATH, THREAD, World
 from worker.wording import comments
 from worker.wording.standing import Standing
@@ -89,20 +90,20 @@ class Desk:
         while True:
             step = decide(world.state, world.snapshot())
             world.head, world.state = step.head, step.state
-            world.orders = [order for order in world.orders if order is not step.order]
+            world.requests = [request for request in world.requests if request is not step.request]
             standing = Standing(THREAD, head=step.head, state=step.state, graph=self.graph)
             for post in step.posts:
                 self.said.append(comments.write(post, standing))
                 world.questions.add(post.question)
-                names += [message.name for message in post.messages]
-            if not step.order and not step.jobs:
+                names += [name_of(message) for message in post.messages]
+            if not step.request and not step.jobs:
                 return names
             world.built |= {world.git.code(job.commit) for job in step.jobs}
 
     @property
     def graph(self):
         state = self.world.state
-        return self.world.graph(self.world.head, state.path if state else PATH)
+        return self.world.graph(self.world.head, state.refactoring.path if state else PATH)
 
     @property
     def subjects(self):

@@ -11,8 +11,9 @@ from mikado.config import parse_config
 from mikado.diagnostics import Project, read_log
 from mikado.graph import parse
 from mikado.history import Author, Conflict
-from mikado.model.snapshot import Order, Snapshot, Staff, Thread
-from mikado.model.verdict import BuildResult, Plan
+from mikado.model.jobs import Automation
+from mikado.model.snapshot import Request, Snapshot, Thread
+from mikado.model.verdict import BuildResult, Plan, verdict_of
 from worker.git.objects import Objects
 
 BOT = Author("bot", "bot@example.com")
@@ -26,7 +27,7 @@ class World:
         self.git = Objects(folder, BOT)
         self.clock = 1_700_000_000
         self.built = set()
-        self.orders = []
+        self.requests = []
         self.questions = set()
         self.state = None
         self.default = None  # the default branch, where that is not the base
@@ -71,8 +72,8 @@ class World:
         self.head = self.git.new_commit(self.head, [start], squashed.message, squashed.author)
 
     def comment(self, key, body, by):
-        order = Order(key, by, commands_in(body), by != "stranger", frozenset(self.questions))
-        self.orders.append(order)
+        request = Request(key, by, commands_in(body), by != "stranger", frozenset(self.questions))
+        self.requests.append(request)
 
     # What is true
 
@@ -85,9 +86,10 @@ class World:
         source = self.git.read(commit, path)
         return None if source is None else parse(source)
 
-    def build(self, job):
-        if self.git.code(job.commit) not in self.built:
-            return None
+    def verdict(self, job):
+        return verdict_of(self._result(job)) if self.git.code(job.commit) in self.built else None
+
+    def _result(self, job):
         if outcome := self.outcome_of(self.git.files(job.commit)):
             return BuildResult(outcome)
         error = 'needs/{0}.py:1: error: Name "{0}" is not defined  [name-defined]'
@@ -107,9 +109,10 @@ class World:
             default=self.default or self.base,
             login_of=lambda commit: self.logins.get(commit.author.name, commit.author.name),
             history=self.git,
+            verifier=self,
             results=self,
             config=parse_config(None),
             plan=self.plan,
-            orders=tuple(self.orders),
-            staff=Staff(agent=bool(self.agent)),
+            requests=tuple(self.requests),
+            automation=Automation(agent=bool(self.agent)),
         )

@@ -16,7 +16,7 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
-from mikado.model.snapshot import Staff
+from mikado.model.jobs import Automation
 
 KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 
@@ -45,10 +45,10 @@ class AgentSettings(BaseSettings):
     agent_variables: Annotated[tuple[str, ...], NoDecode] = ()  # names passed to the command
     agent_environment: dict[str, SecretStr] = {}  # their values: see _ListedVariables
 
-    agent_tries: PositiveInt = Staff.tries  # at one node
-    agent_new_nodes: Annotated[int, Field(ge=0)] = Staff.new_nodes  # added unasked, at level 3
-    agent_minutes: PositiveInt = Staff.minutes
-    agent_tokens: PositiveInt = Staff.tokens
+    agent_tries: PositiveInt = Automation.tries  # at one node
+    agent_new_nodes: Annotated[int, Field(ge=0)] = Automation.new_nodes  # added unasked, at level 3
+    agent_minutes: PositiveInt = Automation.minutes
+    agent_tokens: PositiveInt = Automation.tokens
     agent_requests: PositiveInt = 50  # to the model, in one try
 
     @property

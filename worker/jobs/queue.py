@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import redis
 
-from mikado.model.snapshot import Build
+from mikado.model.jobs import Build
 from worker.hints import Target
 from worker.reconcile import schedule
 from worker.runtime.queues import BUILDS

@@ -3,9 +3,7 @@
 from dataclasses import dataclass, replace
 
 from mikado.history import History
-from mikado.model.jobs import Advice, Assignment, Consultation, Delivery
-from mikado.model.snapshot import Build, Job
-from mikado.model.verdict import BuildResult
+from mikado.model.jobs import Advice, Assignment, Build, Consultation, Delivery, Job
 from worker.hints import Target
 from worker.storage.store import Store
 from worker.storage.values import job_key
@@ -30,9 +28,6 @@ class Results:
             case Consultation():  # the graph's text names commits, which differ until pushed
                 briefing = replace(job.briefing, graph="")
                 return job_key(self.target.key, replace(job, briefing=briefing))
-
-    def build(self, job: Build) -> BuildResult | None:
-        return self.verifier.verdict(job)
 
     def delivery(self, job: Assignment) -> Delivery | None:
         return self.store.delivered(self.key(job)).get()

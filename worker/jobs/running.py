@@ -11,8 +11,7 @@ import structlog
 from mikado.commit_messages import compose
 from mikado.gates.automation.referee import confine
 from mikado.history import Sha
-from mikado.model.jobs import Advice, Assignment, Consultation, Delivery
-from mikado.model.snapshot import Build
+from mikado.model.jobs import Advice, Assignment, Build, Consultation, Delivery
 from mikado.model.verdict import BuildResult, Plan
 from worker.agent import run as agent
 from worker.builds import disk

@@ -8,8 +8,9 @@ from functools import partial
 import structlog
 
 from mikado.history import Sha
-from mikado.model.jobs import Consultation
-from mikado.model.snapshot import Build, Job, Message, Post, Step
+from mikado.model.jobs import Build, Consultation, Job
+from mikado.model.messages import Message
+from mikado.model.snapshot import Post, Step
 from worker.faults import Denied
 from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
@@ -41,11 +42,13 @@ class Applier:
         assert step.state is not None
         for comment in outbox:
             comment.body = markers.with_edition(comment.body, loaded.signer.after(loaded.edition))
-        record = loaded.record or Record(refactoring=step.state)
-        record = record.model_copy(update={"refactoring": step.state, "outbox": outbox})
-        record.marked_ready |= step.state.phase == "finished" and not loaded.listing.is_draft
-        if step.order:
-            record.handled = [*record.handled, step.order.key][-MAX_HANDLED:]
+        record = Record.of(step.state, loaded.record)
+        record.outbox = outbox
+        record.marked_ready |= (
+            record.refactoring.phase == "finished" and not loaded.listing.is_draft
+        )
+        if step.request:
+            record.handled = [*record.handled, step.request.key][-MAX_HANDLED:]
             record.handled_until = max(record.handled_until, posted_at)
         return record
 
@@ -113,9 +116,9 @@ class Applier:
                     raise Moved("another worker has taken the lock")
                 self.loaded.conversation.post(comment.body)
 
-    def tell(self, key: str, name: str, command: str | None = None, **facts: object) -> None:
+    def tell(self, key: str, message: Message, command: str | None = None) -> None:
         """Report a problem once, without touching the state."""
-        loaded, post = self.loaded, Post("problem", key, (Message(name, facts),), command)
+        loaded, post = self.loaded, Post("problem", key, (message,), command)
         bare = Standing(loaded.thread, state_fault=loaded.state_fault)
         standing = loaded.standing() if loaded.record or loaded.unsigned else bare
         self.post([OwedComment(key=key, body=comments.write(post, standing))])

@@ -7,8 +7,9 @@ from operator import itemgetter
 
 from mikado.gates.branch.baseline import holds
 from mikado.history import Sha
-from mikado.model.snapshot import Build
-from mikado.model.state import Refactoring
+from mikado.model.jobs import Build
+from mikado.model.pending import AwaitingApproval, Judged, OnBranch, is_green
+from mikado.model.state import State
 from mikado.model.verdict import BuildResult
 from worker.faults import TryLater
 from worker.github.client import Client, Json
@@ -112,16 +113,25 @@ def _passes(run: Json) -> bool:
     return bool(run["conclusion"] == "success")
 
 
-def build_result(state: Refactoring, loaded: Loaded) -> BuildResult | None:
+def build_result(state: State, loaded: Loaded) -> BuildResult | None:
     """The verdict on the head's code, if there is one: the state outlives the cache."""
-    result = loaded.verifier.verdict(Build(loaded.head, state.retried_by))
-    if result and result.outcome != "unavailable":
-        return result
-    code, baseline, attempt = loaded.access.objects.code(loaded.head), state.baseline, state.attempt
+    verdict = loaded.verifier.verdict(Build(loaded.head, state.branch.retried_by))
+    if verdict and verdict.result.outcome != "unavailable":
+        return verdict.result
+    code, baseline, gate = (
+        loaded.access.objects.code(loaded.head),
+        state.branch.baseline,
+        state.pending,
+    )
     if baseline and baseline.code == code and holds(baseline, loaded.rules.plan):
         return BuildResult("green")
-    if attempt and attempt.code == code and attempt.verdict != "unbuilt":
-        return BuildResult("green" if attempt.green else "red", log="\n".join(attempt.errors))
+    if (
+        isinstance(gate, Judged)
+        and isinstance(gate.attempt, OnBranch)
+        and gate.attempt.code == code
+    ):
+        errors = gate.proposal.errors if isinstance(gate, AwaitingApproval) else ()
+        return BuildResult("green" if is_green(gate) else "red", log="\n".join(errors))
     return None
 
 
@@ -138,7 +148,7 @@ def check_head(loaded: Loaded, *, is_locked: bool = False) -> bool:
         return True
     stands, result = True, state and build_result(state, loaded)
     if state and result:
-        about = f"{result.green} {state.retried_by}"
+        about = f"{result.green} {state.branch.retried_by}"
         stands = runs.report(BUILD, about, lambda: check_runs.build(result))
 
     def verdict() -> Json:

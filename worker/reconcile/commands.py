@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 
-from mikado.commands import Command, is_public
 from mikado.config import Config
-from mikado.model.snapshot import Order
+from mikado.model.commands import Retry
+from mikado.model.snapshot import Request, is_public
 from worker.faults import Denied
 from worker.github.client import Client, has_rank
 from worker.hints import Hint
@@ -46,7 +46,7 @@ class Commands:
 
     def pending(
         self, conversation: Conversation, record: Record | None, config: Config
-    ) -> Iterator[Order]:
+    ) -> Iterator[Request]:
         store, target = self._store, self._target
         handled = {*(record.handled if record else ()), *store.closed_commands(target).all()}
         oldest = max(time.time() - HORIZON, record.handled_until - _OVERLAP if record else 0)
@@ -58,11 +58,11 @@ class Commands:
                 continue
             may_approve = self._has_rank(asked.author, config.approvers)
             seen = conversation.questions_before(asked)
-            yield Order(asked.key, asked.author, asked.commands, may_approve, seen)
+            yield Request(asked.key, asked.author, asked.commands, may_approve, seen)
         key, login = store.rebuild(target).get() or ("", "")
         is_new = key and key not in handled and not conversation.has(f"{key}/0")
         if is_new and record and record.refactoring.running and self._has_rank(login, "write"):
-            yield Order(key, login, (Command("retry"),), self._has_rank(login, config.approvers))
+            yield Request(key, login, (Retry(),), self._has_rank(login, config.approvers))
 
     def posted_at(self, key: str) -> float:
         """0 for a press on "Re-run"."""

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from mikado.commands import Command, Malformed, commands_in
+from mikado.commands import commands_in
+from mikado.model.commands import Command
+from mikado.model.messages.refusals import Malformed
 from worker.faults import Denied
 from worker.github.client import REACTIONS, Client, Json
 from worker.wording import markers

@@ -5,7 +5,8 @@ from contextlib import suppress
 import redis
 from git import GitCommandError
 
-from mikado.model.snapshot import Message, Post, Thread
+from mikado.model.messages import Message, name_of
+from mikado.model.snapshot import Post, Thread
 from worker.faults import Denied, TryLater, Unauthorised, is_disk_full
 from worker.git.mirror import Moved, PushRefused
 from worker.github.client import Client
@@ -15,6 +16,7 @@ from worker.reconcile.conversation import Conversation
 from worker.runtime import retries
 from worker.services import Services
 from worker.wording import comments
+from worker.wording.failures import Failure, GithubDenies, PushWasRefused, WorkerFails
 from worker.wording.standing import Standing
 
 PATIENCE = 6  # failures in a row before one that needs a person is told
@@ -36,14 +38,14 @@ def handle(
 
 def _wording(error: Exception) -> Message:
     if is_disk_full(error):
-        return Message("worker_fails", {"disk_is_full": True})
+        return WorkerFails(disk_is_full=True)
     if isinstance(error, Denied | Unauthorised):
-        return Message("github_denies", {"said": str(error)})
+        return GithubDenies(str(error))
     if isinstance(error, PushRefused):
-        return Message("push_refused", {"refused": error})
+        return PushWasRefused(error)
     if isinstance(error, OSError | GitCommandError | TryLater):
-        return Message("worker_fails", {"disk_is_full": False})
-    return Message("bug")
+        return WorkerFails(disk_is_full=False)
+    return Failure.BUG
 
 
 def _tell(services: Services, target: Target, message: Message, answering: str | None) -> None:
@@ -58,8 +60,8 @@ def _tell(services: Services, target: Target, message: Message, answering: str |
     if not (answering or is_asked or conversation.status):
         return  # nobody here has asked the bot for anything
     # A bug answers its command, which would otherwise block those after it for good.
-    command = answering if message.name == "bug" else None
-    about = f"{message.name}/{command or ''}/"
+    command = answering if message is Failure.BUG else None
+    about = f"{name_of(message)}/{command or ''}/"
     if not conversation.last_key.startswith(about):
         post = Post("problem", f"{about}{conversation.newest_comment}", (message,), command)
         thread = Thread(target.number, "", "", is_issue=target.is_issue)

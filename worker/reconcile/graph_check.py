@@ -9,7 +9,7 @@ from mikado.config import CONFIG_PATH, ConfigError, misplaced_config, parse_conf
 from mikado.gates.transaction import parse_graph
 from mikado.graph import SUFFIX, Graph, Problem
 from mikado.history import Sha
-from mikado.model.state import Refactoring
+from mikado.model.state import State
 from worker.git.audit import audit
 from worker.git.facts import facts
 from worker.git.objects import Objects
@@ -19,7 +19,7 @@ MAX_GRAPHS = 50  # changed in one pull request
 
 
 def verdict(
-    objects: Objects, head: Sha, base: Sha, state: Refactoring | None, *, history: bool = True
+    objects: Objects, head: Sha, base: Sha, state: State | None, *, history: bool = True
 ) -> dict[str, Any]:
     merge_base = objects.merge_base(head, base)
     changed = objects.changed(merge_base, head) if merge_base else objects.graph_paths(head)
@@ -48,9 +48,9 @@ def verdict(
 
 
 def _audit(
-    objects: Objects, head: Sha, base: Sha, path: str, graph: Graph, state: Refactoring | None
+    objects: Objects, head: Sha, base: Sha, path: str, graph: Graph, state: State | None
 ) -> list[Problem]:
-    known = state.graph_commits if state else ()
+    known = state.branch.graph_commits if state else ()
     ask = partial(audit, objects.git_dir, head=head, base=base, path=path, graph=graph, known=known)
     if state is None:
         return ask(warn_lone_ticks=True)

@@ -5,7 +5,8 @@ from functools import partial
 
 from mikado.commit_messages import inert
 from mikado.history import Sha
-from mikado.model.snapshot import Message, Post
+from mikado.model.messages.replies import Answer, HandedToPullRequest
+from mikado.model.snapshot import Post
 from worker.git import refs
 from worker.git.mirror import Moved, PushRefused, Update
 from worker.reconcile.apply import Applier
@@ -34,24 +35,27 @@ def push_branch(apply: Applier, record: Record, head: Sha) -> None:
 def open_pull_request_if_due(apply: Applier) -> None:
     """Safe to repeat: the pull request is found again by its branch."""
     loaded, record, state = apply.loaded, apply.loaded.record, apply.loaded.state
-    if not (loaded.thread.is_issue and record and state and state.running) or state.phase == "goal":
+    if (
+        not (loaded.thread.is_issue and record and state and state.refactoring.running)
+        or state.refactoring.phase == "goal"
+    ):
         return
     client, branch = loaded.access.client, _branch(record)
     loaded.access.mirror.fetch_ref(loaded.listing.location.url, f"refs/heads/{branch}")
     pull = next(iter(client.pulls_from(branch)), None) or client.open_pull(
         branch=branch,
         base=loaded.thread.default_branch,
-        title=inert(state.goal)[:MAX_TITLE],
-        body=comments.words(Message("pull_request_body"), loaded.standing()),
+        title=inert(state.refactoring.goal)[:MAX_TITLE],
+        body=comments.words(Answer.PULL_REQUEST_BODY, loaded.standing()),
     )
     number = pull["number"]
-    message = Message("handed_to_pull_request", {"number": number, "branch": branch})
+    message = HandedToPullRequest(number, branch)
     post = Post("reply", f"moved/{number}", (message,), record.handled[-1])
     outbox = [OwedComment(key=post.key, body=comments.write(post, loaded.standing()))]
-    moved = state.model_copy(update={"moved_to": number})
+    moved = replace(state.refactoring, moved_to=number)
     signer = replace(loaded.signer, thread=replace(loaded.target, number=number).key)
     sign = partial(signer.trailer, edition=signer.after(None))
-    first = records.write(loaded.access.objects, Record(refactoring=state), None, sign)
+    first = records.write(loaded.access.objects, Record.of(state), None, sign)
     apply.write(
         record.model_copy(update={"refactoring": moved, "outbox": outbox}),
         Update(refs.state(number), first, lease=None),

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mikado.gates.transaction import parse_graph
 from mikado.model.snapshot import Step
-from mikado.model.state import Refactoring
+from mikado.model.state import State
 from worker.git.mirror import Fetched
 from worker.hints import Hint
 from worker.jobs.results import Results
@@ -64,8 +64,13 @@ class Loaded:
         except records.Unreadable as unreadable:
             self.state_fault = str(unreadable)
         state, status = self.state, self.conversation.status
-        if self.thread.is_issue and state and state.question and objects.resolve(state.head):
-            self.head = state.head  # gate 1 stands, however the default branch moves on
+        if (
+            self.thread.is_issue
+            and state
+            and state.pending.question
+            and objects.resolve(state.branch.head)
+        ):
+            self.head = state.branch.head  # gate 1 stands, however the default branch moves on
         if fetched.state is None and status and status.phase != "finished":
             self.state_fault = "it has been deleted"
         self.rules = rules.read(objects, fetched, self.head)
@@ -98,8 +103,8 @@ class Loaded:
         return self.thread.is_open and not self.thread.is_issue
 
     @property
-    def state(self) -> Refactoring | None:
-        return self.record.refactoring if self.record else None
+    def state(self) -> State | None:
+        return self.record.state if self.record else None
 
     @cached_property
     def verifier(self) -> SandboxVerifier:
@@ -108,14 +113,23 @@ class Loaded:
 
     @property
     def results(self) -> Results:
-        objects, opened_by = self.access.objects, self.state.opened_by if self.state else ""
+        objects, opened_by = (
+            self.access.objects,
+            self.state.refactoring.opened_by if self.state else "",
+        )
         return Results(self.services.store, objects, self.target, opened_by, self.verifier)
 
     def standing(self, step: Step | None = None) -> Standing:
         step = step or Step(self.state, self.head)
         state = step.state
-        has_graph = state is not None and state.phase != "goal" and not self.thread.is_issue
-        source = self.access.objects.read(step.head, state.path) if state and has_graph else None
+        has_graph = (
+            state is not None and state.refactoring.phase != "goal" and not self.thread.is_issue
+        )
+        source = (
+            self.access.objects.read(step.head, state.refactoring.path)
+            if state and has_graph
+            else None
+        )
         return Standing(
             thread=self.thread,
             web_url=self.listing.web_url,
@@ -126,5 +140,5 @@ class Loaded:
             unsigned=self.unsigned.refactoring if self.unsigned else None,
             graph=None if source is None else parse_graph(source),
             jobs=step.jobs,
-            staff=self.services.staff,
+            automation=self.services.automation,
         )

@@ -9,9 +9,11 @@ from dataclasses import replace
 
 import structlog
 
-from mikado.commands import Command, is_public
 from mikado.gates.decide import decide
-from mikado.model.snapshot import Build, Message, Order, Snapshot, Step
+from mikado.model.commands import Resume
+from mikado.model.jobs import Build
+from mikado.model.messages.refusals import StateLost
+from mikado.model.snapshot import Request, Snapshot, Step, is_public
 from worker.faults import Locked
 from worker.git.mirror import PushRefused
 from worker.hints import Hint, Target
@@ -22,6 +24,7 @@ from worker.reconcile.load import Loaded
 from worker.services import Access, Services
 from worker.storage.locks import Lock
 from worker.wording import comments
+from worker.wording.failures import Failure, PushWasRefused, StateAdopted
 
 log = structlog.get_logger()
 
@@ -49,18 +52,20 @@ class Reconciliation:
     def _take_steps(self) -> Step:
         loaded, apply = self.loaded, self._apply
         apply.catch_up()
-        while (step := self._step()).order:
+        while (step := self._step()).request:
             pass
         issue.open_pull_request_if_due(apply)
-        if loaded.state and loaded.state.moved_to:  # no webhook tells it that its state is there
-            moved_to = Target(loaded.target.repository, loaded.state.moved_to)
+        if (
+            loaded.state and loaded.state.refactoring.moved_to
+        ):  # no webhook tells it that its state is there
+            moved_to = Target(loaded.target.repository, loaded.state.refactoring.moved_to)
             self._services.queues.send(Hint(moved_to))
         if loaded.unsigned:
             if loaded.thread.is_open and not loaded.unsigned.refactoring.moved_to:
-                apply.tell(f"unsigned/{loaded.state_commit}", "state_unsigned")
+                apply.tell(f"unsigned/{loaded.state_commit}", Failure.STATE_UNSIGNED)
         elif loaded.state_fault and loaded.is_open_pull and not loaded.conversation.is_marked_lost:
             key = f"state/{loaded.conversation.newest_comment}"
-            apply.tell(key, "state_lost", fault=loaded.state_fault)
+            apply.tell(key, StateLost(loaded.state_fault))
         return step
 
     def _snapshot(self) -> Snapshot:
@@ -72,20 +77,21 @@ class Reconciliation:
             base=loaded.fetched.base,
             default=loaded.fetched.default,
             history=loaded.access.objects,
+            verifier=loaded.verifier,
             results=loaded.results,
             config=rules.config,
             plan=rules.plan,
             config_fault=rules.fault,
             state_fault=loaded.state_fault,
-            orders=tuple(self._commands.pending(loaded.conversation, record, rules.config)),
-            staff=self._services.staff,
+            requests=tuple(self._commands.pending(loaded.conversation, record, rules.config)),
+            automation=self._services.automation,
             may_advance=self._may_advance(),
             login_of=loaded.access.client.login_of,
         )
 
     def _step(self) -> Step:
         loaded, apply, snapshot = self.loaded, self._apply, self._snapshot()
-        oldest = next(iter(snapshot.orders), None)
+        oldest = next(iter(snapshot.requests), None)
         self.answering = oldest.key if oldest else None
         if loaded.unsigned and oldest and self._adopts(oldest):
             apply.write(loaded.unsigned)
@@ -96,10 +102,10 @@ class Reconciliation:
         try:
             self._carry_out(step)
         except PushRefused as refused:
-            return self._tell_of_refusal(refused, oldest if step.order else None)
+            return self._tell_of_refusal(refused, oldest if step.request else None)
         self.answering = None
-        if step.order:
-            self._note_answered(step.order)
+        if step.request:
+            self._note_answered(step.request)
             return step
         try:
             apply.request(step.jobs)
@@ -108,7 +114,7 @@ class Reconciliation:
         return step
 
     def _carry_out(self, step: Step) -> None:
-        apply, commands, key = self._apply, self._commands, step.order.key if step.order else ""
+        apply, commands, key = self._apply, self._commands, step.request.key if step.request else ""
         outbox = apply.write_comments(step)
         if step.changed:
             record = apply.record_for(step, outbox, commands.posted_at(key))
@@ -121,12 +127,12 @@ class Reconciliation:
         commands.finish_reacting()
         apply.post(outbox)
 
-    def _note_answered(self, order: Order) -> None:
-        self._commands.close(order.key)
-        log.info("answered", command=order.key, author=order.author)
+    def _note_answered(self, request: Request) -> None:
+        self._commands.close(request.key)
+        log.info("answered", command=request.key, author=request.author)
         # Without its own webhook, a command's time is known only to the second.
-        received = self._hint.received if order.key == str(self._hint.comment) else None
-        if since := received or self._commands.posted_at(order.key):
+        received = self._hint.received if request.key == str(self._hint.comment) else None
+        if since := received or self._commands.posted_at(request.key):
             self._services.metrics.observe("reply", max(0, time.time() - since))
 
     def _report(self, step: Step) -> bool:
@@ -151,19 +157,19 @@ class Reconciliation:
 
     # State that the bot has not signed
 
-    def _adopts(self, order: Order) -> bool:
+    def _adopts(self, request: Request) -> bool:
         """If the bot has signed here with this key, nobody adopts the forgery unwarned."""
-        loaded, first = self.loaded, order.commands[0]
-        is_command = self._commands.posted_at(order.key) > 0 and not is_public(first)
+        loaded, first = self.loaded, request.commands[0]
+        is_command = self._commands.posted_at(request.key) > 0 and not is_public(first)
         is_warned = not loaded.edition or loaded.conversation.has(f"unsigned/{loaded.state_commit}")
-        is_meant = is_warned or (isinstance(first, Command) and first.verb == "resume")
-        may_decide = order.may_approve and not loaded.rules.fault and loaded.thread.is_open
+        is_meant = is_warned or isinstance(first, Resume)
+        may_decide = request.may_approve and not loaded.rules.fault and loaded.thread.is_open
         return may_decide and is_command and is_meant
 
     def _telling_of_adoption(self, step: Step) -> Step:
-        if not (self._adopted_by and step.posts):
+        if not (self._adopted_by and step.posts and self.loaded.state):
             return step
-        told = Message("state_adopted", {"by": self._adopted_by, "state": self.loaded.state})
+        told = StateAdopted(self._adopted_by, self.loaded.state.refactoring)
         first, self._adopted_by = step.posts[0], None
         first = replace(first, messages=(told, *first.messages))
         return replace(step, posts=(first, *step.posts[1:]))
@@ -176,8 +182,8 @@ class Reconciliation:
         if not loaded.is_open_pull:
             return not loaded.thread.is_open
         builds = []
-        if state and state.running and loaded.rules.plan and not loaded.thread.is_fork:
-            build = Build(loaded.head, state.retried_by)
+        if state and state.refactoring.running and loaded.rules.plan and not loaded.thread.is_fork:
+            build = Build(loaded.head, state.branch.retried_by)
             builds = [] if loaded.verifier.verdict(build) else [build]
         self._apply.request(builds)
         return checks.check_head(loaded, is_locked=True) and loaded.listing.is_locked and not builds
@@ -192,17 +198,17 @@ class Reconciliation:
         self._is_queued = was_queued and loaded.access.client.is_queued(loaded.listing.node_id)
         return not (self._is_queued or loaded.conversation.has(self._refusal_key("refused")))
 
-    def _tell_of_refusal(self, refused: PushRefused, order: Order | None) -> Step:
+    def _tell_of_refusal(self, refused: PushRefused, request: Request | None) -> Step:
         """The answer, or else the comment's key, keeps the same push from being tried again."""
         state = self.loaded.state
         self._commands.finish_reacting()
-        if order:
-            self._commands.mark(order.key, is_refused=True)
-            self._apply.tell(f"{order.key}/0", "push_refused", order.key, refused=refused)
-            self._commands.close(order.key)
+        if request:
+            self._commands.mark(request.key, is_refused=True)
+            self._apply.tell(f"{request.key}/0", PushWasRefused(refused), request.key)
+            self._commands.close(request.key)
         else:
             self._is_queued = refused.cause == "queued"
             key = self._refusal_key("queued" if self._is_queued else "refused")
-            owed = state.owed if state else None
-            self._apply.tell(key, "push_refused", owed, refused=refused, asked=False)
-        return Step(state, self.loaded.head, order=order)
+            owed = state.branch.owed if state else None
+            self._apply.tell(key, PushWasRefused(refused, asked=False), owed)
+        return Step(state, self.loaded.head, request=request)

@@ -1,35 +1,65 @@
-"""A refactoring's state as stored: `state.json` on a history of its own. See docs/state.md."""
+"""The state as stored: `state.json` on a history of its own. See docs/state.md."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Annotated, Any, Literal, Self, get_type_hints
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from typing_extensions import TypedDict
 
 from mikado.history import Sha
-from mikado.model.state import Refactoring, Stored
+from mikado.model import pending
+from mikado.model.state import BranchState, Refactoring, State
 from worker.git.objects import Objects
+from worker.storage import format_1
 
 VERSION = 2
 FILE = "state.json"
 
 
-class OwedComment(Stored):
+class _Gate(TypedDict, total=False):
+    """What the branch waits for, under its name."""
+
+    goal: pending.AwaitingGoal
+    build: pending.AwaitingBuild
+    approval: pending.AwaitingApproval
+    blocked: pending.Blocked
+    level: pending.AwaitingLevel
+    leaf: pending.AwaitingLeaf
+
+
+class OwedComment(BaseModel):
     """A comment that must be on the pull request. Its key is in its marker."""
 
     key: str
     body: str
 
 
-class Record(Stored):
-    version: Literal[1, 2] = 2  # 2 only adds keys, so 1 is read as it is
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    version: Literal[2] = 2
     refactoring: Refactoring
-    handled: list[str] = Field(default_factory=list)  # the commands that have changed the state
+    branch: BranchState
+    pending: Annotated[_Gate, Field(max_length=1)]
+    handled: list[str] = []  # the commands that have changed the state
     handled_until: float = 0  # when the newest of them was posted
-    outbox: list[OwedComment] = Field(default_factory=list)  # what the latest change has to say
+    outbox: list[OwedComment] = []  # what the latest change has to say
     marked_ready: bool = False
 
+    @classmethod
+    def of(cls, state: State, earlier: Self | None = None) -> Self:
+        names = {kind: name for name, kind in get_type_hints(_Gate).items()}
+        gate = {names[type(state.pending)]: state.pending} if type(state.pending) in names else {}
+        parts = {"refactoring": state.refactoring, "branch": state.branch, "pending": gate}
+        return cls.model_validate(dict(earlier or ()) | parts)
 
-class _Versioned(BaseModel):
+    @property
+    def state(self) -> State:
+        gate: list[Any] = list(self.pending.values())
+        return State(self.refactoring, self.branch, *gate)
+
+
+class _Versioned(BaseModel, extra="allow"):
     version: int
 
 
@@ -41,16 +71,18 @@ def parse(source: bytes | None) -> Record:
     if source is None:
         raise Unreadable(f"it holds no {FILE}")
     try:
-        version = _Versioned.model_validate_json(source).version
-        if version > VERSION:
+        stored = _Versioned.model_validate_json(source).model_dump()
+        if (version := stored["version"]) > VERSION:
             raise Unreadable(
                 f"a newer release of the bot wrote it (format {version}; this one reads {VERSION})"
             )
-        return Record.model_validate_json(source)
+        return Record.model_validate(format_1.migrate(stored) if version == 1 else stored)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         place = ".".join(map(str, first["loc"])) or FILE
         raise Unreadable(f"it is corrupt ({place}: {first['msg']})") from invalid
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Unreadable(f"it is corrupt ({FILE}: not format 1: {error!r})") from error
 
 
 def read(objects: Objects, commit: Sha) -> Record:
@@ -58,8 +90,7 @@ def read(objects: Objects, commit: Sha) -> Record:
 
 
 def write(objects: Objects, record: Record, parent: Sha | None, sign: Callable[[Sha], str]) -> Sha:
-    text = record.model_copy(update={"version": VERSION}).model_dump_json(indent=1) + "\n"
-    state = record.refactoring
+    tree = objects.write(None, FILE, f"{record.model_dump_json(indent=1)}\n".encode())
     parents = [parent] if parent and objects.resolve(parent) else []
-    tree = objects.write(None, FILE, text.encode())
-    return objects.new_commit(tree, parents, f"{state.phase} at {state.head}\n\n{sign(tree)}\n")
+    subject = f"{record.refactoring.phase} at {record.branch.head}"
+    return objects.new_commit(tree, parents, f"{subject}\n\n{sign(tree)}\n")

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mikado.model.snapshot import Job
+from mikado.model.jobs import Job
 from mikado.model.verdict import Plan
 from worker.hints import Location, Target
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import structlog
 
 from mikado.history import History
-from mikado.model.snapshot import Build
-from mikado.model.verdict import BuildResult, Plan
+from mikado.model.jobs import Build
+from mikado.model.verdict import BuildResult, Inconclusive, Plan, Verdict, verdict_of
 from worker.builds.builder import Source
 from worker.hints import Hint, Location, Target
 from worker.jobs import queue
@@ -35,7 +35,7 @@ class SandboxVerifier:
         plan = self.plan and replace(self.plan, inferred_from=None)
         return job_key(self.target.repository.id, code, plan, build.retried_by)
 
-    def verdict(self, build: Build) -> BuildResult | None:
+    def verdict(self, build: Build) -> Verdict | None:
         store, key = self.services.store, self.key(build)
         if key not in self._read:
             built, image = store.built(key).get(), self.plan.image if self.plan else None
@@ -43,7 +43,7 @@ class SandboxVerifier:
                 store.built(key).delete()
                 built = None
             self._read[key] = built or store.inconclusive(key, self.target).get()
-        return self._read[key]
+        return verdict_of(result) if (result := self._read[key]) else None
 
     def request(self, build: Build) -> None:
         request = JobRequest(self.key(build), build, self.target, self.location, self.plan)
@@ -81,7 +81,9 @@ def keep(services: Services, request: JobRequest, result: BuildResult) -> float 
         if store.unbuilt(key).set(if_new=True):
             return 1  # before anyone is troubled with what may have been a moment's fault
         store.built(key).set(result, max(services.settings.sweep_seconds, 2))
-    elif result.inconclusive:  # for that thread alone, and only until the next try
+    elif isinstance(
+        verdict_of(result), Inconclusive
+    ):  # for that thread alone, and only until the next try
         tries = store.inconclusive_tries(key).count(target.key)
         seconds = min(max(2, result.seconds) * 2 ** min(tries, 16), DAY / 4)
         store.inconclusive(key, target).set(result, seconds)

@@ -4,7 +4,7 @@ A verdict's key names no toolchain, since any worker may ask for a build and any
 result names the one that it came from, and counts for as long as a worker has that one.
 """
 
-from mikado.builds import BuildResult
+from mikado.model.verdict import BuildResult
 from worker.services import Services
 
 

@@ -10,13 +10,16 @@ import jinja2
 from jinja2.runtime import Macro
 from markupsafe import Markup
 
-from mikado.commands import VERBS
 from mikado.config import CONFIG_PATH
 from mikado.gates.judge.drafts import number_of
+from mikado.gates.verbs import VERBS
 from mikado.graph import Graph
 from mikado.graph.drawing import mermaid, outline
 from mikado.graph.wording import counted
-from mikado.model.snapshot import Message, Post
+from mikado.model.messages import Message, facts_of, name_of
+from mikado.model.messages.replies import Answer
+from mikado.model.pending import is_green
+from mikado.model.snapshot import Post
 from worker.git import refs
 from worker.wording import markdown
 from worker.wording.markers import Marker
@@ -60,7 +63,12 @@ def environment() -> jinja2.Environment:
         "duration": _duration,
         "thousands": "{:,}".format,
     }
-    jinja.globals |= {"verbs": VERBS, "config_path": CONFIG_PATH, "counted": counted}
+    jinja.globals |= {
+        "verbs": VERBS,
+        "config_path": CONFIG_PATH,
+        "counted": counted,
+        "is_green": is_green,
+    }
     return jinja
 
 
@@ -75,7 +83,9 @@ def _templates() -> dict[str, jinja2.Template]:
     """By the name of each macro. Those in `parts` are pieces of messages."""
     jinja = environment()
     files = jinja.list_templates(["j2"])
-    templates = [jinja.get_template(file) for file in files if file != "parts.md.j2"]
+    templates = [
+        jinja.get_template(file) for file in files if file not in ("parts.md.j2", "next.md.j2")
+    ]
     return {
         name: template
         for template in templates
@@ -99,7 +109,9 @@ def words(message: Message, standing: Standing, room: float = 1, *, last: bool =
         "saved_ref": partial(refs.saved, standing.thread.number),
         "tell": lambda inner: Markup(words(inner, standing, room)),
     }
-    return _tidy(str(macro(message.name, context)(**message.facts)))
+    next_steps = partial(environment().get_template("next.md.j2").make_module, context)
+    context["next_words"] = lambda: getattr(next_steps(), standing.next_step)()
+    return _tidy(str(macro(name_of(message), context)(**facts_of(message))))
 
 
 def _tidy(text: str) -> str:
@@ -109,7 +121,10 @@ def _tidy(text: str) -> str:
 def _fitted(messages: Sequence[Message], standing: Standing) -> str:
     """The next step is always at the end, so that is what survives."""
     for room in (1, 0.3, 0.05):
-        parts = [words(one, standing, room, last=one is messages[-1]) for one in messages]
+        parts = [
+            words(one, standing, room, last=place == len(messages))
+            for place, one in enumerate(messages, 1)
+        ]
         if _size(parts) <= MAX_BYTES:
             return "\n\n".join(parts)
     parts = [paragraph for part in parts for paragraph in _paragraphs(part)]
@@ -145,4 +160,4 @@ def status(standing: Standing) -> str:
         phase=standing.phase,
         leaves=[leaf for leaf in standing.leaves[:MAX_LEAVES] if len(leaf) <= 32],
     )
-    return f"{_fitted([Message('status')], standing)}\n\n{marker}"
+    return f"{_fitted([Answer.STATUS], standing)}\n\n{marker}"

@@ -1,13 +1,27 @@
-"""Where a refactoring stands, as the status comment and every "next step" tell it."""
+"""Where a refactoring stands, and what is to be done next."""
 
 from dataclasses import dataclass, field
+from typing import assert_never
 
 from mikado.gates.judge.attempts import untried
-from mikado.graph import Graph
+from mikado.graph import GOAL, Graph
 from mikado.history import Sha
-from mikado.model.jobs import Assignment, Consultation
-from mikado.model.snapshot import Build, Job, Staff, Thread
-from mikado.model.state import Refactoring
+from mikado.model.jobs import Assignment, Automation, Build, Job
+from mikado.model.messages import name_of
+from mikado.model.messages.automation import ReplayNotBuilt
+from mikado.model.messages.refusals import CannotBuild, NoVerdict
+from mikado.model.pending import (
+    AwaitingApproval,
+    AwaitingBuild,
+    AwaitingGoal,
+    AwaitingLeaf,
+    AwaitingLevel,
+    Blocked,
+    Idle,
+    Pending,
+)
+from mikado.model.snapshot import Thread
+from mikado.model.state import Refactoring, State
 
 
 @dataclass(frozen=True)
@@ -16,25 +30,24 @@ class Standing:
     web_url: str = ""
     merged: bool = False
     head: Sha = ""
-    state: Refactoring | None = None
+    state: State | None = None
     state_fault: str = ""
     unsigned: Refactoring | None = None  # what the state says, while it awaits adoption
     graph: Graph | None = None
     jobs: tuple[Job, ...] = ()
-    staff: Staff = field(default_factory=Staff)
+    automation: Automation = field(default_factory=Automation)
     building_for: float | None = None  # seconds since the awaited build was asked for
 
     @property
     def phase(self) -> str:
         if self.state is None:
             return "lost" if self.state_fault else "none"
-        if self.state.moved_to:
-            return "moved"
-        if self.state.phase == "finished":
-            return "finished"
+        refactoring = self.state.refactoring
+        if refactoring.moved_to or refactoring.phase == "finished":
+            return "moved" if refactoring.moved_to else "finished"
         if not self.thread.is_open:
             return "merged" if self.merged else "closed"
-        return "stopped" if self.state.stopped else self.state.phase
+        return "stopped" if refactoring.stopped else refactoring.phase
 
     @property
     def leaves(self) -> tuple[str, ...]:
@@ -42,19 +55,50 @@ class Standing:
 
     @property
     def untried(self) -> list[str]:
-        is_sound = self.graph and self.graph.valid
-        return (
-            untried(self.graph, self.state.tried) if self.state and self.graph and is_sound else []
-        )
-
-    @property
-    def building(self) -> bool:
-        return self.building_for is not None or any(isinstance(job, Build) for job in self.jobs)
+        tried = self.state.refactoring.tried if self.state else ()
+        return untried(self.graph, tried) if self.graph and self.graph.valid else []
 
     @property
     def assignment(self) -> Assignment | None:
         return next((job for job in self.jobs if isinstance(job, Assignment)), None)
 
     @property
-    def consulting(self) -> bool:
-        return any(isinstance(job, Consultation) for job in self.jobs)
+    def next_step(self) -> str:
+        """The name of its wording in `next.md.j2`."""
+        if self.thread.is_fork or self.unsigned:
+            return "fork" if self.thread.is_fork else "unsigned"
+        if self.state is None or self.phase not in ("goal", "exploring", "executing"):
+            return "unstarted" if self.phase == "none" else self.phase
+        told, pending = (self.state.branch.told or "").partition(" ")[0], self.state.pending
+        if told == name_of(CannotBuild):
+            return "cannot_build"
+        if self.assignment:
+            return "agent_at_work"
+        if self.building_for is not None or any(isinstance(job, Build) for job in self.jobs):
+            return "building"
+        if self.jobs:
+            return "consulting"
+        is_inconclusive = isinstance(pending, Blocked) and pending.build == "inconclusive"
+        if is_inconclusive or told in (name_of(NoVerdict), name_of(ReplayNotBuilt)):
+            return "next_try"
+        return "fault" if told else self._at(pending)
+
+    def _at(self, pending: Pending) -> str:
+        match pending:
+            case AwaitingApproval(declined=True) | Blocked() | AwaitingBuild():
+                return "fix" if pending.attempt.node else "name_node"
+            case Idle() | AwaitingLevel(declined=True) if self.phase == "exploring":
+                return (
+                    "first_attempt"
+                    if self.untried == [GOAL]
+                    else "attempt"
+                    if self.untried
+                    else "explored"
+                )
+            case Idle() | AwaitingLevel(declined=True):
+                return (
+                    "only_goal" if self.leaves == (GOAL,) else "implement" if self.leaves else "ask"
+                )
+            case AwaitingGoal() | AwaitingApproval() | AwaitingLevel() | AwaitingLeaf():
+                return f"gate_{pending.gate}"
+        assert_never(pending)

@@ -1,48 +1,59 @@
 """Finding the baseline, and finding it again after the branch was rewritten."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from mikado.gates.transaction import Outage, Refusal, Turn
+from mikado.gates.transaction import Outage, Refused, Transaction
 from mikado.history import Commit, Sha
+from mikado.model.messages.refusals import RedBaseline
+from mikado.model.pending import AwaitingApproval, Idle, OnBranch
 from mikado.model.state import Baseline
-from mikado.model.verdict import BuildResult, Plan
+from mikado.model.verdict import BuildResult, Inconclusive, Passed, Plan
 
 LOOK_BACK = 5  # distinct trees, before trying the merge base
 
-Cause = Literal["base", "rebase", "merge", "commands", "unknown"]
 
-
-def move(turn: Turn, sha: Sha, result: BuildResult | None = None, *, sure: bool = True) -> None:
+def move(
+    tx: Transaction, sha: Sha, result: BuildResult | None = None, *, sure: bool = True
+) -> None:
     """Make that commit the baseline. Without a result, its code is the baseline's already."""
-    commit, old = turn.history.commit(sha), turn.state.baseline
-    turn.state.baseline = Baseline(
+    commit, old = tx.history.commit(sha), tx.branch.baseline
+    new = Baseline(
         commit=sha,
-        code=turn.history.code(sha),
+        code=tx.history.code(sha),
         # A rebase drops merges, so the commit before one is what can be found again.
         stamp=old.stamp if old and commit.is_merge else commit.stamp,
         tests=result.reading.tests_run if result else old.tests if old else None,
-        plan=turn.plan.digest if result else old.plan if old else "",
+        plan=tx.plan().digest if result else old.plan if old else "",
         sure=sure,
-        merges=[] if sure else merges(turn, sha),
+        merges=() if sure else tuple(merge.sha for merge in merges(tx, sha)),
     )
-    if old and not turn.snapshot.staff.agent and turn.history.resolve(old.commit):
-        for node in _done(turn, old.commit) - _done(turn, sha):
-            turn.state.saved.pop(node, None)  # a replay would bring back what was taken back
+    tx.branch = replace(tx.branch, baseline=new)
+    if old and not tx.snapshot.automation.agent and tx.history.resolve(old.commit):
+        forget_saved(tx, _done(tx, old.commit) - _done(tx, sha))
 
 
-def merges(turn: Turn, sha: Sha) -> list[Sha]:
+def forget_saved(tx: Transaction, nodes: Collection[str]) -> None:
+    """Those nodes had landed, so a replay would only bring back what was taken back."""
+    saved = {node: one for node, one in tx.refactoring.saved.items() if node not in nodes}
+    tx.refactoring = replace(tx.refactoring, saved=saved)
+
+
+def merges(tx: Transaction, sha: Sha) -> list[Commit]:
     """The merges that have changed the code between the last green build and that commit."""
-    history, old = turn.history, turn.state.baseline
+    history, old = tx.history, tx.branch.baseline
     if old is None or not history.is_ancestor(old.commit, sha):
         return []
-    new = (c for c in turn.commits_since(old.commit) if c.is_merge)
+    new = (c for c in tx.own_commits(old.commit) if c.is_merge)
     bringing = (c for c in new if history.code(c.sha) != history.code(c.parents[0]))
-    return [*old.merges, *(c.sha for c in bringing if history.is_ancestor(c.sha, sha))]
+    return [
+        *map(history.commit, old.merges),
+        *(c for c in bringing if history.is_ancestor(c.sha, sha)),
+    ]
 
 
-def _done(turn: Turn, commit: Sha) -> frozenset[str]:
-    graph = turn.graph_at(commit)
+def _done(tx: Transaction, commit: Sha) -> frozenset[str]:
+    graph = tx.graph_at(commit)
     return graph.done if graph else frozenset()
 
 
@@ -51,95 +62,96 @@ def holds(baseline: Baseline | None, plan: Plan | None) -> bool:
     return baseline is not None and baseline.sure and (not plan or baseline.plan == plan.digest)
 
 
-def tests_lost(turn: Turn, result: BuildResult) -> tuple[int, int] | None:
+def tests_lost(tx: Transaction, result: BuildResult) -> tuple[int, int] | None:
     """How many tests ran at the baseline and now, if there are fewer."""
-    before = turn.state.baseline.tests if turn.state.baseline else None
+    before = tx.branch.baseline.tests if tx.branch.baseline else None
     now = result.reading.tests_run or 0
     return (before, now) if result.green and before and now < before else None
 
 
-def establish(turn: Turn) -> Sha | None:
+def establish(tx: Transaction) -> Sha | None:
     """Make sure that the baseline is a green commit of the branch as it is now.
 
     If it had to move on from a commit that turned out red, that commit is returned.
     """
-    state, old = turn.state, turn.state.baseline
-    is_sure = holds(old, None if turn.snapshot.config_fault else turn.snapshot.plan)
-    if old and is_sure and turn.history.is_ancestor(old.commit, turn.head):
+    old = tx.branch.baseline
+    is_sure = holds(old, None if tx.snapshot.config_fault else tx.snapshot.plan)
+    if old and is_sure and tx.history.is_ancestor(old.commit, tx.head):
         return None
-    line, merge_base = _first_parents(turn)
-    anchors = _anchors(turn, [*line, merge_base], old) if old else []
+    line, merge_base = _first_parents(tx)
+    anchors = _anchors(tx, [*line, merge_base], old) if old else []
     if anchors:
         # What came before them was accepted, so only newer commits can stand in for them.
-        newer = turn.commits_since(anchors[0].sha)
-        others = _newest_trees(turn, [commit for commit in line if commit in newer])
+        newer = tx.own_commits(anchors[0].sha)
+        others = _newest_trees(tx, [commit for commit in line if commit in newer])
     else:
-        others = [*_newest_trees(turn, line), merge_base]
+        others = [*_newest_trees(tx, line), merge_base]
     cut_short: Outage | None = None
     for commit in (*anchors, *others):
         if cut_short and commit in anchors:
             continue
-        is_known = old and is_sure and turn.history.code(commit.sha) == old.code
-        result = None if is_known else turn.result(commit.sha)
-        if result is None or result.green:
-            if not is_known and state.attempt and not state.attempt.before:
-                state.rebuilt = state.rebuilt or state.attempt
-                state.attempt = state.question = None  # a revert would now undo something else
-            move(turn, commit.sha, result)
-            return anchors[0].sha if anchors and commit not in anchors else None
-        if result.inconclusive:  # an older commit must not stand in, but a later fix of a hang may
-            cut_short = turn.no_verdict(commit.sha, result)
-            if commit not in anchors or result.outcome != "limit":
-                break
-    if cut_short:
-        raise cut_short
-    if old is None or not anchors:
-        raise red(turn, merge_base.sha, turn.build(merge_base.sha), "base")
-    result = turn.build(turn.head)
-    if not turn.history.is_ancestor(old.commit, turn.head):
-        raise red(turn, turn.head, result, "rebase", [merge_base.sha])
+        is_known = old and is_sure and tx.history.code(commit.sha) == old.code
+        match None if is_known else tx.verdict(commit.sha):
+            case None | Passed() as verdict:
+                if verdict and isinstance(tx.pending.attempt, OnBranch):
+                    withdraw(tx)  # a revert would now undo something else
+                move(tx, commit.sha, verdict.result if verdict else None)
+                return anchors[0].sha if anchors and commit not in anchors else None
+            case Inconclusive(result, cause):
+                cut_short = tx.no_verdict(commit.sha, result)
+                # An older commit must not stand in, but a later fix of a hang may.
+                if commit not in anchors or cause != "limit":
+                    break
+    raise cut_short or Refused(_why_red(tx, old if anchors else None, merge_base))
+
+
+def _why_red(tx: Transaction, old: Baseline | None, merge_base: Commit) -> RedBaseline:
+    if old is None:
+        return RedBaseline(merge_base.sha, tx.conclusive(merge_base.sha).result, "base")
+    result = tx.conclusive(tx.head).result
+    if not tx.history.is_ancestor(old.commit, tx.head):
+        return RedBaseline(tx.head, result, "rebase", [merge_base])
     if old.merges:
-        raise red(turn, turn.head, result, "merge", old.merges)
-    cause: Cause = "commands" if old.plan != turn.plan.digest else "unknown"
-    raise red(turn, turn.head, result, cause, [old.commit])
+        return RedBaseline(tx.head, result, "merge", merges(tx, old.commit))
+    since, has_changed = [tx.history.commit(old.commit)], old.plan != tx.plan().digest
+    return RedBaseline(tx.head, result, "commands" if has_changed else "unknown", since)
 
 
-def red(
-    turn: Turn, commit: Sha, result: BuildResult, cause: Cause, since: Sequence[Sha] = ()
-) -> Refusal:
-    """The build is red and no attempt is to blame."""
-    commits = [turn.history.commit(sha) for sha in since]
-    return Refusal("red_baseline", commit=commit, result=result, cause=cause, since=commits)
+def withdraw(tx: Transaction) -> None:
+    """Close the gate of an attempt that is to be judged again, and keep its proposal's edits."""
+    if isinstance(tx.pending, AwaitingApproval):
+        tx.branch = replace(tx.branch, earlier=tx.pending.proposal)
+    tx.move_to(Idle())
 
 
-def _anchors(turn: Turn, line: list[Commit], old: Baseline) -> list[Commit]:
+def _anchors(tx: Transaction, line: list[Commit], old: Baseline) -> list[Commit]:
     """Where the old baseline may be in a line of commits, likeliest first."""
-    if turn.history.is_ancestor(old.commit, turn.head):
-        return [turn.history.commit(old.commit)]
+    if tx.history.is_ancestor(old.commit, tx.head):
+        return [tx.history.commit(old.commit)]
     rebased = [commit for commit in line if commit.stamp == old.stamp][:1]
     older = line[line.index(rebased[0]) + 1 :] if rebased else line
-    since = turn.commits_since(turn.history.resolve(old.rewritten_to or "") or turn.head)
+    since = tx.own_commits(tx.history.resolve(old.rewritten_to or "") or tx.head)
     own = [commit for commit in older[:-1] if commit.by_bot and commit not in since][:1]
-    same_code = next(([c] for c in line if turn.history.code(c.sha) == old.code), [])
-    if turn.state.phase == "executing":  # an amended leaf must be judged again
+    same_code = next(([c] for c in line if tx.history.code(c.sha) == old.code), [])
+    if tx.refactoring.phase == "executing":  # an amended leaf must be judged again
         return [*rebased, *own, *same_code]
     return [*same_code, *rebased, *own]
 
 
-def _first_parents(turn: Turn) -> tuple[list[Commit], Commit]:
+def _first_parents(tx: Transaction) -> tuple[list[Commit], Commit]:
     """The pull request's own line of commits, newest first, and where it meets the base."""
-    own = {commit.sha: commit for commit in turn.own_commits()}
-    line, sha = [], turn.head
+    own = {commit.sha: commit for commit in tx.own_commits()}
+    line, sha = [], tx.head
     while sha in own:
         line.append(own[sha])
         sha = next(iter(own[sha].parents), "")
-    return line, turn.history.commit(turn.fork_point)
+    return line, tx.history.commit(tx.fork_point())
 
 
-def _newest_trees(turn: Turn, line: Sequence[Commit]) -> list[Commit]:
+def _newest_trees(tx: Transaction, line: Sequence[Commit]) -> list[Commit]:
     newest: dict[Sha, Commit] = {}
     for commit in line:
-        newest.setdefault(turn.history.code(commit.sha), commit)
+        newest.setdefault(tx.history.code(commit.sha), commit)
         if len(newest) == LOOK_BACK:
             break
     return list(newest.values())

@@ -1,10 +1,11 @@
 """Committing the graph, with every `discovered-by` true of the branch as it is now."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from mikado.commit_messages import GRAPH_PREFIX, compose, is_graph_commit
 from mikado.gates.branch import baseline
-from mikado.gates.transaction import Turn, refusing_bad_edits
+from mikado.gates.transaction import Transaction, refusing_bad_edits
 from mikado.graph import GOAL, Graph, edit
 from mikado.history import Sha
 
@@ -14,45 +15,49 @@ REMEMBERED = 500
 
 
 def commit_graph(
-    turn: Turn, graph: Graph, subject: str, *body: str | Sequence[str], node: str | None = None
+    tx: Transaction, graph: Graph, subject: str, *body: str | Sequence[str], node: str | None = None
 ) -> None:
-    at_baseline = turn.state.baseline and turn.state.baseline.commit == turn.head
-    if len(graph.nodes) > 1 and not any(map(is_graph_commit, turn.own_commits())):
+    at_baseline = tx.branch.baseline and tx.branch.baseline.commit == tx.head
+    if len(graph.nodes) > 1 and not any(map(is_graph_commit, tx.own_commits())):
         why = "The branch has no graph commit for its nodes' discovered-by to name."
-        adopt = compose(f"{GRAPH_PREFIX} adopt graph for {turn.state.name}", why)
-        turn.commit(turn.history.commit(turn.head).tree, adopt)
-    tree = turn.with_graph(turn.head, rediscovered(turn, graph))
-    turn.commit(tree, compose(f"{GRAPH_PREFIX} {subject}", *body, node=node))
-    remember(turn)
-    forget_dropped(turn, graph)
-    if at_baseline and turn.state.baseline:
-        baseline.move(turn, turn.head, sure=turn.state.baseline.sure)
+        adopt = compose(f"{GRAPH_PREFIX} adopt graph for {tx.refactoring.name}", why)
+        tx.commit(tx.history.commit(tx.head).tree, adopt)
+    tree = tx.with_graph(tx.head, rediscovered(tx, graph))
+    tx.commit(tree, compose(f"{GRAPH_PREFIX} {subject}", *body, node=node))
+    remember(tx)
+    forget_dropped(tx, graph)
+    if at_baseline and tx.branch.baseline:
+        baseline.move(tx, tx.head, sure=tx.branch.baseline.sure)
 
 
-def tick(turn: Turn, node: str, why: str) -> None:
+def tick(tx: Transaction, node: str, why: str) -> None:
     with refusing_bad_edits():
-        graph = edit.tick(turn.any_graph, node)
-    commit_graph(turn, graph, f"{node} done", f"{graph.nodes[node].title}.", why, node=node)
+        graph = edit.tick(tx.any_graph(), node)
+    commit_graph(tx, graph, f"{node} done", f"{graph.nodes[node].title}.", why, node=node)
 
 
-def forget_dropped(turn: Turn, graph: Graph) -> None:
+def forget_dropped(tx: Transaction, graph: Graph) -> None:
     """A dropped node's id may be used again, by a node that has nothing to do with it."""
-    state, nodes = turn.state, graph.nodes
-    state.tried = [node for node in state.tried if node in nodes]
-    state.saved = {node: saved for node, saved in state.saved.items() if node in nodes}
-    state.credits = {stamp: node for stamp, node in state.credits.items() if node in nodes}
-    state.trying = [trying for trying in state.trying if trying.node in nodes]
+    old, nodes = tx.refactoring, graph.nodes
+    tx.refactoring = replace(
+        old,
+        tried=tuple(node for node in old.tried if node in nodes),
+        saved={node: saved for node, saved in old.saved.items() if node in nodes},
+        trying=tuple(trying for trying in old.trying if trying.node in nodes),
+    )
+    credits = {stamp: node for stamp, node in tx.branch.credits.items() if node in nodes}
+    tx.branch = replace(tx.branch, credits=credits)
 
 
-def remember(turn: Turn) -> None:
-    found = {commit.sha: commit.stamp for commit in turn.own_commits() if is_graph_commit(commit)}
-    known = turn.state.graph_commits | found
-    turn.state.graph_commits = dict(list(known.items())[-REMEMBERED:])
+def remember(tx: Transaction) -> None:
+    found = {commit.sha: commit.stamp for commit in tx.own_commits() if is_graph_commit(commit)}
+    known = {**tx.branch.graph_commits, **found}
+    tx.branch = replace(tx.branch, graph_commits=dict(list(known.items())[-REMEMBERED:]))
 
 
-def rediscovered(turn: Turn, graph: Graph) -> Graph:
+def rediscovered(tx: Transaction, graph: Graph) -> Graph:
     """Point new nodes, and those whose commit a rewrite took away, at commits of the branch."""
-    own = [commit for commit in turn.own_commits() if is_graph_commit(commit)]
+    own = [commit for commit in tx.own_commits() if is_graph_commit(commit)]
     if not own:
         return graph
     rank = {commit.sha: place for place, commit in enumerate(own)}
@@ -64,17 +69,17 @@ def rediscovered(turn: Turn, graph: Graph) -> Graph:
         for sha in rank:
             if sha.startswith(written):
                 return sha
-        for sha, stamp in turn.state.graph_commits.items():
+        for sha, stamp in tx.branch.graph_commits.items():
             if sha.startswith(written) and stamp in twins:
                 return twins[stamp]
-        found = turn.history.resolve(written)
-        on_base = found and turn.history.is_ancestor(found, turn.head)
-        return found if found and on_base and is_graph_commit(turn.history.commit(found)) else None
+        found = tx.history.resolve(written)
+        on_base = found and tx.history.is_ancestor(found, tx.head)
+        return found if found and on_base and is_graph_commit(tx.history.commit(found)) else None
 
     def precedes(earlier: Sha, later: Sha) -> bool:
         if earlier in rank or later in rank:
             return rank.get(earlier, -1) <= rank.get(later, -1)
-        return turn.history.is_ancestor(earlier, later)
+        return tx.history.is_ancestor(earlier, later)
 
     nodes = [node for node in graph.nodes.values() if node.id != GOAL and node.discovered_by]
     located = {written: locate(written) for written in {n.discovered_by or "" for n in nodes}}

@@ -1,24 +1,24 @@
 """Saving an attempt and taking it off the branch."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from mikado.commit_messages import compose
-from mikado.gates.branch import baseline
-from mikado.gates.transaction import Refusal, Turn
+from mikado.gates.branch import baseline, commits
+from mikado.gates.transaction import Refused, Transaction
 from mikado.graph import Graph, edit
 from mikado.history import Commit, Conflict, Sha
-from mikado.model.state import Attempt, SavedAttempt
+from mikado.model.messages import refusals
+from mikado.model.pending import AwaitingApproval, Idle, Judged, OnBranch, is_green
+from mikado.model.state import SavedAttempt
+from mikado.model.verdict import BuildResult, Failed
 
 
-def pushed_ticks(turn: Turn, but: Sequence[Sha] = ()) -> list[str]:
+def pushed_ticks(tx: Transaction, but: Sequence[Sha] = ()) -> list[str]:
     """The nodes that people have ticked since the baseline."""
-    pending = (c for c in turn.commits_since(turn.baseline.commit) if c.sha not in but)
-    return [node for commit in pending if not commit.by_bot for node in turn.ticks(commit)]
-
-
-def attempt_ticks(turn: Turn) -> list[str]:
-    return pushed_ticks(turn, but=turn.state.attempt.kept if turn.state.attempt else ())
+    pending = (c for c in tx.own_commits(tx.baseline().commit) if c.sha not in but)
+    return [node for commit in pending if not commit.by_bot for node in tx.ticks(commit)]
 
 
 def unticked(graph: Graph, nodes: Iterable[str]) -> Graph:
@@ -32,47 +32,55 @@ def unticked(graph: Graph, nodes: Iterable[str]) -> Graph:
     return edit.mark(graph, opened, done=False)
 
 
-def graph_without_attempt(turn: Turn) -> Graph:
+def graph_without(tx: Transaction, attempt: OnBranch) -> Graph:
     """The graph as a revert would leave it. It may be invalid, as people left it."""
-    return unticked(turn.any_graph, attempt_ticks(turn))
+    return unticked(tx.any_graph(), pushed_ticks(tx, but=attempt.kept))
 
 
-def without(turn: Turn, commit: Sha, commits: Sequence[Commit]) -> Sha:
+def without(tx: Transaction, commit: Sha, work: Sequence[Commit]) -> Sha:
     """The commit's code without those commits' changes. Raises `Conflict`."""
-    history, code = turn.history, turn.history.code(commit)
-    for undone in reversed(commits):
+    history, code = tx.history, tx.history.code(commit)
+    for undone in reversed(work):
         code = history.merge(history.code(undone.sha), code, history.code(undone.parents[0]))
     return code
 
 
-def undo(turn: Turn, commits: Sequence[Commit]) -> Sha:
-    """The branch's code without those commits' changes."""
+@contextmanager
+def refusing_conflicts() -> Iterator[None]:
     try:
-        return without(turn, turn.head, commits)
+        yield
     except Conflict as conflict:
-        raise Refusal("revert_conflicts", files=conflict.files) from conflict
+        raise Refused(refusals.RevertConflicts(conflict.files)) from conflict
 
 
-def commits_of(turn: Turn, attempt: Attempt) -> list[Commit]:
-    return [turn.history.commit(sha) for sha in attempt.commits or ()]
+def require_green(tx: Transaction) -> BuildResult:
+    """A revert never turns a green branch red."""
+    verdict = tx.conclusive(tx.head)
+    if isinstance(verdict, Failed):
+        raise Refused(refusals.RevertIsRed(verdict.result))
+    return verdict.result
 
 
-def code_before(turn: Turn, attempt: Attempt, commit: Sha) -> Sha:
+def commits_of(tx: Transaction, attempt: OnBranch) -> list[Commit]:
+    return [tx.history.commit(sha) for sha in attempt.commits]
+
+
+def code_before(tx: Transaction, attempt: OnBranch, commit: Sha) -> Sha:
     """That commit's code without the attempt's commits, and with all else. Raises `Conflict`."""
     try:
-        return _with_upstream(turn, commit, without(turn, commit, commits_of(turn, attempt)))
+        return _with_upstream(tx, commit, without(tx, commit, commits_of(tx, attempt)))
     except Conflict:
-        since = turn.baseline.commit
-        if attempt.kept or turn.history.between(turn.head, since) != turn.commits_since(since):
+        since = tx.baseline().commit
+        if attempt.kept or tx.history.between(tx.head, since) != tx.own_commits(since):
             raise
-        return turn.baseline.code  # they conflict only with each other, across a `git pull`
+        return tx.baseline().code  # they conflict only with each other, across a `git pull`
 
 
-def _with_upstream(turn: Turn, commit: Sha, code: Sha) -> Sha:
+def _with_upstream(tx: Transaction, commit: Sha, code: Sha) -> Sha:
     """An attempt may hold a change that has also been merged in since. That change stays."""
-    history = turn.history
-    for tip in turn.upstream:
-        then, now = (history.merge_base(sha, tip) for sha in (turn.baseline.commit, turn.head))
+    history = tx.history
+    for tip in tx.upstream:
+        then, now = (history.merge_base(sha, tip) for sha in (tx.baseline().commit, tx.head))
         if then and now and then != now:
             theirs = history.graft(then, now, history.changed(history.code(commit), code))
             with suppress(Conflict):  # whoever merged has decided otherwise
@@ -80,58 +88,62 @@ def _with_upstream(turn: Turn, commit: Sha, code: Sha) -> Sha:
     return code
 
 
-def revert(turn: Turn, attempt: Attempt, why: str) -> Sha:
+def revert(tx: Transaction, attempt: OnBranch, why: str, *, green: bool = False) -> Sha:
     """Save the attempt and revert its commits. Returns the commit that it is a change to."""
-    old, saved = turn.baseline, turn.head
-    work = list(filter(turn.is_work, commits_of(turn, attempt)))
-    try:
-        code = code_before(turn, attempt, turn.head)
-    except Conflict as conflict:
-        raise Refusal("revert_conflicts", files=conflict.files) from conflict
-    tree = turn.with_code(code)
-    if graph := _graph_to_keep(turn):
-        tree = turn.with_graph(tree, graph)
+    old, saved = tx.baseline(), tx.head
+    work = list(filter(tx.is_work, commits_of(tx, attempt)))
+    with refusing_conflicts():
+        code = code_before(tx, attempt, tx.head)
+    tree = tx.with_code(code)
+    if graph := _graph_to_keep(tx, attempt):
+        tree = tx.with_graph(tree, graph)
     message = compose(
         f"revert: attempt at {attempt.node or 'an unnamed node'}",
         why,
         f"The attempt is saved under refs/mikado/ as {saved}.",
         [f"{commit.sha[:7]} {commit.subject}" for commit in work[-20:]],
         node=attempt.node,
-        reverts=(attempt.commits or ()) if attempt.kept else (),
+        reverts=attempt.commits if attempt.kept else (),
     )
-    turn.save(saved)
-    turn.commit(tree, message)
+    tx.save(saved)
+    tx.commit(tree, message)
     if code == old.code and not attempt.kept:
-        baseline.move(turn, turn.head)
+        baseline.move(tx, tx.head)
         return old.commit
-    if attempt.green and not (result := turn.build(turn.head)).green:
-        raise Refusal("revert_is_red", result=result)
-    turn.save(turn.head)
+    if green:
+        require_green(tx)
+    tx.save(tx.head)
     if not attempt.kept:  # nobody has built the merge without the attempt
-        baseline.move(turn, turn.head, sure=False)
-    return turn.head
+        baseline.move(tx, tx.head, sure=False)
+    return tx.head
 
 
-def _graph_to_keep(turn: Turn) -> Graph | None:
-    if turn.state.phase == "goal":
+def _graph_to_keep(tx: Transaction, attempt: OnBranch) -> Graph | None:
+    if tx.refactoring.phase == "goal":
         return None
-    now = graph_without_attempt(turn) if turn.graph_at(turn.head) else None
-    return now if now and now.valid else turn.graph_at(turn.baseline.commit)
+    now = graph_without(tx, attempt) if tx.graph_at(tx.head) else None
+    return now if now and now.valid else tx.graph_at(tx.baseline().commit)
 
 
-def retire(turn: Turn, attempt: Attempt, why: str, *, discarded: bool = False) -> SavedAttempt:
+def retire(tx: Transaction, gate: Judged, why: str, *, discarded: bool = False) -> SavedAttempt:
     """End the pending attempt, keeping it for a later replay."""
-    state = turn.state
-    after = attempt.head if attempt.before else turn.head
-    before = attempt.before or revert(turn, attempt, why)
-    turn.save(after)
-    saved = SavedAttempt(before=before, after=after, errors=attempt.errors, discarded=discarded)
-    saved.last = attempt.commits[-1] if attempt.commits and attempt.kept else None
-    earlier = state.saved.get(attempt.node or "")
+    attempt = gate.attempt
+    errors = gate.proposal.errors if isinstance(gate, AwaitingApproval) else ()
+    if isinstance(attempt, OnBranch):
+        after, last = tx.head, attempt.commits[-1] if attempt.kept else None
+        before = revert(tx, attempt, why, green=is_green(gate))
+        saved = SavedAttempt(before, after, errors, discarded, last)
+    else:
+        saved = SavedAttempt(attempt.before, attempt.built, errors, discarded)
+    tx.save(saved.after)
+    earlier = tx.refactoring.saved.get(attempt.node or "")
     # Neither a replay of the saved attempt nor a discarded one takes an approved one's place.
     yields = earlier and (attempt.basis == "replay" or (discarded and not earlier.discarded))
     if attempt.node and not yields:
-        state.saved[attempt.node] = saved
-    state.end_tries(attempt.node)
-    state.attempt = state.question = state.rebuilt = None
+        tx.refactoring = replace(
+            tx.refactoring, saved={**tx.refactoring.saved, attempt.node: saved}
+        )
+    commits.end_tries(tx, attempt.node)
+    tx.branch = replace(tx.branch, earlier=None)
+    tx.move_to(Idle())
     return saved

@@ -1,52 +1,55 @@
 """A decision counts only for the code that its author could see."""
 
-from mikado.commands import Command
-from mikado.gates.branch import commits as pushes
-from mikado.gates.judge import pushes as judging
-from mikado.gates.transaction import Refusal, Turn
+from dataclasses import replace
+
+from mikado.gates.branch import commits
+from mikado.gates.judge import pushes
+from mikado.gates.transaction import Refused, Transaction
 from mikado.history import Sha
-from mikado.model.snapshot import Order
-from mikado.model.state import Attempt, Decision, Question
+from mikado.model.messages import Problem, refusals
+from mikado.model.messages.refusals import Refusal
+from mikado.model.pending import AwaitingLeaf, AwaitingLevel, Judged, OnBranch, Pending
+from mikado.model.snapshot import Request
+from mikado.model.state import Decision
 
 
-def record(turn: Turn, command: Command, order: Order) -> Question | None:
-    """The open question, once it is sure that the author could see the code that it is about."""
-    state = turn.state
-    question, base = state.question, state.baseline
-    if question and question.code != turn.code:
-        if question.gate in ("level", "leaf") and not pushes.has_work_since(turn, question.head):
-            judging.settle(turn)  # only a merge from the base, which must be green
-        else:
-            raise _stale(turn, command, question.head)
-    unjudged = question is None and base and base.code != turn.code
-    if unjudged and base and pushes.has_work_since(turn, base.commit):
-        raise _stale(turn, command, base.commit)
+def record(tx: Transaction, verb: str, request: Request) -> Pending:
+    """The open gate, once it is sure that the author could see the code that it is about."""
+    gate, base = tx.pending, tx.branch.baseline
+    if gate.question and gate.question.code != tx.code:
+        is_about_green = isinstance(gate, AwaitingLevel | AwaitingLeaf)
+        if not is_about_green or commits.has_work_since(tx, gate.question.head):
+            raise Refused(_stale(tx, verb, gate.question.head))
+        pushes.settle(tx)  # only a merge from the base, which must be green
+    is_unjudged = gate.question is None and base and base.code != tx.code
+    if is_unjudged and base and commits.has_work_since(tx, base.commit):
+        raise Refused(_stale(tx, verb, base.commit))
     # Gate 3 is about code that they have seen, and a level may be chosen before it opens.
-    if question and question.gate != "level" and question.key not in order.seen:
-        raise Refusal("too_soon", verb=command.verb, head=question.head)
-    state.decisions.append(Decision(by=order.author, command=command.verb, head=turn.head))
-    return question
+    if gate.question and gate.gate != "level" and gate.question.key not in request.seen:
+        raise Refused(refusals.TooSoon(verb, gate.question.head))
+    decisions = (*tx.refactoring.decisions, Decision(request.author, verb, tx.head))
+    tx.refactoring = replace(tx.refactoring, decisions=decisions)
+    return gate
 
 
-def _stale(turn: Turn, command: Command, seen: Sha) -> Refusal:
-    state = turn.state
-    is_retried = state.owed == state.retried_by and state.head == turn.head
-    if is_retried or seen == turn.head:
-        return Refusal("judged_again", verb=command.verb, head=turn.head)
-    rewritten = not turn.history.is_ancestor(seen, turn.head)
-    pushed = [] if rewritten else turn.commits_since(seen)
-    return Refusal("stale", verb=command.verb, seen=seen, head=turn.head, pushed=pushed)
+def _stale(tx: Transaction, verb: str, seen: Sha) -> Problem:
+    is_retried = tx.branch.owed == tx.branch.retried_by and tx.branch.head == tx.head
+    if is_retried or seen == tx.head:
+        return refusals.JudgedAgain(verb, tx.head)
+    is_rewritten = not tx.history.is_ancestor(seen, tx.head)
+    return refusals.Stale(verb, seen, tx.head, [] if is_rewritten else tx.own_commits(seen))
 
 
-def pending_attempt(turn: Turn, command: Command) -> Attempt:
-    """The attempt that the open gate showed, with no commit more or less."""
-    state = turn.state
-    question, shown = state.question, state.attempt.commits if state.attempt else None
-    judging.settle(turn)  # the same code may sit on rewritten commits
-    if state.attempt is None:
-        raise Refusal("no_attempt")
-    if state.question is not question:
-        if question and shown and shown != state.attempt.commits and question.head == turn.head:
-            raise Refusal("other_commits", verb=command.verb)
-        raise _stale(turn, command, question.head if question else turn.head)
-    return state.attempt
+def shown_attempt(tx: Transaction, verb: str) -> Judged:
+    """The gate that showed the pending attempt, with no commit more or less."""
+    old = tx.pending
+    pushes.settle(tx)  # the same code may sit on rewritten commits
+    new = tx.pending
+    if not isinstance(new, Judged):
+        raise Refused(Refusal.NO_ATTEMPT)
+    if old.question and old.question.key == new.question.key:
+        return new
+    match old.attempt, new.attempt:
+        case OnBranch(head=tx.head, commits=shown), OnBranch(commits=now) if shown != now:
+            raise Refused(refusals.OtherCommits(verb))
+    raise Refused(_stale(tx, verb, old.question.head if old.question else tx.head))

@@ -1,130 +1,134 @@
 """Commands that change the graph, or the pending proposal."""
 
 import re
+from dataclasses import replace
+from typing import assert_never
 
-from mikado.commands import Command
 from mikado.gates.branch import baseline, graph_commits, reverts
-from mikado.gates.commands import lifecycle as opening
+from mikado.gates.commands import lifecycle
 from mikado.gates.commands.references import any_node, find, open_node, require_true_leaf, unknown
-from mikado.gates.judge import drafts
-from mikado.gates.judge import pushes as judging
-from mikado.gates.judge import questions as presenting
-from mikado.gates.transaction import Refusal, Turn
+from mikado.gates.judge import drafts, goal, pushes, questions
+from mikado.gates.transaction import Refused, Transaction
 from mikado.graph import GOAL, Graph, edit
-from mikado.model.snapshot import Order
-from mikado.model.state import Attempt, Edit
+from mikado.graph.difference import difference
+from mikado.model.commands import (
+    Add,
+    Done,
+    Drop,
+    GraphEdit,
+    Link,
+    Move,
+    Rename,
+    Reopen,
+    Reword,
+    Unlink,
+)
+from mikado.model.messages import refusals
+from mikado.model.messages.gates import Evidence
+from mikado.model.messages.replies import Edited, GoalNoted, Reopened, Ticked
+from mikado.model.pending import AwaitingApproval, Blocked, Edit, Idle, Judged, OnBranch, is_green
+from mikado.model.snapshot import Request
 
 _LOOKS_LIKE_AN_ID = re.compile(r"[A-Za-z]{0,2}\d+")
 
 
-def _proposal(turn: Turn, command: Command) -> Attempt | None:
-    attempt = turn.state.attempt
-    if attempt is None or attempt.verdict not in ("red", "green"):
-        return None
-    if not attempt.before and attempt.code != turn.code:
-        raise Refusal("proposal_outdated", verb=command.verb)
-    judging.settle(turn)
-    return turn.state.attempt
+def change(tx: Transaction, command: GraphEdit, request: Request) -> None:
+    if isinstance(gate := tx.pending, AwaitingApproval):
+        if isinstance(gate.attempt, OnBranch) and gate.attempt.code != tx.code:
+            raise Refused(refusals.ProposalOutdated(type(command).__name__.lower()))
+        pushes.settle(tx)
+    if not isinstance(gate := tx.pending, AwaitingApproval):
+        graph = tx.graph()
+        return _commit(tx, _edit(graph, command, request, next(graph.fresh_ids()), GOAL), request)
+    edits, node = gate.proposal.edits, gate.proposal.node
+    draft = drafts.apply(questions.graph_to_edit(tx, gate.attempt), edits)
+    new = _edit(draft, command, request, drafts.next_id(edits), node)
+    if (new.verb, new.node) == ("drop", node):
+        raise Refused(refusals.DropAttempted(node))
+    proposal = replace(gate.proposal, edits=(*edits, replace(new, by_hand=True)))
+    return questions.show(tx, replace(gate, proposal=proposal), Evidence())
 
 
-def change(turn: Turn, command: Command, order: Order) -> None:
-    """`add`, `rename`, `move`, `drop`, `link` and `unlink`."""
-    attempt = _proposal(turn, command)
-    if attempt:
-        draft = drafts.apply(presenting.graph_to_edit(turn, attempt), attempt.edits)
-        new = _edit(draft, command, order, drafts.next_id(attempt.edits), attempt.node or GOAL)
-        if new.verb == "drop" and new.node == attempt.node:
-            raise Refusal("drop_attempted", node=attempt.node)
-        attempt.edits.append(new.model_copy(update={"by_hand": True}))
-        presenting.show(turn, attempt)
-        return
-    graph = turn.graph
-    _commit(turn, graph, _edit(graph, command, order, next(graph.fresh_ids()), GOAL), order)
+def _edit(graph: Graph, command: GraphEdit, request: Request, fresh_id: str, parent: str) -> Edit:
+    match command:
+        case Add(title, reference, whole):
+            if reference and (named := find(graph, reference)):
+                parent = named
+            elif _LOOKS_LIKE_AN_ID.fullmatch(reference):
+                raise Refused(refusals.NoSuchParent(unknown(graph, reference), whole, parent))
+            elif reference:
+                title = whole  # "Keep retries under control"
+            return Edit("add", fresh_id, parent, title, f"anticipated by {request.author}")
+        case Rename(node, title):
+            return Edit("rename", any_node(graph, node), title=title)
+        case Drop(node):
+            return Edit("drop", any_node(graph, node))
+        case Move(node, other):
+            return Edit("move", any_node(graph, node), any_node(graph, other))
+        case Link(node, other):
+            return Edit("link", any_node(graph, node), any_node(graph, other))
+        case Unlink(node, other):
+            return Edit("unlink", any_node(graph, node), any_node(graph, other))
+    assert_never(command)
 
 
-def _edit(graph: Graph, command: Command, order: Order, fresh_id: str, parent: str) -> Edit:
-    if command.verb != "add":
-        node, *other = (any_node(graph, reference) for reference in command.nodes)
-        fields = {"node": node, "other": next(iter(other), None), "title": command.text}
-        return Edit.model_validate({"verb": command.verb, **fields})
-    title = command.text
-    for reference in command.nodes:
-        if named := find(graph, reference):
-            parent = named
-        elif _LOOKS_LIKE_AN_ID.fullmatch(reference):
-            fault = unknown(graph, reference).message
-            raise Refusal("no_such_parent", unknown=fault, title=command.typed, parent=parent)
-        else:
-            title = command.typed  # "Keep retries under control"
-    error = f"anticipated by {order.author}"
-    return Edit(verb="add", node=fresh_id, other=parent, title=title, error=error)
-
-
-def _commit(turn: Turn, graph: Graph, change: Edit, order: Order) -> None:
-    state, new = turn.state, drafts.apply(graph, [change])
-    difference = drafts.difference(graph, new)
+def _commit(tx: Transaction, change: Edit, request: Request) -> None:
+    old = tx.graph()
+    new = drafts.apply(old, [change])
     joint = "under" if change.verb in ("add", "move") else "requires"
     subject = f"{change.verb} {change.node}" + (f" {joint} {change.other}" if change.other else "")
-    if difference:
-        asked = f"Asked for by {order.author}."
-        graph_commits.commit_graph(turn, new, subject, change.title, asked, node=change.node)
-    state.goal = new.nodes[GOAL].title
-    earlier = turn.said[-1][1] if turn.said else None
-    before = earlier.facts["change"] if earlier and earlier.name == "edited" else None
-    if isinstance(before, drafts.Difference):  # several edits in a row get one account
-        turn.said, difference = turn.said[:-1], drafts.difference(before.old, new)
-    turn.say("edited", change=difference)
+    if difference(old, new):
+        asked = f"Asked for by {request.author}."
+        graph_commits.commit_graph(tx, new, subject, change.title, asked, node=change.node)
+    tx.refactoring = replace(tx.refactoring, goal=new.nodes[GOAL].title)
+    if tx.said and isinstance(earlier := tx.said[-1][1], Edited):
+        tx.said, old = tx.said[:-1], earlier.change.old  # several edits in a row get one account
+    tx.say(Edited(difference(old, new)))
 
 
-def reword_goal(turn: Turn, command: Command, order: Order) -> None:
-    state = turn.state
-    if state.phase != "goal":
-        _commit(turn, turn.graph, Edit(verb="rename", node=GOAL, title=command.text), order)
-        return
-    state.goal = opening.as_written(command.text)
-    if opening.is_gate_one_current(turn):
-        opening.ask_about_goal(turn)
-    else:
-        turn.say("goal_noted", goal=state.goal)
+def reword(tx: Transaction, command: Reword, request: Request) -> None:
+    if tx.refactoring.phase != "goal":
+        return _commit(tx, Edit("rename", GOAL, title=command.goal), request)
+    tx.refactoring = replace(tx.refactoring, goal=lifecycle.as_written(command.goal))
+    if tx.pending.question and goal.is_current(tx):
+        return goal.ask(tx, tx.pending.question)
+    return tx.say(GoalNoted(tx.refactoring.goal))
 
 
-def done(turn: Turn, command: Command, order: Order) -> None:
-    state = turn.state
-    open_node(turn.graph, command.nodes[0])
-    judging.settle(turn)
-    graph, attempt = turn.graph, state.attempt
-    node = any_node(graph, command.nodes[0])
+def done(tx: Transaction, command: Done, request: Request) -> None:
+    open_node(tx.graph(), command.node)
+    pushes.settle(tx)
+    graph, gate, stamps = tx.graph(), tx.pending, tx.branch.last_push
+    node = any_node(graph, command.node)
     require_true_leaf(graph, node)
-    if attempt and not attempt.before:
-        if attempt.inconclusive:
-            raise Refusal("attempt_pending", verb=command.verb)
-        if not attempt.green:
-            raise Refusal("head_is_red", node=node)
+    if isinstance(gate, Judged) and isinstance(attempt := gate.attempt, OnBranch):
+        if isinstance(gate, Blocked) and gate.build == "inconclusive":
+            raise Refused(refusals.AttemptPending("done"))
+        if not is_green(gate):
+            raise Refused(refusals.HeadIsRed(node))
         if attempt.node in (None, node) and not attempt.kept:  # it is this node's work, and stays
-            state.last_push = [commit.stamp for commit in reverts.commits_of(turn, attempt)]
-            baseline.move(turn, turn.head, turn.build(turn.head))
-            state.attempt = state.question = None
-        elif state.phase == "exploring":
-            raise Refusal("attempt_pending", verb=command.verb)
+            stamps = tuple(commit.stamp for commit in reverts.commits_of(tx, attempt))
+            baseline.move(tx, tx.head, tx.conclusive(tx.head).result)
+            tx.move_to(Idle())
+        elif tx.refactoring.phase == "exploring":
+            raise Refused(refusals.AttemptPending("done"))
     if node not in graph.done:  # unless its own commit has landed meanwhile
-        state.credits |= dict.fromkeys(state.last_push, node)
-        graph_commits.tick(turn, node, f"The build is green. Ticked by {order.author}.")
-    state.last_push = []
-    turn.say("ticked", node=graph.nodes[node])
+        tx.branch = replace(tx.branch, credits={**tx.branch.credits, **dict.fromkeys(stamps, node)})
+        graph_commits.tick(tx, node, f"The build is green. Ticked by {request.author}.")
+    tx.branch = replace(tx.branch, last_push=())
+    tx.say(Ticked(graph.nodes[node]))
 
 
-def reopen(turn: Turn, command: Command, order: Order) -> None:
-    state, graph = turn.state, turn.any_graph
-    node = any_node(graph, command.nodes[0])
+def reopen(tx: Transaction, command: Reopen, request: Request) -> None:
+    graph = tx.any_graph()
+    node = any_node(graph, command.node)
     if node not in graph.done:
-        raise Refusal("open_already", node=node)
-    if resting := sorted(graph.done - reverts.unticked(graph, [node]).done - {node}):
-        order_of_reopening = [other for other in reversed(graph.order()) if other in resting]
-        raise Refusal("others_rest_on_it", node=node, resting=order_of_reopening)
-    new = turn.checked(edit.mark(graph, [node], done=False))
-    graph_commits.commit_graph(
-        turn, new, f"reopen {node}", f"Asked for by {order.author}.", node=node
-    )
-    state.saved.pop(node, None)  # it has landed, so replaying it would change nothing
-    opening.unfinish(turn)
-    turn.say("reopened", node=new.nodes[node])
+        raise Refused(refusals.OpenAlready(node))
+    if resting := graph.done - reverts.unticked(graph, [node]).done - {node}:
+        in_order = [other for other in reversed(graph.order()) if other in resting]
+        raise Refused(refusals.OthersRestOnIt(node, in_order))
+    new, asked = tx.checked(edit.mark(graph, [node], done=False)), f"Asked for by {request.author}."
+    graph_commits.commit_graph(tx, new, f"reopen {node}", asked, node=node)
+    baseline.forget_saved(tx, [node])
+    goal.follow_graph(tx)
+    tx.say(Reopened(new.nodes[node]))

@@ -1,23 +1,21 @@
-"""Beginning and pausing: `start`, gate 1, `stop` and `resume`."""
+"""Beginning and pausing: `start`, `stop` and `resume`. Also `status` and `help`."""
 
 import itertools
 import re
+from dataclasses import replace
 
-from mikado import conventions
-from mikado.commands import Command
-from mikado.gates.branch import baseline, graph_commits, reverts
-from mikado.gates.branch import commits as pushes
+from mikado.gates.automation import referee
+from mikado.gates.branch import commits, graph_commits
 from mikado.gates.branch.rewrites import name_of
-from mikado.gates.judge import briefings, retractions
-from mikado.gates.transaction import Outage, Refusal, Turn, refusing_bad_edits
-from mikado.goals import reads_as_technique
+from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph import GOAL, SUFFIX, edit
-from mikado.history import Commit
-from mikado.model.jobs import Advice, Consultation
-from mikado.model.snapshot import Order
-from mikado.model.state import Attempt, Refactoring, Spent
-
-MAX_COMMANDS = 40_000  # bytes: gate 1 shows them whole, in one comment
+from mikado.model.commands import Help, Resume, Start, Status, Stop
+from mikado.model.messages import refusals
+from mikado.model.messages.refusals import Refusal
+from mikado.model.messages.replies import Adopted, Answer
+from mikado.model.pending import Idle
+from mikado.model.snapshot import Request
+from mikado.model.state import BranchState, Refactoring
 
 
 def slug(text: str) -> str:
@@ -32,185 +30,92 @@ def as_written(goal: str) -> str:
         return edit.new("draft", goal).nodes[GOAL].title
 
 
-def start(turn: Turn, command: Command, order: Order) -> None:
-    old, thread = turn.refactoring, turn.snapshot.thread
-    if old and old.running and (old.phase == "goal" or turn.graph_at(turn.head)):
-        raise Refusal("already_started", goal=old.goal)
-    _ = turn.plan
-    words = " ".join(command.text.lower().split()[:6])
-    name = _free_name(turn, slug(f"{thread.number} {words}" if thread.is_issue else thread.branch))
-    turn.refactoring = Refactoring(
-        name=name,
-        path=_path(turn, name),
-        goal=as_written(command.text),
-        opened_by=order.key,
-        head=turn.head,
-        owed=order.key,
-    )
+def status(tx: Transaction, command: Status, request: Request) -> None:
+    tx.say(Answer.STATUS)
 
 
-def _path(turn: Turn, name: str) -> str:
-    return f"{turn.snapshot.config.graph_dir}/{name}{SUFFIX}"
+def help(tx: Transaction, command: Help, request: Request) -> None:
+    tx.say(Answer.HELP)
 
 
-def _free_name(turn: Turn, wanted: str) -> str:
+def start(tx: Transaction, command: Start, request: Request) -> None:
+    old, thread = tx.refactoring, tx.snapshot.thread
+    if old.running and (old.phase == "goal" or tx.graph_at(tx.head)):
+        raise Refused(refusals.AlreadyStarted(old.goal))
+    tx.plan()
+    words = " ".join(command.goal.lower().split()[:6])
+    name = _free_name(tx, slug(f"{thread.number} {words}" if thread.is_issue else thread.branch))
+    goal = as_written(command.goal)
+    tx.refactoring = Refactoring(name, _path(tx, name), goal, request.key, "goal")
+    tx.branch = BranchState(tx.head, owed=request.key)
+    tx.move_to(Idle())
+
+
+def _path(tx: Transaction, name: str) -> str:
+    return f"{tx.snapshot.config.graph_dir}/{name}{SUFFIX}"
+
+
+def _free_name(tx: Transaction, wanted: str) -> str:
     """The name itself, or a numbered one if a finished graph has it."""
     names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
-    while not turn.history.is_free(turn.head, path := _path(turn, name := next(names))):
-        graph = turn.graph_at(turn.head, path)
+    while not tx.history.is_free(tx.head, path := _path(tx, name := next(names))):
+        graph = tx.graph_at(tx.head, path)
         if graph is None:
-            raise Refusal("path_taken", path=path)
+            raise Refused(refusals.PathTaken(path=path))
         if GOAL not in graph.done:
-            raise Refusal("graph_exists", path=path, name=name)
+            raise Refused(refusals.GraphExists(path))
     return name
 
 
-def open_gate_one(turn: Turn) -> None:
-    state = turn.state
-    if is_gate_one_current(turn):
-        return
-    state.baseline = state.question = None
-    baseline.establish(turn)
-    ask_about_goal(turn)
+def stop(tx: Transaction, command: Stop, request: Request) -> None:
+    tx.refactoring, tx.branch = replace(tx.refactoring, stopped=True), replace(tx.branch, owed=None)
+    tx.asking = None
+    tx.say(Answer.STOPPED_NOW)
 
 
-def is_gate_one_current(turn: Turn) -> bool:
-    """Whether it showed this code, these commands, and the commits that approval would revert."""
-    state, question = turn.state, turn.state.question
-    if question is None or question.code != turn.code:
-        return False
-    if not baseline.holds(state.baseline, turn.plan):
-        return False
-    if not turn.history.is_ancestor(turn.baseline.commit, turn.head):
-        return False
-    return question.commits in (None, [commit.sha for commit in _first_attempt(turn)])
-
-
-def _first_attempt(turn: Turn) -> list[Commit]:
-    return pushes.unjudged(turn) if turn.code != turn.baseline.code else []
-
-
-def ask_about_goal(turn: Turn) -> None:
-    state, plan, first_attempt = turn.state, turn.plan, _first_attempt(turn)
-    if len("".join((*plan.setup, *plan.build)).encode()) > MAX_COMMANDS:
-        raise Outage("commands_too_long", limit=MAX_COMMANDS)
-    technique = reads_as_technique(state.goal)
-    consultation = Consultation("goal", briefings.briefing(turn))
-    turn.ask(
-        "goal",
-        "gate_one",
-        goal=state.goal,
-        path=state.path,
-        plan=plan,
-        technique=technique,
-        advice=briefings.consult(turn, consultation) if technique else Advice(),
-        baseline=turn.baseline.commit,
-        first_attempt=first_attempt,
-        commitlint=conventions.commitlint(turn.history, turn.head),
-    )
-    assert state.question
-    state.question.commits = [commit.sha for commit in first_attempt]
-
-
-def approve_goal(turn: Turn, order: Order) -> None:
-    state = turn.state
-    if not turn.history.is_free(turn.head, state.path):
-        raise Refusal("path_taken", path=state.path)
-    if not is_gate_one_current(turn):
-        raise Refusal("other_commits", verb="approve")
-    approved = f"Approved by {order.author}."
-    if commits := [commit.sha for commit in _first_attempt(turn)]:
-        attempt = Attempt(head=turn.head, code=turn.code, commits=commits, node=GOAL, basis="first")
-        why = f"The first attempt is red; its errors will become nodes. {approved}"
-        attempt.before, state.attempt = reverts.revert(turn, attempt, why), attempt
-    orphan = conventions.is_sphinx_source(turn.history, turn.head, state.path)
-    graph_commits.commit_graph(
-        turn,
-        edit.new(state.name, state.goal, orphan=orphan),
-        f"initial graph for {state.name} (root only)",
-        f"Goal: {state.goal}",
-        approved,
-        node=GOAL,
-    )
-    state.phase, state.question = "exploring", None
-    if not turn.snapshot.thread.is_issue:
-        saved = state.attempt.head if state.attempt else None
-        turn.say("goal_approved", path=state.path, saved=saved)
-
-
-def unfinish(turn: Turn) -> None:
-    """The graph says whether the goal is reached, and a push or a command may have opened it."""
-    state = turn.refactoring
-    graph = turn.graph_at(turn.head) if state and state.phase == "finished" else None
-    if state and graph and (GOAL not in graph.done or _is_leaf_reverted(turn)):
-        state.phase, state.level = "executing", state.level or 1
-
-
-def _is_leaf_reverted(turn: Turn) -> bool:
-    old = turn.state.baseline
-    if old is None or not turn.history.is_ancestor(old.commit, turn.head):
-        return False
-    return any(retractions.undone_by(turn, commit) for commit in pushes.pending(turn, old.commit))
-
-
-def stop(turn: Turn, command: Command, order: Order) -> None:
-    state = turn.state
-    state.stopped, state.owed, turn.asking = True, None, None
-    turn.say("stopped_now")
-
-
-def renew(turn: Turn) -> None:
-    """A person wants the bot to go on: end any pause, and renew the agent's budget."""
-    delegation = turn.state.delegation
-    delegation.paused_at, delegation.spent, delegation.tries = None, Spent(), 0
-    turn.state.told = None
-
-
-def resume(turn: Turn, command: Command, order: Order) -> None:
-    state = turn.refactoring
-    wanted = command.text.strip("`").removesuffix(SUFFIX)
-    if state and state.phase != "finished" and wanted in ("", state.name):
-        state.stopped = False
-        renew(turn)
-        turn.say("resumed")
-    elif state and state.running:
-        raise Refusal("already_started", goal=state.goal)
+def resume(tx: Transaction, command: Resume, request: Request) -> None:
+    old, wanted = tx.refactoring, command.name.strip("`").removesuffix(SUFFIX)
+    if old.phase not in ("none", "finished") and wanted in ("", old.name):
+        tx.refactoring = replace(old, stopped=False)
+        referee.renew(tx)
+        tx.say(Answer.RESUMED)
+    elif old.running:
+        raise Refused(refusals.AlreadyStarted(old.goal))
     else:
-        _adopt(turn, _graph_to_adopt(turn, wanted), order)
+        _adopt(tx, _graph_to_adopt(tx, wanted), request)
 
 
-def _graph_to_adopt(turn: Turn, wanted: str) -> str:
-    paths = turn.history.graph_paths(turn.head)
+def _graph_to_adopt(tx: Transaction, wanted: str) -> str:
+    paths = tx.history.graph_paths(tx.head)
     if wanted:
         paths = [path for path in paths if wanted in (name_of(path), path.removesuffix(SUFFIX))]
     unfinished = [
         path
         for path in paths
-        if path.isprintable() and (graph := turn.graph_at(turn.head, path))
+        if path.isprintable() and (graph := tx.graph_at(tx.head, path))
         if GOAL not in graph.done
     ]
-    own = _path(turn, slug(turn.snapshot.thread.branch))
+    own = _path(tx, slug(tx.snapshot.thread.branch))
     if own in unfinished:
         return own
     if len(unfinished) != 1:
         names = [name_of(path) for path in unfinished]
-        raise Refusal("which_graph", wanted=wanted, names=names, finished=bool(paths))
+        raise Refused(refusals.WhichGraph(wanted=wanted, names=names, finished=bool(paths)))
     return unfinished[0]
 
 
-def _adopt(turn: Turn, path: str, order: Order) -> None:
-    if turn.snapshot.thread.is_issue:
-        raise Refusal("needs_pull_request")
-    _ = turn.plan
-    state = turn.refactoring = Refactoring(
-        name=name_of(path), path=path, goal="", opened_by=order.key, head=turn.head
-    )
-    graph = turn.graph
-    state.goal = graph.nodes[GOAL].title
-    state.phase, state.level = ("executing", 1) if graph.done else ("exploring", None)
-    graph_commits.remember(turn)
-    judged = [commit.sha for commit in turn.own_commits() if commit.by_bot]
-    state.adopted_at = judged[-1] if judged else turn.fork_point
-    named = (pushes.naming(turn, c, graph) for c in pushes.pending(turn, state.adopted_at))
-    waiting = [node for node in dict.fromkeys(named) if node and node not in graph.done]
-    turn.say("adopted", path=path, graph=graph, named=waiting)
+def _adopt(tx: Transaction, path: str, request: Request) -> None:
+    if tx.snapshot.thread.is_issue:
+        raise Refused(Refusal.NEEDS_PULL_REQUEST)
+    tx.plan()
+    tx.refactoring = Refactoring(name_of(path), path, "", request.key, "exploring")
+    tx.branch, graph = BranchState(tx.head), tx.graph()
+    tx.move_to(Idle())
+    tx.refactoring = replace(tx.refactoring, goal=graph.nodes[GOAL].title)
+    if graph.done:
+        tx.refactoring = replace(tx.refactoring, phase="executing", level=1)
+    graph_commits.remember(tx)
+    judged = [commit.sha for commit in tx.own_commits() if commit.by_bot]
+    tx.branch = replace(tx.branch, adopted_at=judged[-1] if judged else tx.fork_point())
+    named = (commits.naming(tx, c, graph) for c in commits.pending(tx, tx.branch.adopted_at))
+    tx.say(Adopted(path, graph, [n for n in dict.fromkeys(named) if n and n not in graph.done]))

@@ -3,8 +3,9 @@
 import difflib
 
 from mikado.gates.judge import drafts
-from mikado.gates.transaction import Refusal
+from mikado.gates.transaction import Refused
 from mikado.graph import Graph
+from mikado.model.messages import refusals
 
 
 def find(graph: Graph, reference: str) -> str | None:
@@ -15,21 +16,21 @@ def find(graph: Graph, reference: str) -> str | None:
 def any_node(graph: Graph, reference: str) -> str:
     if node := find(graph, reference):
         return node
-    raise unknown(graph, reference)
+    raise Refused(unknown(graph, reference))
 
 
-def unknown(graph: Graph, reference: str) -> Refusal:
+def unknown(graph: Graph, reference: str) -> refusals.NoSuchNode:
     close = difflib.get_close_matches(reference.upper(), graph.nodes, n=1)
-    return Refusal("no_such_node", reference=reference, graph=graph, close=close)
+    return refusals.NoSuchNode(reference, graph, close)
 
 
 def open_node(graph: Graph, reference: str) -> str:
     node = any_node(graph, reference)
     if node in graph.done:
-        raise Refusal("done_already", node=node)
+        raise Refused(refusals.DoneAlready(node=node))
     return node
 
 
 def require_true_leaf(graph: Graph, node: str) -> None:
     if waiting := graph.open_prerequisites(node):
-        raise Refusal("open_prerequisites", node=node, waiting=waiting, graph=graph)
+        raise Refused(refusals.OpenPrerequisites(node=node, waiting=waiting, graph=graph))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from mikado import conventions
-from mikado.commands import Command
 from mikado.commit_messages import (
     is_graph_commit,
     is_tick_commit,
@@ -14,12 +13,17 @@ from mikado.commit_messages import (
     without_trailers,
 )
 from mikado.gates.branch import baseline, graph_commits
-from mikado.gates.branch import commits as pushes
-from mikado.gates.judge import pushes as judging
-from mikado.gates.transaction import Refusal, Turn
+from mikado.gates.branch.commits import naming
+from mikado.gates.judge import pushes
+from mikado.gates.transaction import Refused, Transaction
 from mikado.graph import GOAL, Graph, edit
 from mikado.history import Commit, Conflict, Sha
-from mikado.model.snapshot import Order
+from mikado.model.commands import Tidy
+from mikado.model.messages import refusals
+from mikado.model.messages.refusals import Refusal
+from mikado.model.messages.replies import Tidied
+from mikado.model.snapshot import Request
+from mikado.model.verdict import Failed
 
 
 @dataclass
@@ -31,62 +35,62 @@ class _Unit:
     ticks: list[str] = field(default_factory=list)
 
 
-def tidy(turn: Turn, command: Command, order: Order) -> None:
-    judging.settle(turn)
-    if turn.state.attempt and turn.state.phase == "finished":  # a fix from the review is red
-        subject = turn.history.commit(turn.head).subject
-        raise Refusal("tidy_is_red", subject=subject, result=turn.build(turn.head))
-    if turn.state.attempt:
-        raise Refusal("attempt_pending", verb=command.verb)
-    history, old, graph = turn.history, turn.head, turn.graph
-    commits = _of_this_refactoring(turn)
+def tidy(tx: Transaction, command: Tidy, request: Request) -> None:
+    pushes.settle(tx)
+    if tx.pending.attempt and tx.refactoring.phase == "finished":  # a fix from the review is red
+        subject = tx.history.commit(tx.head).subject
+        raise Refused(refusals.TidyIsRed(subject=subject, result=tx.conclusive(tx.head).result))
+    if tx.pending.attempt:
+        raise Refused(refusals.AttemptPending("tidy"))
+    history, old, graph = tx.history, tx.head, tx.graph()
+    commits = _of_this_refactoring(tx)
     if merges := [commit for commit in commits if commit.is_merge]:
-        raise Refusal("tidy_across_merges", merges=merges)
+        raise Refused(refusals.TidyAcrossMerges(merges=merges))
     if not commits or not commits[0].parents:
-        raise Refusal("tidy_already")
-    units = _fold(turn, graph, commits, _reverted(turn, commits))
-    is_conventional = conventions.uses_conventional_commits(history, turn.fork_point)
+        raise Refused(Refusal.TIDY_ALREADY)
+    units = _fold(tx, graph, commits, _reverted(tx, commits))
+    is_conventional = conventions.uses_conventional_commits(history, tx.fork_point())
     messages = [_message(unit, is_conventional) for unit in units]
     if messages == [commit.message for commit in commits]:
-        raise Refusal("tidy_already")
-    start = turn.head = commits[0].parents[0]
-    _rewrite(turn, units, messages, old)
-    if turn.code != history.code(old) or turn.graph.done != graph.done:
-        raise Refusal("tidy_changes_code")
-    rewritten = turn.commits_since(start)
+        raise Refused(Refusal.TIDY_ALREADY)
+    start = tx.head = commits[0].parents[0]
+    _rewrite(tx, units, messages, old)
+    if tx.code != history.code(old) or tx.graph().done != graph.done:
+        raise Refused(Refusal.TIDY_CHANGES_CODE)
+    rewritten = tx.own_commits(start)
     for commit in rewritten:
-        if history.code(commit.sha) == turn.baseline.code or not turn.is_work(commit):
+        if history.code(commit.sha) == tx.baseline().code or not tx.is_work(commit):
             continue
-        if not (result := turn.build(commit.sha)).green:
-            raise Refusal("tidy_is_red", subject=commit.subject, result=result)
-    turn.save(old)
-    baseline.move(turn, turn.head)
-    graph_commits.remember(turn)
-    turn.say("tidied", saved=old, before=len(commits), commits=rewritten)
+        if isinstance(verdict := tx.conclusive(commit.sha), Failed):
+            raise Refused(refusals.TidyIsRed(commit.subject, verdict.result))
+    tx.save(old)
+    baseline.move(tx, tx.head)
+    graph_commits.remember(tx)
+    tx.say(Tidied(old, len(commits), rewritten))
 
 
-def _of_this_refactoring(turn: Turn) -> Sequence[Commit]:
+def _of_this_refactoring(tx: Transaction) -> Sequence[Commit]:
     """The branch's commits, but for an earlier refactoring's, which stay as they are."""
-    history, commits, start = turn.history, turn.own_commits(), 0
+    history, commits, start = tx.history, tx.own_commits(), 0
     for place, commit in enumerate(commits, start=1):
-        others = set(history.graph_paths(commit.sha)) - {turn.path_at(commit.sha)}
+        others = set(history.graph_paths(commit.sha)) - {tx.path_at(commit.sha)}
         if others and commit.parents and others & {*history.changed(commit.parents[0], commit.sha)}:
-            if turn.graph_at(commit.sha) is None:
+            if tx.graph_at(commit.sha) is None:
                 start = place
             elif is_graph_commit(commit):
-                raise Refusal("tidy_across_graphs", commit=commit)
+                raise Refused(refusals.TidyAcrossGraphs(commit=commit))
     return commits[start:]
 
 
-def _reverted(turn: Turn, commits: Sequence[Commit]) -> set[Sha]:
+def _reverted(tx: Transaction, commits: Sequence[Commit]) -> set[Sha]:
     """The attempts and their reverts: runs of commits that end at the code they began with."""
-    codes = [turn.history.code(sha) for sha in (commits[0].parents[0], *(c.sha for c in commits))]
+    codes = [tx.history.code(sha) for sha in (commits[0].parents[0], *(c.sha for c in commits))]
     dropped: set[Sha] = set()
     # Newest first, so that a revert which was itself reverted undoes nothing.
     for end, commit in reversed(list(enumerate(commits, start=1))):
         reverted = [c for c in commits[:end] if c.sha.startswith(reverted_ids(commit))]
         is_revert = commit.subject.lower().startswith(("revert", "reapply"))
-        is_leaf = turn.ticks(commit) or commit.stamp in turn.state.credits
+        is_leaf = tx.ticks(commit) or commit.stamp in tx.branch.credits
         if not is_revert or is_leaf or commit.sha in dropped:
             continue
         if reverted and commit.by_bot:  # it left other people's commits in place
@@ -94,20 +98,22 @@ def _reverted(turn: Turn, commits: Sequence[Commit]) -> set[Sha]:
         elif codes[end] in codes[:end]:
             start = max(place for place in range(end) if codes[place] == codes[end])
             run = commits[start:end]
-            dropped |= {c.sha for c in run if c is commit or turn.is_work(c)}
+            dropped |= {c.sha for c in run if c is commit or tx.is_work(c)}
     return dropped
 
 
-def _fold(turn: Turn, graph: Graph, commits: Sequence[Commit], dropped: set[Sha]) -> list[_Unit]:
+def _fold(
+    tx: Transaction, graph: Graph, commits: Sequence[Commit], dropped: set[Sha]
+) -> list[_Unit]:
     kept = [commit for commit in commits if commit.sha not in dropped]
     # A node lands where it was last ticked, with whatever that commit ticked along with it.
-    last_tick = {node: commit for commit in kept for node in turn.ticks(commit)}
+    last_tick = {node: commit for commit in kept for node in tx.ticks(commit)}
     units = {commit.sha: _Unit(commit) for commit in kept}
     for node in graph.order():
         if node in graph.done and node in last_tick:
             units[last_tick[node].sha].ticks.append(node)
-    for commit in filter(turn.is_work, kept):
-        owner = turn.state.credits.get(commit.stamp) or pushes.naming(turn, commit, graph)
+    for commit in filter(tx.is_work, kept):
+        owner = tx.branch.credits.get(commit.stamp) or naming(tx, commit, graph)
         if units[commit.sha].ticks or owner not in graph.done or owner not in last_tick:
             units[commit.sha].work.append(commit)
         else:
@@ -117,40 +123,40 @@ def _fold(turn: Turn, graph: Graph, commits: Sequence[Commit], dropped: set[Sha]
         if unit.ticks == [GOAL] and not unit.work and folded and folded[-1].ticks:
             # The goal needed no change of its own, so its last leaf ticks it.
             folded[-1] = _Unit(unit.last, folded[-1].work, [*folded[-1].ticks, GOAL])
-        elif unit.work or unit.ticks or not (is_tick_commit(unit.last) or turn.is_work(unit.last)):
+        elif unit.work or unit.ticks or not (is_tick_commit(unit.last) or tx.is_work(unit.last)):
             folded.append(unit)
     return folded
 
 
-def _rewrite(turn: Turn, units: Sequence[_Unit], messages: Sequence[str], old: Sha) -> None:
-    history = turn.history
-    first = turn.graph_at(turn.head)
+def _rewrite(tx: Transaction, units: Sequence[_Unit], messages: Sequence[str], old: Sha) -> None:
+    history = tx.history
+    first = tx.graph_at(tx.head)
     done = set(first.done if first else ())
     for unit, message in zip(units, messages, strict=True):
-        code = turn.code
+        code = tx.code
         try:
             for commit in unit.work:
                 code = history.merge(
                     history.code(commit.parents[0]), code, history.code(commit.sha)
                 )
         except Conflict as conflict:
-            raise Refusal("tidy_conflicts", files=conflict.files) from conflict
+            raise Refused(refusals.TidyConflicts(files=conflict.files)) from conflict
         source = old if unit is units[-1] else unit.last.sha
         tree = history.graft(code, source, history.graph_paths(source))
         done |= set(unit.ticks)
-        if graph := turn.graph_at(source):
+        if graph := tx.graph_at(source):
             # Ticks that were taken back, or that land later now, are left out.
             graph = edit.mark(graph, graph.done - done, done=False)
-            tree = turn.with_graph(tree, graph_commits.rediscovered(turn, graph))
+            tree = tx.with_graph(tree, graph_commits.rediscovered(tx, graph))
         was_empty = unit.last.tree == history.commit(unit.last.parents[0]).tree
-        if tree == history.commit(turn.head).tree and not (was_empty or is_graph_commit(unit.last)):
+        if tree == history.commit(tx.head).tree and not (was_empty or is_graph_commit(unit.last)):
             continue  # all that it did was undone
         author = (unit.work[0] if unit.work else unit.last).author
         last = unit.last
-        if (last.parents, last.tree, last.message) == ((turn.head,), tree, message):
-            turn.head = last.sha  # as it was, with its id and its signature
+        if (last.parents, last.tree, last.message) == ((tx.head,), tree, message):
+            tx.head = last.sha  # as it was, with its id and its signature
         else:
-            turn.commit(tree, message, author)
+            tx.commit(tree, message, author)
 
 
 def _message(unit: _Unit, is_conventional: bool) -> str:

@@ -2,161 +2,189 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import assert_never
 
 from mikado.commit_messages import trailer
-from mikado.gates.branch import baseline, reverts
-from mikado.gates.branch import commits as pushes
-from mikado.gates.judge import attribution, drafts, proposals
-from mikado.gates.judge import questions as presenting
-from mikado.gates.transaction import Refusal, Turn
+from mikado.gates.branch import baseline, commits, reverts
+from mikado.gates.judge import attribution, drafts, proposals, questions
+from mikado.gates.transaction import Refused, Transaction
 from mikado.graph import GOAL, Graph
-from mikado.history import Conflict, Sha
-from mikado.model.state import Attempt, Basis
-from mikado.model.verdict import BuildResult
+from mikado.history import Commit, Conflict, Sha
+from mikado.model.messages.gates import (
+    AboutAttempt,
+    AttemptBreaksGraph,
+    AttemptNotBuilt,
+    BadSyntax,
+    Evidence,
+    NotALeaf,
+    WhichNode,
+)
+from mikado.model.messages.refusals import RedBaseline
+from mikado.model.pending import (
+    Attempt,
+    AwaitingApproval,
+    AwaitingBuild,
+    Basis,
+    Blocked,
+    Judged,
+    OffBranch,
+    OnBranch,
+    Proposal,
+)
+from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed
 from mikado.planning import is_planned
 
 
-def whose(turn: Turn, attempt: Attempt, graph: Graph) -> tuple[str | None, Basis | None]:
-    commits = [commit for commit in pushes.pending(turn) if commit.sha not in attempt.kept]
+def whose(tx: Transaction, attempt: OnBranch, graph: Graph) -> tuple[str | None, Basis | None]:
+    own = [commit for commit in commits.pending(tx) if commit.sha not in attempt.kept]
     names_a_done_node = False
-    for commit in reversed(commits):
-        node = pushes.naming(turn, commit, graph)
+    for commit in reversed(own):
+        node = commits.naming(tx, commit, graph)
         if node and node not in graph.done:
             return node, "trailer" if trailer(commit) else "prefix"
         names_a_done_node |= node is not None
-        if commit.by_bot or pushes.is_overruled(turn, commit):
+        if commit.by_bot or commits.is_overruled(tx, commit):
             continue
-        if ticks := [node for node in turn.ticks(commit) if node in graph.nodes]:
+        if ticks := [node for node in tx.ticks(commit) if node in graph.nodes]:
             return ticks[0], "tick"
-    for commit in reverts.commits_of(turn, attempt):
-        if node := pushes.tried_node(turn, commit, graph):
+    for commit in reverts.commits_of(tx, attempt):
+        if node := commits.tried_node(tx, commit, graph):
             return node, "try"
     leaves = graph.true_leaves()
     return (leaves[0], "only leaf") if len(leaves) == 1 and not names_a_done_node else (None, None)
 
 
-def examine(turn: Turn) -> None:
+def examine(tx: Transaction) -> None:
     """Find the attempt among the commits after the baseline and judge it, unless that is done."""
-    state, old, unjudged = turn.state, turn.state.attempt, pushes.unjudged(turn)
-    if _still_stands(turn, {commit.sha for commit in unjudged}):
-        return None
-    commits, built = attribution.single_out(turn, unjudged)
-    attempt = state.attempt = Attempt(
-        head=turn.head,
-        code=turn.code,
-        commits=[commit.sha for commit in commits],
-        kept=[commit.sha for commit in unjudged if commit not in commits],
-        built=None if built == turn.head else built,
-        green=turn.result(built).green,
-    )
-    if not turn.history.is_ancestor(built, turn.head):
-        turn.save(built)
-    if old and (old.verdict != "held" or old.commits != attempt.commits):
-        state.question = None  # even about the same code, it is another proposal
-    if old and old.verdict != "held" and not old.before:
-        state.rebuilt = old
+    old, unjudged = tx.pending, commits.unjudged(tx)
+    if isinstance(old, Judged) and _still_stands(tx, old, unjudged):
+        return
+    own, built = attribution.single_out(tx, unjudged)
+    kept = tuple(commit.sha for commit in unjudged if commit not in own)
+    attempt = OnBranch(tx.head, tx.code, built, tuple(commit.sha for commit in own), kept)
+    if not tx.history.is_ancestor(built, tx.head):
+        tx.save(built)
+    if isinstance(old.attempt, OnBranch):
+        baseline.withdraw(tx)
+    _judge(tx, attempt)
+    if isinstance(old, Blocked) and getattr(old.attempt, "commits", None) == attempt.commits:
+        questions.as_before(tx, old)
+
+
+def _judge(tx: Transaction, attempt: OnBranch) -> None:
+    scope = questions.scope(tx, attempt)
     try:
-        graph = presenting.graph_to_edit(turn, attempt)
-    except Refusal as refusal:
-        return hold(turn, attempt, "attempt_breaks_graph", fault=refusal.message)
-    attempt.node, attempt.basis = whose(turn, attempt, graph)
-    if state.phase == "executing" and (early := _too_early(turn, attempt, graph)):
-        return hold(turn, attempt, "not_a_leaf", node=early[0], waiting=early[1], graph=graph)
-    return present(turn, attempt)
+        graph = questions.graph_to_edit(tx, attempt)
+    except Refused as refused:
+        return _block(tx, AttemptBreaksGraph(attempt, scope, refused.message))
+    node, basis = whose(tx, attempt, graph)
+    attempt = replace(attempt, node=node, basis=basis)
+    if tx.refactoring.phase == "executing" and (early := _too_early(tx, attempt, graph)):
+        return _block(tx, NotALeaf(attempt, scope, *early, graph))
+    return present(tx, attempt)
 
 
-def _still_stands(turn: Turn, unjudged: set[Sha]) -> bool:
+def _still_stands(tx: Transaction, gate: Judged, unjudged: Sequence[Commit]) -> bool:
     """Whether the verdict on the pending attempt holds, graph edits since then included."""
-    attempt = turn.state.attempt
-    if attempt is None or attempt.before or attempt.code != turn.code:
+    attempt, shas = gate.attempt, tuple(commit.sha for commit in unjudged)
+    if isinstance(attempt, OffBranch) or attempt.code != tx.code:
         return False
-    if attempt.commits is None and turn.history.is_ancestor(attempt.head, turn.head):
-        attempt.commits = [commit.sha for commit in pushes.unjudged(turn)]
-    if {*(attempt.commits or ()), *attempt.kept} != unjudged:
+    if not attempt.commits and tx.history.is_ancestor(attempt.head, tx.head):
+        attempt = replace(attempt, commits=shas)  # they were not recorded
+    if {*attempt.commits, *attempt.kept} != set(shas):
         return False
-    if attempt.head == turn.head:
-        return True
-    if attempt.verdict == "held":
+    if attempt.head != tx.head and (
+        isinstance(gate, Blocked) or not _still_fits(tx, gate, attempt)
+    ):
         return False
+    tx.move_to(replace(gate, attempt=replace(attempt, head=tx.head)))
+    return True
+
+
+def _still_fits(tx: Transaction, gate: AwaitingApproval, attempt: OnBranch) -> bool:
     try:
-        graph = presenting.graph_to_edit(turn, attempt)
-        drafts.apply(graph, attempt.edits)
-    except Refusal:
+        graph = questions.graph_to_edit(tx, attempt)
+        drafts.apply(graph, gate.proposal.edits)
+    except Refused:
         return False
-    attempt.head = turn.head
-    node, basis = whose(turn, attempt, graph)
+    node, basis = whose(tx, attempt, graph)
     is_renamed = basis in ("trailer", "prefix") and attempt.basis != "try" and node != attempt.node
     return attempt.node in graph.nodes and not is_renamed
 
 
-def try_again(turn: Turn, attempt: Attempt) -> bool:
+def try_again(tx: Transaction) -> bool:
     """Whether an attempt that had no verdict has one now, and so is to be judged anew."""
-    if not attempt.inconclusive:
+    gate = tx.pending
+    if not isinstance(gate, Blocked) or gate.build != "inconclusive":
         return False
-    if turn.result(attempt.built or attempt.head).inconclusive:
-        turn.stuck = True
-        return False
-    attempt.verdict, attempt.inconclusive = "unbuilt", False
-    turn.state.attempt, turn.state.question = attempt if attempt.before else None, None
-    return True
+    tx.stuck = isinstance(tx.verdict(gate.attempt.built), Inconclusive)
+    if not tx.stuck:
+        judge_again(tx)
+    return not tx.stuck
 
 
-def _too_early(turn: Turn, attempt: Attempt, graph: Graph) -> tuple[str, list[str]] | None:
+def judge_again(tx: Transaction) -> None:
+    attempt = tx.pending.attempt
+    baseline.withdraw(tx)
+    if isinstance(attempt, OffBranch):  # the branch cannot tell that it is there
+        tx.move_to(AwaitingBuild(attempt))
+
+
+def _too_early(tx: Transaction, attempt: OnBranch, graph: Graph) -> tuple[str, list[str]] | None:
     """A node that the attempt works on before its prerequisites are done, and those."""
-    ticked = turn.any_graph.done
-    for node in (*filter(ticked.__contains__, reverts.attempt_ticks(turn)), attempt.node):
+    done = tx.any_graph().done
+    for node in (*filter(done.__contains__, reverts.pushed_ticks(tx, attempt.kept)), attempt.node):
         if node and node in graph.nodes:
-            waiting = [needed for needed in graph.prerequisites(node) if needed not in ticked]
+            waiting = [needed for needed in graph.prerequisites(node) if needed not in done]
             if waiting:
                 return node, waiting
     return None
 
 
-def present(turn: Turn, attempt: Attempt) -> None:
+def present(tx: Transaction, attempt: Attempt) -> None:
     """Open the gate that the attempt's build calls for."""
-    built = attempt.built or attempt.head
-    result = turn.result(built)
-    attempt.green, attempt.edits, attempt.pattern = result.green, [], ""
-    attempt.inconclusive = result.inconclusive
-    if result.inconclusive:
-        return hold(turn, attempt, "attempt_not_built", result=result)
-    if not result.green:
-        before, result = _own_errors(turn, attempt, result)
-        analysis = proposals.diagnose(turn, before, built, result)
-        if analysis.syntax_errors:
-            return hold(turn, attempt, "syntax_error", errors=analysis.syntax_errors)
-        if attempt.node:
-            return proposals.propose(turn, attempt, attempt.node, analysis, result)
-    graph = presenting.graph_to_edit(turn, attempt)
-    if attempt.node is None:
-        return hold(turn, attempt, "which_node", graph=graph, result=result)
-    attempt.verdict = "green"
-    return presenting.show(turn, attempt, result=result, lost=baseline.tests_lost(turn, result))
+    scope, verdict = questions.scope(tx, attempt), tx.verdict(attempt.built)
+    match verdict:
+        case Inconclusive(result):
+            return _block(tx, AttemptNotBuilt(attempt, scope, result))
+        case Failed(result):
+            before, result = _own_errors(tx, attempt, result)
+            analysis = proposals.diagnose(tx, before, attempt.built, result)
+            if analysis.syntax_errors:
+                return _block(tx, BadSyntax(attempt, scope, analysis.syntax_errors))
+            if attempt.node:
+                return proposals.propose(tx, attempt, attempt.node, analysis, result)
+        case Passed(result):
+            if attempt.node:
+                gate = AwaitingApproval(tx.new_question(), attempt, Proposal(attempt.node), "green")
+                lost = baseline.tests_lost(tx, result)
+                return questions.show(tx, gate, Evidence(result, tests_lost=lost))
+        case _:
+            assert_never(verdict)
+    return _block(tx, WhichNode(attempt, scope, questions.graph_to_edit(tx, attempt), result))
 
 
-def _own_errors(turn: Turn, attempt: Attempt, result: BuildResult) -> tuple[Sha, BuildResult]:
+def _own_errors(tx: Transaction, attempt: Attempt, result: BuildResult) -> tuple[Sha, BuildResult]:
     """The code that the attempt changes, and its result without what a merge has brought in."""
-    if attempt.before:
+    if isinstance(attempt, OffBranch):
         return attempt.before, result
     try:
-        before = reverts.code_before(turn, attempt, attempt.built or attempt.head)
+        before = reverts.code_before(tx, attempt, attempt.built)
     except Conflict:
-        return turn.baseline.commit, result
-    if before == turn.baseline.code:
+        return tx.baseline().commit, result
+    is_known = before == tx.baseline().code
+    without = None if is_known else tx.conclusive(attribution.commit_with(tx, before))
+    if not isinstance(without, Failed):
         return before, result
-    without = turn.build(attribution.commit_with(turn, before))
-    if without.green:
-        return before, result
-    known = {(error.file, error.message) for error in without.reading.diagnostics}
+    known = {(error.file, error.message) for error in without.result.reading.diagnostics}
     own = tuple(e for e in result.reading.diagnostics if (e.file, e.message) not in known)
     if not own:
-        raise baseline.red(turn, turn.head, result, "merge", baseline.merges(turn, turn.head))
+        raise Refused(RedBaseline(tx.head, result, "merge", baseline.merges(tx, tx.head)))
     return before, replace(result, reading=replace(result.reading, diagnostics=own))
 
 
-def hold(turn: Turn, attempt: Attempt, name: str, /, **facts: object) -> None:
-    attempt.verdict = "held"
-    turn.ask("attempt", name, attempt=attempt, scope=presenting.scope(turn, attempt), **facts)
+def _block(tx: Transaction, why: AboutAttempt) -> None:
+    tx.move_to(Blocked(tx.new_question(), why.attempt, tx.verdict(why.attempt.built).name), why)
 
 
 def untried(graph: Graph, tried: Sequence[str]) -> list[str]:

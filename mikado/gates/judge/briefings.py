@@ -2,37 +2,37 @@
 
 from dataclasses import replace
 
-from mikado.gates.transaction import Turn, Waiting
+from mikado.gates.transaction import Transaction, Waiting
 from mikado.graph import GOAL
 from mikado.model.jobs import Advice, Briefing, Consultation
-from mikado.model.state import SavedAttempt
+from mikado.model.state import SavedAttempt, Spent
 
 MAX_HOUSE_RULES = 32_000
 
 
-def saved_attempt(turn: Turn, node: str) -> SavedAttempt | None:
+def saved_attempt(tx: Transaction, node: str) -> SavedAttempt | None:
     """The node's saved attempt, unless someone has deleted its ref."""
-    saved = turn.state.saved.get(node)
-    there = saved and turn.history.resolve(saved.before) and turn.history.resolve(saved.after)
+    saved = tx.refactoring.saved.get(node)
+    there = saved and tx.history.resolve(saved.before) and tx.history.resolve(saved.after)
     return saved if there else None
 
 
-def saved_diff(turn: Turn, saved: SavedAttempt) -> str:
-    return turn.history.diff(turn.history.code(saved.before), turn.history.code(saved.after))
+def saved_diff(tx: Transaction, saved: SavedAttempt) -> str:
+    return tx.history.diff(tx.history.code(saved.before), tx.history.code(saved.after))
 
 
-def briefing(turn: Turn, node: str = GOAL) -> Briefing:
-    rules = turn.history.text(turn.head, "AGENTS.md") or ""
+def briefing(tx: Transaction, node: str = GOAL) -> Briefing:
+    rules = tx.history.text(tx.head, "AGENTS.md") or ""
     known = Briefing(
-        goal=turn.state.goal,
-        title=turn.state.goal,
+        goal=tx.refactoring.goal,
+        title=tx.refactoring.goal,
         house_rules=rules[:MAX_HOUSE_RULES],
-        directions=tuple(turn.state.delegation.directions),
+        directions=tx.delegation.directions,
     )
-    graph = turn.graph_at(turn.head)
+    graph = tx.graph_at(tx.head)
     if graph is None or node not in graph.nodes:
         return known
-    saved = saved_attempt(turn, node)
+    saved = saved_attempt(tx, node)
     errors = (graph.nodes[node].error, *(saved.errors if saved else ()))
     return replace(
         known,
@@ -40,18 +40,23 @@ def briefing(turn: Turn, node: str = GOAL) -> Briefing:
         node=node,
         title=graph.nodes[node].title,
         errors=tuple(error for error in errors if error),
-        attempt=saved_diff(turn, saved) if saved else "",
+        attempt=saved_diff(tx, saved) if saved else "",
     )
 
 
-def consult(turn: Turn, consultation: Consultation) -> Advice:
+def consult(tx: Transaction, consultation: Consultation) -> Advice:
     """The model's advice, which is empty where there is no model or no budget for one."""
-    staff, delegation = turn.snapshot.staff, turn.state.delegation
-    if not staff.model or delegation.spent.tokens >= staff.tokens:
+    budget = tx.snapshot.automation
+    if not budget.model or tx.delegation.spent.tokens >= budget.tokens:
         return Advice()
-    advice = turn.snapshot.results.advice(consultation)
+    advice = tx.snapshot.results.advice(consultation)
     if advice is None:
         raise Waiting(consultation)
-    delegation.spent.tokens += advice.tokens
-    delegation.tokens += advice.tokens
+    spend(tx, Spent(advice.tokens))
     return advice
+
+
+def spend(tx: Transaction, more: Spent) -> None:
+    old = tx.delegation.spent
+    spent = Spent(old.tokens + more.tokens, old.seconds + more.seconds, old.nodes + more.nodes)
+    tx.delegation = replace(tx.delegation, spent=spent, tokens=tx.delegation.tokens + more.tokens)

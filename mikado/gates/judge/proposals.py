@@ -1,16 +1,16 @@
 """Gate 2: from a red build to the nodes and edges that it calls for."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 from mikado.diagnostics import Analysis, Project, analyse
-from mikado.gates.judge import briefings, drafts
-from mikado.gates.judge.questions import graph_to_edit, show
-from mikado.gates.transaction import Turn
+from mikado.gates.judge import briefings, drafts, questions
+from mikado.gates.transaction import Transaction
 from mikado.graph import GOAL, Graph
 from mikado.history import Sha
 from mikado.model.jobs import Consultation
-from mikado.model.state import Attempt, Edit
+from mikado.model.messages.gates import Evidence, Findings
+from mikado.model.pending import Attempt, AwaitingApproval, Edit, Proposal
 from mikado.model.verdict import BuildResult
 from mikado.planning import Node, Plan, Tree, plan
 
@@ -18,20 +18,8 @@ MAX_NODES = 20  # in one proposal; the rest come up again at the next attempt
 MAX_CLEAN_UPS = 3  # that a model may add to it
 
 
-@dataclass
-class Findings:
-    """The nodes that a red build calls for, sorted by what the graph already says of them."""
-
-    plan: Plan
-    new: dict[str, Node] = field(default_factory=dict)  # by draft id
-    known: list[tuple[str, Node]] = field(default_factory=list)
-    circular: list[tuple[str, Node]] = field(default_factory=list)
-    own: list[Node] = field(default_factory=list)  # what the attempted node was meant to clear
-    left_out: int = 0
-
-
-def diagnose(turn: Turn, before: Sha, after: Sha, result: BuildResult) -> Analysis:
-    history = turn.history
+def diagnose(tx: Transaction, before: Sha, after: Sha, result: BuildResult) -> Analysis:
+    history = tx.history
     return analyse(
         result.reading,
         Project(root="", files=history.files(after), read=partial(history.text, after)),
@@ -42,19 +30,15 @@ def diagnose(turn: Turn, before: Sha, after: Sha, result: BuildResult) -> Analys
 
 
 def propose(
-    turn: Turn, attempt: Attempt, node: str, analysis: Analysis, result: BuildResult
+    tx: Transaction, attempt: Attempt, node: str, analysis: Analysis, result: BuildResult
 ) -> None:
-    graph = graph_to_edit(turn, attempt)
-    findings, ids = _sort(graph, node, _plan(turn, attempt, analysis, result))
-    attempt.verdict = "red"
-    attempt.errors = [cause.error for cause in analysis.causes[:MAX_NODES]]
-    attempt.edits, links = [], []
+    graph = questions.graph_to_edit(tx, attempt)
+    findings, ids = _sort(graph, node, _plan(tx, attempt, analysis, result))
+    edits, links = [], []
     for draft, new in findings.new.items():
         # What a node's attempt leaves unused can go only after that node.
         parent = GOAL if new.is_clean_up else node
-        attempt.edits.append(
-            Edit(verb="add", node=draft, other=parent, title=new.title, error=new.error)
-        )
+        edits.append(Edit("add", draft, parent, new.title, new.error))
         if parent == node:
             links += [(draft, ids[required]) for required in new.requires if required in ids]
         else:
@@ -63,17 +47,22 @@ def propose(
         links += [(known, ids[r]) for r in found.requires if ids.get(r) in findings.new]
         if not graph.depends_on(node, known):
             links.append((node, known))
+    errors = tuple(cause.error for cause in analysis.causes[:MAX_NODES])
+    proposal, failure = Proposal(node, tuple(edits), errors), ""
     if (pattern := findings.plan.pattern) and findings.new:
-        attempt.pattern, attempt.pattern_why = pattern.name, pattern.why
-    note = _take_advice(turn, attempt, node, findings, analysis.diff) if findings.new else ""
+        proposal = replace(proposal, pattern=pattern.name, pattern_why=pattern.why)
+    if findings.new and tx.snapshot.automation.model:
+        proposal, failure = _with_advice(tx, graph, proposal, list(findings.new), analysis.diff)
+    more = [Edit("link", one, other) for one, other in links]
+    proposal = replace(proposal, edits=drafts.with_possible(graph, proposal.edits, more))
     if findings.circular:
-        links += _parallel_change(graph, attempt, node, [caller for caller, _ in findings.circular])
-    drafts.add_possible(graph, attempt, [Edit(verb="link", node=a, other=b) for a, b in links])
-    show(turn, attempt, findings=findings, result=result, model_failure=note)
+        proposal = _as_parallel_change(graph, proposal, [caller for caller, _ in findings.circular])
+    gate = AwaitingApproval(tx.new_question(), attempt, proposal, "nodes")
+    questions.show(tx, gate, Evidence(result, findings, failure))
 
 
-def _plan(turn: Turn, attempt: Attempt, analysis: Analysis, result: BuildResult) -> Plan:
-    history, after = turn.history, turn.history.code(attempt.built or attempt.head)
+def _plan(tx: Transaction, attempt: Attempt, analysis: Analysis, result: BuildResult) -> Plan:
+    history, after = tx.history, tx.history.code(attempt.built)
     read, search = partial(history.text, after), partial(history.search, after)
     tree = Tree(history.files(after), read, search, history.outlines)
     return plan(result.reading, analysis, tree)
@@ -104,44 +93,47 @@ def _sort(graph: Graph, node: str, planned: Plan) -> tuple[Findings, dict[Node, 
     return findings, ids
 
 
-def _parallel_change(
-    graph: Graph, attempt: Attempt, node: str, callers: list[str]
-) -> list[tuple[str, str]]:
+def _as_parallel_change(graph: Graph, proposal: Proposal, callers: list[str]) -> Proposal:
     """Two nodes need each other, so this one is done compatibly and cleaned up afterwards."""
-    names = ", ".join(dict.fromkeys(callers))
-    attempt.pattern = "parallel change"
-    attempt.pattern_why = (
+    node, edits, names = proposal.node, proposal.edits, ", ".join(dict.fromkeys(callers))
+    why = (
         f"{node} and {names} need each other, so do {node} compatibly (expand), "
         f"migrate the callers in {names}, then remove the old form (contract)."
     )
     title = f"Remove the old form that {node} keeps for its callers (contract)"
-    if any(known.title == title for known in graph.nodes.values()):
-        return []
-    draft = drafts.next_id(attempt.edits)
-    error = f"anticipated: the old form is unused once {names} is done"
-    attempt.edits.append(Edit(verb="add", node=draft, other=GOAL, title=title, error=error))
-    return [(draft, caller) for caller in callers]
+    if all(known.title != title for known in graph.nodes.values()):
+        edits = _with_clean_up(
+            graph, edits, title, f"the old form is unused once {names} is done", callers
+        )
+    return replace(proposal, edits=edits, pattern="parallel change", pattern_why=why)
 
 
-def _take_advice(turn: Turn, attempt: Attempt, node: str, findings: Findings, diff: str) -> str:
-    """Let the model word the proposal. Each node keeps the real error that justifies it."""
-    if not turn.snapshot.staff.model:
-        return ""
-    briefing = replace(briefings.briefing(turn, node), attempt=diff, errors=tuple(attempt.errors))
-    causes = tuple((new.title, new.error) for new in findings.new.values())
-    advice = briefings.consult(turn, Consultation("nodes", briefing, causes))
-    if len(advice.titles) == len(attempt.edits):
-        for change, title in zip(attempt.edits, advice.titles, strict=True):
-            change.title = title.strip() or change.title
+def _with_clean_up(
+    graph: Graph, edits: tuple[Edit, ...], title: str, why: str, after: list[str]
+) -> tuple[Edit, ...]:
+    addition = Edit("add", drafts.next_id(edits), GOAL, title, f"anticipated: {why}")
+    links = (Edit("link", addition.node, required) for required in after)
+    return drafts.with_possible(graph, edits, [addition, *links])
+
+
+def _with_advice(
+    tx: Transaction, graph: Graph, proposal: Proposal, new: list[str], diff: str
+) -> tuple[Proposal, str]:
+    """As the model words it, or else why not. Each node keeps the real error that justifies it."""
+    node, edits = proposal.node, proposal.edits
+    briefing = replace(briefings.briefing(tx, node), attempt=diff, errors=proposal.errors)
+    causes = tuple((change.title, change.error) for change in edits)
+    advice = briefings.consult(tx, Consultation("nodes", briefing, causes))
+    if len(advice.titles) == len(edits):
+        worded = zip(edits, advice.titles, strict=True)
+        edits = tuple(replace(one, title=title.strip() or one.title) for one, title in worded)
     if advice.pattern:
-        attempt.pattern, attempt.pattern_why = advice.pattern, advice.pattern_why
-    graph = graph_to_edit(turn, attempt)
-    titles = {known.title.casefold() for known in graph.nodes.values()}
+        proposal = replace(proposal, pattern=advice.pattern, pattern_why=advice.pattern_why)
+    titles, after = (
+        {known.title.casefold() for known in graph.nodes.values()},
+        new if node == GOAL else [node],
+    )
     for clean_up in advice.clean_ups[:MAX_CLEAN_UPS]:
         if clean_up.title.casefold() not in titles:
-            draft, error = drafts.next_id(attempt.edits), f"anticipated: {clean_up.why}"
-            after = list(findings.new) if node == GOAL else [node]
-            addition = Edit(verb="add", node=draft, other=GOAL, title=clean_up.title, error=error)
-            links = [Edit(verb="link", node=draft, other=required) for required in after]
-            drafts.add_possible(graph, attempt, [addition, *links])
-    return advice.failure
+            edits = _with_clean_up(graph, edits, clean_up.title, clean_up.why, after)
+    return replace(proposal, edits=edits), advice.failure

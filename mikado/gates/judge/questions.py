@@ -1,73 +1,73 @@
-"""Asking about the pending attempt, with what people have already decided about it."""
+"""Asking about an attempt, with what people have already decided about it."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from mikado.gates.branch import reverts
 from mikado.gates.judge import drafts
-from mikado.gates.transaction import Turn
+from mikado.gates.transaction import Transaction
 from mikado.graph import Graph
-from mikado.history import Commit, Sha
-from mikado.model.state import Attempt, Edit
+from mikado.graph.difference import difference
+from mikado.model.messages.gates import Evidence, GateTwo, GreenAttempt, Scope
+from mikado.model.pending import Attempt, AwaitingApproval, Edit, Judged, OffBranch, Proposal
 
 
-@dataclass(frozen=True)
-class Scope:
-    """All that a revert of the attempt takes away, and what it leaves. People must see both."""
-
-    newest: Sha  # the commit that stands for the attempt
-    commits: Sequence[Commit] = ()
-    kept: Sequence[Commit] = ()
-    reopens: Sequence[str] = ()
-
-
-def scope(turn: Turn, attempt: Attempt) -> Scope:
-    if attempt.before or not attempt.commits:
-        return Scope(attempt.head)
-    graph = turn.graph_at(turn.head)
-    reopens = graph.done - reverts.graph_without_attempt(turn).done if graph else ()
-    kept = [turn.history.commit(sha) for sha in attempt.kept]
-    return Scope(attempt.commits[-1], reverts.commits_of(turn, attempt), kept, sorted(reopens))
+def scope(tx: Transaction, attempt: Attempt) -> Scope:
+    if isinstance(attempt, OffBranch) or not attempt.commits:
+        return Scope(attempt.built)
+    graph = tx.graph_at(tx.head)
+    reopens = graph.done - reverts.graph_without(tx, attempt).done if graph else ()
+    kept = [tx.history.commit(sha) for sha in attempt.kept]
+    return Scope(attempt.commits[-1], reverts.commits_of(tx, attempt), kept, sorted(reopens))
 
 
-def graph_to_edit(turn: Turn, attempt: Attempt) -> Graph:
-    return turn.graph if attempt.before else turn.checked(reverts.graph_without_attempt(turn))
+def graph_to_edit(tx: Transaction, attempt: Attempt) -> Graph:
+    return (
+        tx.graph()
+        if isinstance(attempt, OffBranch)
+        else tx.checked(reverts.graph_without(tx, attempt))
+    )
 
 
-def show(turn: Turn, attempt: Attempt, **details: object) -> None:
-    """Ask about the pending attempt. Without details, only its proposal is shown again."""
-    graph = graph_to_edit(turn, attempt)
-    details["edits_lost"] = _keep_edits(turn, graph, attempt)
-    change = drafts.difference(graph, drafts.apply(graph, attempt.edits))
-    details["scope"] = scope(turn, attempt)
-    if attempt.verdict == "green":
-        turn.ask("green", "green_attempt", attempt=attempt, change=change, **details)
-    else:
-        turn.ask("nodes", "gate_two", attempt=attempt, change=change, **details)
+def show(tx: Transaction, gate: AwaitingApproval, evidence: Evidence) -> None:
+    attempt, graph = gate.attempt, graph_to_edit(tx, gate.attempt)
+    proposal, lost = _with_earlier_edits(graph, gate.proposal, tx.branch.earlier)
+    tx.branch = replace(tx.branch, earlier=None)
+    change = difference(graph, drafts.apply(graph, proposal.edits))
+    message = GreenAttempt if gate.gate == "green" else GateTwo
+    asking = message(attempt, scope(tx, attempt), proposal, change, evidence, lost)
+    tx.move_to(replace(gate, proposal=proposal, declined=False), asking)
 
 
-def _keep_edits(turn: Turn, graph: Graph, attempt: Attempt) -> int:
-    """Make people's edits to the earlier proposal again. Returns how many no longer fit."""
-    old, turn.state.rebuilt = turn.state.rebuilt, None
+def as_before(tx: Transaction, old: Judged) -> None:
+    """The same gate about the same code is the same question, which people have seen."""
+    new = tx.pending
+    if isinstance(new, Judged) and (new.gate, tx.code) == (old.gate, old.question.code):
+        tx.move_to(replace(new, question=old.question), tx.asking)
+        tx.branch = replace(tx.branch, serial=tx.branch.serial - 1)  # the new key goes unused
+
+
+def _with_earlier_edits(graph: Graph, new: Proposal, old: Proposal | None) -> tuple[Proposal, int]:
+    """Make people's edits to the earlier proposal again, and count those that no longer fit."""
     if old is None:
-        return 0
-    now = {reason: node for node, reason in _reasons(attempt.edits).items()}
-    ids: dict[str | None, str | None] = {old.node: attempt.node}
+        return new, 0
+    now = {reason: node for node, reason in _reasons(new.edits).items()}
+    ids: dict[str | None, str | None] = {old.node: new.node}
     ids |= {node: now.get(reason) for node, reason in _reasons(old.edits).items()}
-    lost = 0
+    edits, lost = new.edits, 0
     for change in (change for change in old.edits if change.by_hand):
         if change.verb == "add":
-            ids[change.node] = drafts.next_id(attempt.edits)
+            ids[change.node] = drafts.next_id(edits)
         node, other = ids.get(change.node, change.node), ids.get(change.other, change.other)
-        again, before = change.model_copy(update={"node": node, "other": other}), len(attempt.edits)
+        before = edits
         if node and (other or not change.other):
-            drafts.add_possible(graph, attempt, [again])
-        if len(attempt.edits) == before:
+            edits = drafts.with_possible(graph, edits, [replace(change, node=node, other=other)])
+        if edits == before:
             lost += change.verb != "drop"
             ids |= {change.node: None} if change.verb == "add" else {}
-    return lost
+    return replace(new, edits=edits), lost
 
 
 def _reasons(edits: Sequence[Edit]) -> dict[str, tuple[str, int]]:

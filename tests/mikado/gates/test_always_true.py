@@ -8,10 +8,12 @@ from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
 from mikado.gates.decide import decide
+from mikado.gates.verbs import VERB_OF
 from mikado.graph import edit
-from mikado.model.state import Refactoring
+from mikado.model.messages import name_of
 from tests.support.world import PATH, THREAD, World
 from worker.git.audit import audit
+from worker.storage import records
 from worker.wording import comments
 from worker.wording.standing import Standing
 
@@ -22,7 +24,7 @@ ANSWERS = {
     "green": ["approve", "approve", "level 1", "level 3"],
     "level": ["level 1", "level 2", "level 3"],
     "leaf": ["approve", "reject"],
-    "attempt": ["discard", "try {}"],
+    "problem": ["discard", "try {}"],
 }
 ANYTHING = [
     *("approve", "discard", "reject", "retry", "tidy", "tidy", "stop", "level 1", "level 2"),
@@ -69,11 +71,15 @@ class PullRequest:
 
     def follow(self):
         state = self.world.state
-        if state.stopped or state.phase == "finished":
-            line = "resume" if state.stopped else self.random.choice(["tidy", "reopen goal"])
+        if state.refactoring.stopped or state.refactoring.phase == "finished":
+            line = (
+                "resume"
+                if state.refactoring.stopped
+                else self.random.choice(["tidy", "reopen goal"])
+            )
             self.comment([line], "ada")
-        elif state.question:
-            self.comment([self.random.choice(ANSWERS[state.question.gate])], "grace")
+        elif state.pending.question:
+            self.comment([self.random.choice(ANSWERS[state.pending.gate])], "grace")
         else:
             self.push(self.random.choice(self.world.graph(self.world.head).true_leaves() or [None]))
 
@@ -85,7 +91,7 @@ class PullRequest:
         world, random = self.world, self.random
         self.count += 1
         graph, node = world.graph(world.head), node or random.choice([None, self.any_node()])
-        needs = 0.7 if world.state.phase == "exploring" else 0.25
+        needs = 0.7 if world.state.refactoring.phase == "exploring" else 0.25
         folders = random.choices(["needs", "has"], [needs, 1 - needs], k=random.randint(1, 2))
         files = {f"{folder}/{random.choice(NAMES)}": f"{self.count}\n" for folder in folders}
         message = f"{node}: work" if node else "Work"
@@ -113,7 +119,7 @@ class PullRequest:
             step = decide(world.state, world.snapshot())
             self.hold_promises(step)
             self.perform(step)
-            if step.order:
+            if step.request:
                 continue
             if not step.jobs or pace == "builds run on":
                 again = decide(world.state, world.snapshot())
@@ -126,17 +132,22 @@ class PullRequest:
         world = self.world
         world.head = step.head
         self.saved |= set(step.saves)
-        world.state = step.state and Refactoring.model_validate_json(step.state.model_dump_json())
-        world.orders = [order for order in world.orders if order is not step.order]
+        world.state = (
+            step.state and records.parse(records.Record.of(step.state).model_dump_json()).state
+        )
+        assert world.state == step.state, "the state does not outlast storage"
+        world.requests = [request for request in world.requests if request is not step.request]
         standing = Standing(THREAD, head=step.head, state=step.state, graph=world.graph(step.head))
         for post in step.posts:
             assert comments.write(post, standing)
-            note(f"  {[message.name for message in post.messages]}")
+            note(f"  {[name_of(message) for message in post.messages]}")
             if post.question:
                 world.questions.add(post.question)
                 self.code_commented_on = self.own_code(step.head)
-        if step.order:
-            assert step.posts or step.state.owed == step.order.key, "a command got no answer"
+        if step.request:
+            assert step.posts or step.state.branch.owed == step.request.key, (
+                "a command got no answer"
+            )
 
     def own_code(self, commit):
         git = self.world.git
@@ -144,10 +155,10 @@ class PullRequest:
         return {path: git.read(commit, path) for path in own}
 
     def hold_promises(self, step):
-        world, git, order = self.world, self.world.git, step.order
+        world, git, request = self.world, self.world.git, step.request
         old, new = world.head, step.head
-        verbs = {command.verb for command in order.commands} if order else set()
-        if order and not order.may_approve:
+        verbs = {VERB_OF[type(command)].name for command in request.commands} if request else set()
+        if request and not request.may_approve:
             assert not step.changed, "a stranger changed something"
         if new == old:
             return
@@ -167,7 +178,7 @@ class PullRequest:
                 assert verbs & {"approve", "discard", "reject"}, "nobody asked for this revert"
                 if "reject" not in verbs:
                     assert commit.parents[0] in saved, "an attempt was reverted and not saved"
-                    assert self.could_see[order.key] == self.own_code(old), (
+                    assert self.could_see[request.key] == self.own_code(old), (
                         "a stale approval passed"
                     )
         if after.valid and added[-1].subject.startswith("mikado-graph:"):

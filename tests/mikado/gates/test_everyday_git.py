@@ -26,7 +26,7 @@ def test_the_advice_after_a_conflict_works(exploring):
     (desk.tree / "README").write_text("Theirs\n")
     desk.git("commit", "--all")
     assert desk.push() == []
-    assert desk.world.state.attempt is None
+    assert desk.world.state.pending.attempt is None
 
 
 def test_a_merge_from_the_base_and_then_a_pull_is_no_attempt(exploring):
@@ -51,7 +51,7 @@ def test_a_leaf_in_two_commits_is_judged_as_one(desk):
     desk.commit("N1: part 1", "has/Alpha")
     desk.commit("N1: part 2", "needs/Gamma")
     assert desk.push() == ["gate_two"]
-    assert (desk.graph.done, desk.world.state.attempt.node) == (set(), "N1")
+    assert (desk.graph.done, desk.world.state.pending.attempt.node) == (set(), "N1")
     assert "N1: part 1" in desk.said[-1]
 
 
@@ -78,7 +78,7 @@ def test_an_amended_subject_is_another_proposal(exploring):
     exploring.commit("N2: work", amend=True)
     exploring.push(seen=False)
     assert exploring.say("approve") == ["stale", "gate_two"]
-    assert exploring.world.state.attempt.node == "N2"
+    assert exploring.world.state.pending.attempt.node == "N2"
 
 
 def test_after_a_squash_an_old_approval_cannot_revert_what_had_landed(desk):
@@ -152,7 +152,7 @@ def test_reopen_takes_back_a_tick_that_came_too_early(desk):
     desk.say("link N2 requires N1")
     assert desk.work("Tick it", tick="N2") == ["not_a_leaf"]
     assert desk.say("reopen N2") == ["reopened"]
-    assert desk.world.state.attempt is None
+    assert desk.world.state.pending.attempt is None
 
 
 @pytest.mark.parametrize("tick", [None, "N1"])

@@ -38,14 +38,14 @@ def test_a_leaf_is_told_once_and_lands_when_the_build_works(desk, outcome):
 
 def test_the_baseline_does_not_fall_back_after_a_rebase(desk, outcome):
     desk.work("N1: alpha", "has/Alpha")
-    world, baseline = desk.world, desk.world.state.baseline
+    world, baseline = desk.world, desk.world.state.branch.baseline
     world.base = world.commit(world.base, {"base/news": ""}, "Elsewhere", by="grace")
     world.rebase()
     fail(desk, outcome, "has/Alpha")
     assert desk.look() in (["no_verdict"], ["cannot_build"])
-    assert world.state.baseline.commit == baseline.commit
+    assert world.state.branch.baseline.commit == baseline.commit
     assert recover(desk) == []
-    assert world.state.baseline.commit == world.head
+    assert world.state.branch.baseline.commit == world.head
 
 
 def test_a_replay_goes_on_by_itself(exploring, outcome):

@@ -48,7 +48,7 @@ def test_reverting_the_goal_opens_the_refactoring_again(desk):
     desk.say("done N1", "done N2")
     assert desk.work("Reach it", "last", tick="goal") == ["finished"]
     revert(desk)
-    assert desk.world.state.phase == "executing"
+    assert desk.world.state.refactoring.phase == "executing"
     assert desk.say("done goal") == ["ticked", "finished_again"]
 
 

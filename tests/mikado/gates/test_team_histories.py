@@ -11,6 +11,7 @@ import pytest
 
 from mikado.gates.decide import decide
 from mikado.history import Author, Conflict
+from mikado.model.messages import name_of
 from tests.support.world import PATH, THREAD, World
 from worker.wording import comments
 from worker.wording.standing import Standing
@@ -20,7 +21,7 @@ ANSWERS = {
     "nodes": ["approve", "approve", "discard"],
     "green": ["approve", "approve", "level 1"],
     "level": ["level 1"],
-    "attempt": ["discard", "try {}"],
+    "problem": ["discard", "try {}"],
 }
 
 
@@ -70,10 +71,10 @@ class Team:
 
     def answer(self):
         state = self.world.state
-        if state and state.phase == "finished":
+        if state and state.refactoring.phase == "finished":
             self.say("reopen goal")
-        elif state and state.question:
-            self.say(self.random.choice(ANSWERS[state.question.gate]).format(self.leaf()))
+        elif state and state.pending.question:
+            self.say(self.random.choice(ANSWERS[state.pending.gate]).format(self.leaf()))
         else:
             self.say(self.random.choice(["approve", "discard", "add Clean up", "level 1"]))
 
@@ -132,16 +133,16 @@ class Team:
             step = decide(world.state, world.snapshot())
             self.hold_promises(step)
             world.head, world.state = step.head, step.state
-            world.orders = [order for order in world.orders if order is not step.order]
+            world.requests = [request for request in world.requests if request is not step.request]
             now = Standing(THREAD, head=step.head, state=step.state, graph=world.graph(step.head))
             for post in step.posts:
                 body = comments.write(post, now)
-                self.seen.update(message.name for message in post.messages)
+                self.seen.update(name_of(message) for message in post.messages)
                 if post.question:
                     world.questions.add(post.question)
                     self.gate = comments.words(post.messages[-1], now).split("It stays on the")[0]
                     assert self.gate[:20] in body
-            if not step.order and not step.jobs:
+            if not step.request and not step.jobs:
                 self.heads.append(world.head)
                 return
             world.built |= {self.git.code(job.commit) for job in step.jobs}
@@ -152,19 +153,19 @@ class Team:
         assert git.is_ancestor(world.head, step.head), "history was rewritten"
         for path in git.files(world.head) - git.files(step.head):
             self.seen["reverted"] += 1
-            assert step.order, f"nobody asked to revert {path}"
+            assert step.request, f"nobody asked to revert {path}"
             adding = [
                 commit.sha
                 for commit in git.between(world.head)
                 if len(commit.parents) == 1 and path in git.changed(commit.parents[0], commit.sha)
             ]
-            shown = self.shown_to[step.order.key]
+            shown = self.shown_to[step.request.key]
             assert any(sha[:7] in shown for sha in adding), f"no gate listed {path}"
             for tip in (self.parent, world.default):
                 assert not any(git.is_ancestor(sha, tip) for sha in adding), f"{path} is theirs"
             assert any(git.is_ancestor(world.head, saved) for saved in step.saves)
-        if step.state and step.state.baseline and step.state.baseline.sure:
-            assert not world.missing(step.state.baseline.commit), "the baseline is red"
+        if step.state and step.state.branch.baseline and step.state.branch.baseline.sure:
+            assert not world.missing(step.state.branch.baseline.commit), "the baseline is red"
 
 
 def play(folder, seeds):

@@ -82,14 +82,14 @@ def test_each_try_binds_its_speaker_alone(desk):
 
 def test_a_try_does_not_relabel_what_a_teammate_has_named(desk):
     desk.by("bob").work("N1: alpha", "needs/Gamma")
-    assert desk.by("ada").say("try N2") == ["trying"]
-    assert desk.world.state.attempt.node == "N1"
+    assert desk.by("ada").say("try N2") == ["try_noted"]
+    assert desk.world.state.pending.attempt.node == "N1"
 
 
 def test_anyone_may_name_an_attempt_that_names_no_node(desk):
     assert desk.by("bob").work("Work", "needs/Gamma") == ["which_node"]
     assert desk.by("ada").say("try N2") == ["gate_two"]
-    assert desk.world.state.attempt.node == "N2"
+    assert desk.world.state.pending.attempt.node == "N2"
 
 
 @pytest.mark.parametrize(("committer", "done"), [("ada", {"N1"}), ("bob", set())])
@@ -157,7 +157,7 @@ def test_a_revert_after_the_goal_opens_the_refactoring_again(desk):
     desk.pull()
     desk.git("revert", leaf)
     assert desk.push() == ["leaf_taken_back"]
-    assert (desk.graph.done, desk.world.state.phase) == ({"N2"}, "executing")
+    assert (desk.graph.done, desk.world.state.refactoring.phase) == ({"N2"}, "executing")
 
 
 def test_later_work_in_a_leafs_files_does_not_reopen_it(desk):

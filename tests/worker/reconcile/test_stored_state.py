@@ -41,7 +41,7 @@ def test_state_has_a_history_of_its_own_and_records_who_decided(pr):
     assert not set(git("rev-list", STATE).split()) & set(git("rev-list", pr.head).split())
     stored = json.loads(git("show", f"{STATE}:state.json"))
     assert stored["version"] == 2
-    assert stored["refactoring"]["head"] == pr.head
+    assert stored["branch"]["head"] == pr.head
     assert [(d["by"], d["command"]) for d in stored["refactoring"]["decisions"]] == [
         ("maintainer", "approve")
     ]

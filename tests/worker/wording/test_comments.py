@@ -1,51 +1,34 @@
-import ast
+import dataclasses
 import re
-from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from mikado.commands import VERBS
+import worker.wording.failures  # noqa: F401 (its messages are checked too)
 from mikado.commit_messages import compose
-from mikado.model.snapshot import Message, Post, Thread
+from mikado.model.messages import Plain, Problem, Reply, name_of
+from mikado.model.messages.gates import AboutAttempt
+from mikado.model.messages.replies import Answer
+from mikado.model.snapshot import Post, Thread
 from worker.wording import comments, markdown, markers
 from worker.wording.standing import Standing
 
-ROOT = Path(__file__).parents[3]
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 pieces = [*"`*_[]()<>!#@&\\|~$-+=:/.\n\r 1a機\x00", "```", "@me", "#1", "<!--", "http://", "12. "]
 awkward = st.lists(st.sampled_from(pieces), max_size=12).map("".join)
 
 
-def messages_in_the_source():
-    """Each call that names a message, with the facts that it passes."""
-    name_at = {"Refusal": 0, "Outage": 0, "say": 0, "ask": 1, "hold": 2, "tell": 1}
-    for path in [*ROOT.glob("mikado/gates/**/*.py"), *ROOT.glob("worker/reconcile/*.py")]:
-        for call in ast.walk(ast.parse(path.read_text())):
-            if isinstance(call, ast.Call):
-                function = getattr(call.func, "attr", getattr(call.func, "id", ""))
-                name = call.args[name_at[function] :][:1] if function in name_at else []
-                if name and isinstance(name[0], ast.Constant):
-                    facts = {keyword.arg for keyword in call.keywords} - {"kind"}
-                    yield (
-                        name[0].value,
-                        facts | ({"attempt", "scope"} if function == "hold" else set()),
-                    )
+def kinds_of(base):
+    return [kind for child in base.__subclasses__() for kind in (child, *kinds_of(child))]
 
 
-def test_every_message_has_wording_that_takes_its_facts():
-    found = list(messages_in_the_source())
-    assert len(found) > 80
-    for name, facts in found:
-        macro = comments.macro(name, {})
-        assert facts - {None} <= set(macro.arguments), name
-
-
-def test_the_manual_lists_every_command():
-    manual = (ROOT / "docs/commands.md").read_text()
-    assert [verb for verb in VERBS if f"`{verb}" not in manual] == []
+def test_every_message_is_worded_by_a_macro_that_takes_its_fields():
+    fields = {name_of(member): [] for enum in kinds_of(Plain) for member in enum}
+    for kind in set(kinds_of(Reply)) - {Problem, AboutAttempt}:
+        fields[name_of(kind)] = [field.name for field in dataclasses.fields(kind)]
+    assert {name: list(comments.macro(name, {}).arguments) for name in fields} == fields
 
 
 @seeded
@@ -79,7 +62,7 @@ def test_text_in_a_commit_message_adds_no_line_and_refers_to_nobody(subject, bod
 
 
 def test_any_number_of_answers_fit_one_comment_with_the_next_step_and_the_marker():
-    post = Post("reply", "7/0", tuple(Message("help") for _ in range(50)), command="7")
+    post = Post("reply", "7/0", tuple(Answer.HELP for _ in range(50)), command="7")
     body = comments.write(post, Standing(Thread(1, "work", "main")))
     assert len(body.encode()) < 65_536
     assert "**Next:**" in body[-500:]

@@ -1,0 +1,104 @@
+"""The comments that wait for a decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mikado import planning
+from mikado.diagnostics import Diagnostic
+from mikado.graph import Graph
+from mikado.graph.difference import Difference
+from mikado.history import Commit, Sha
+from mikado.model.jobs import Advice
+from mikado.model.messages import Message, Reply
+from mikado.model.pending import Attempt, Proposal
+from mikado.model.value import Value
+from mikado.model.verdict import BuildResult, Plan
+
+
+class GateOne(Reply):
+    goal: str
+    path: str
+    plan: Plan
+    technique: bool
+    advice: Advice
+    baseline: Sha
+    first_attempt: Sequence[Commit]
+    commitlint: str | None
+
+
+class Scope(Value):
+    """All that a revert of an attempt takes away, and what it leaves. People must see both."""
+
+    newest: Sha  # the commit that stands for the attempt
+    commits: Sequence[Commit] = ()
+    kept: Sequence[Commit] = ()
+    reopens: Sequence[str] = ()
+
+
+@dataclass
+class Findings:
+    """The nodes that a red build calls for, sorted by what the graph already says of them."""
+
+    plan: planning.Plan
+    new: dict[str, planning.Node] = field(default_factory=dict)  # by draft id
+    known: list[tuple[str, planning.Node]] = field(default_factory=list)
+    circular: list[tuple[str, planning.Node]] = field(default_factory=list)
+    own: list[planning.Node] = field(
+        default_factory=list
+    )  # what the attempted node was meant to clear
+    left_out: int = 0
+
+
+class Evidence(Value):
+    """What a build showed. A proposal that is only edited is shown again without it."""
+
+    result: BuildResult | None = None
+    findings: Findings | None = None
+    model_failure: str = ""
+    tests_lost: tuple[int, int] | None = None
+
+
+class AboutAttempt(Reply):
+    attempt: Attempt
+    scope: Scope
+
+
+class GateTwo(AboutAttempt):
+    proposal: Proposal
+    change: Difference
+    evidence: Evidence
+    edits_lost: int
+
+
+class GreenAttempt(GateTwo): ...
+
+
+class WhichNode(AboutAttempt):
+    graph: Graph
+    result: BuildResult
+
+
+class BadSyntax(AboutAttempt):
+    errors: Sequence[Diagnostic]
+
+
+class AttemptNotBuilt(AboutAttempt):
+    result: BuildResult
+
+
+class AttemptBreaksGraph(AboutAttempt):
+    fault: Message
+
+
+class NotALeaf(AboutAttempt):
+    node: str
+    waiting: Sequence[str]
+    graph: Graph
+
+
+class GateThree(Reply):
+    graph: Graph
+
+
+class Finished(Reply):
+    graph: Graph

@@ -1,0 +1,112 @@
+"""What the bot says when a command has worked, or a push has changed the graph."""
+
+from collections.abc import Sequence
+from enum import auto
+
+from mikado.graph import Graph, Node
+from mikado.graph.difference import Difference
+from mikado.history import Commit, Sha
+from mikado.model.messages import Plain, Problem, Reply
+from mikado.model.pending import Attempt
+from mikado.model.state import SavedAttempt
+
+
+class Answer(Plain):
+    STATUS = auto()
+    HELP = auto()
+    STOPPED_NOW = auto()
+    RESUMED = auto()
+    FINISHED_AGAIN = auto()
+    GOING_ON = auto()
+    PULL_REQUEST_BODY = auto()
+
+
+class GoalApproved(Reply):
+    path: str
+    saved: Sha | None
+
+
+class GoalNoted(Reply):
+    goal: str
+
+
+class Approved(Reply):
+    attempt: Attempt
+    saved: SavedAttempt
+    change: Difference
+
+
+class Discarded(Reply):
+    attempt: Attempt
+    saved: SavedAttempt
+
+
+class Rejected(Reply):
+    gate: str
+    on_branch: bool
+
+
+class LevelSet(Reply):
+    level: int
+    never_tried: Sequence[str]
+    kept: str | None
+
+
+class TryNoted(Reply):
+    node: Node
+    pending: bool
+
+
+class Edited(Reply):
+    change: Difference
+
+
+class Ticked(Reply):
+    node: Node
+
+
+class Reopened(Reply):
+    node: Node
+
+
+class StillGreen(Reply):
+    head: Sha
+
+
+class Adopted(Reply):
+    path: str
+    graph: Graph
+    named: Sequence[str]
+
+
+class Tidied(Reply):
+    saved: Sha
+    before: int
+    commits: Sequence[Commit]
+
+
+class HandedToPullRequest(Reply):
+    number: int
+    branch: str
+
+
+class FewerTests(Problem):
+    commit: Sha
+    lost: tuple[int, int]
+
+
+class LeafTakenBack(Problem):
+    node: str
+    commit: Sha
+    also: Sequence[str]
+
+
+class GraphRestored(Problem):
+    change: Difference
+    marks: Sequence[str]
+
+
+class NodesDropped(Problem):
+    nodes: Sequence[str]
+    was: Graph | None
+    old: Sha
