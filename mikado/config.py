@@ -4,7 +4,7 @@ import difflib
 import re
 import shlex
 from collections.abc import Collection
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import (
@@ -15,13 +15,16 @@ from pydantic import (
     Field,
     StrictBool,
     ValidationError,
+    model_validator,
 )
 
 CONFIG_PATH = ".github/mikado.yml"
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 8
 MAX_ITEMS = 50
+MAX_SERVICES = 10
 
+_TEXT = "tag:yaml.org,2002:str"
 _NEAR_MISS = re.compile(
     r"(?:\.?github/)?\.?mikado(?:[-_]?bot)?\.ya?ml(?:\.txt|\.ya?ml| )?"
     r"|\.github/(?:mikado\.(?:json|toml)|mikado/config\.ya?ml)",
@@ -64,10 +67,55 @@ def _folded(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
+def _variables(env: dict[str, str]) -> dict[str, str]:
+    for name, value in env.items():
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ValueError(f"holds `{_shown(name)}`, which is not a variable's name")
+        if "\0" in value:
+            raise ValueError(f"gives `{_shown(name)}` an unreadable value")
+        if "${{" in value:
+            raise ValueError(f"gives `{_shown(name)}` a `${{{{ }}}}`, which only workflows fill in")
+    return env
+
+
 _OneOrMany = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 _Path = Annotated[str, Field(max_length=255), AfterValidator(_inside_the_tree)]
-_Commands = Annotated[
-    tuple[Annotated[str, AfterValidator(_command)], ...], Field(max_length=MAX_ITEMS), _OneOrMany
+_Command = Annotated[str, AfterValidator(_command)]
+_Commands = Annotated[tuple[_Command, ...], Field(max_length=MAX_ITEMS), _OneOrMany]
+_Image = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/@-]{0,254}$")]
+_Env = Annotated[
+    dict[str, str],
+    Field(max_length=MAX_ITEMS),
+    AfterValidator(_variables),
+    BeforeValidator(lambda env: env, json_schema_input_type=dict[str, str | float | bool | None]),
+]
+
+
+class ServiceConfig(BaseModel):
+    """A server that the tests need. Give either `run` or `image`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, title="Service")
+
+    run: _Command | None = Field(None, description="The command that starts it, in any sandbox.")
+    image: _Image | None = Field(None, description="Its image, for the container sandbox.")
+    port: int = Field(gt=0, lt=65536, description="The build waits until it listens here.")
+    env: _Env = Field({}, description="Variables for the service.")
+
+    @model_validator(mode="after")
+    def _one_way_to_start(self) -> Self:
+        if (self.run is None) == (self.image is None):
+            raise ValueError("needs either `run` or `image` for each service")
+        return self
+
+
+def _distinct_ports(services: tuple[ServiceConfig, ...]) -> tuple[ServiceConfig, ...]:
+    if len({service.port for service in services}) < len(services):
+        raise ValueError("gives two services the same `port`")
+    return services
+
+
+_Services = Annotated[
+    tuple[ServiceConfig, ...], Field(max_length=MAX_SERVICES), AfterValidator(_distinct_ports)
 ]
 
 
@@ -86,13 +134,21 @@ class Config(BaseModel):
         description="A command, or a list of commands. Every one runs.",
         examples=["npm test"],
     )
-    image: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/@-]{0,254}$")] | None = Field(
+    image: _Image | None = Field(
         None, description="The toolchain, for the container sandbox.", examples=["node:22"]
     )
     reports: Annotated[tuple[_Path, ...], Field(max_length=MAX_ITEMS), _OneOrMany] = Field(
         (),
         description="JUnit XML or SARIF files that the build writes. `*` matches any text.",
         examples=["junit.xml"],
+    )
+    services: _Services | None = Field(
+        None,
+        description="Servers that start fresh for each build, on its loopback.",
+        examples=[[{"run": "redis-server", "port": 6379}]],
+    )
+    env: _Env = Field(
+        {}, description="Variables for setup and the build.", examples=[{"TZ": "UTC"}]
     )
     timeout_minutes: float = Field(
         20,
@@ -118,6 +174,9 @@ _EXPECTED = {
     "build": f"a command or a list of at most {MAX_ITEMS}; quote one that YAML reads as a value",
     "image": "the name of a container image",
     "reports": f"a path or a list of at most {MAX_ITEMS}, each of at most 255 characters",
+    "services": f"a list of at most {MAX_SERVICES}, each with `run` or `image`, one `port` from 1 "
+    "to 65535, and perhaps `env`",
+    "env": f"at most {MAX_ITEMS} `NAME: value` lines",
     "timeout_minutes": "a number above 0 and at most 1440",
     "retry_flaky": "true or false",
     "approvers": "write, maintain or admin",
@@ -155,6 +214,8 @@ def parse_config(source: bytes | None) -> Config:
         fault = error.errors()[0]
         key = str(fault["loc"][0])
         reason = fault.get("ctx", {}).get("error") or f"must be {_EXPECTED[key]}"
+        if fault["type"] == "extra_forbidden":
+            reason = f"has no key `{_shown(str(fault['loc'][-1]))}`, and {reason}"
         raise _wrong(key, str(reason), lines[key]) from None
     if config.build == ():
         raise _wrong("build", "needs at least one command", lines["build"])
@@ -162,7 +223,9 @@ def parse_config(source: bytes | None) -> Config:
 
 
 def _wrong(key: str, reason: str, line: int) -> ConfigError:
-    example = str((Config.model_fields[key].examples or [""])[0]).lower()
+    examples = Config.model_fields[key].examples or [""]
+    example = yaml.safe_dump(examples[:1], default_flow_style=True, sort_keys=False).strip()[1:-1]
+    example = example.strip("'")
     return ConfigError(f"`{key}` in {CONFIG_PATH} {reason}. For example: `{key}: {example}`.", line)
 
 
@@ -207,6 +270,14 @@ def _entries(document: yaml.Node | None) -> tuple[dict[str, object], dict[str, i
         lines[key] = line
         if key in ("setup", "build"):
             _keep_commands_as_written(key, value_node)
+        elif key == "env":
+            _keep_values_as_written(key, value_node)
+        elif key == "services" and isinstance(value_node, yaml.SequenceNode):
+            for name, node in (pair for item in value_node.value for pair in _pairs(key, item)):
+                if name == "run":
+                    _keep_commands_as_written(key, node)
+                elif name == "env":
+                    _keep_values_as_written(key, node)
         try:
             value = yaml.constructor.SafeConstructor().construct_document(value_node)
         except (yaml.YAMLError, ValueError, LookupError, AttributeError):
@@ -217,6 +288,24 @@ def _entries(document: yaml.Node | None) -> tuple[dict[str, object], dict[str, i
     return values, lines
 
 
+def _pairs(key: str, node: yaml.Node) -> list[tuple[str, yaml.Node]]:
+    """A nested mapping's entries. YAML would let the last of two equal keys win in silence."""
+    pairs: dict[str, yaml.Node] = {}
+    for name, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if isinstance(name, yaml.ScalarNode):
+            if name.value in pairs:
+                raise _wrong(key, f"has `{_shown(name.value)}` twice", name.start_mark.line + 1)
+            name.tag, pairs[name.value] = _TEXT, value
+    return list(pairs.items())
+
+
+def _keep_values_as_written(key: str, env: yaml.Node) -> None:
+    """A variable is text: `3.10` is not 3.1, and `no` is not false."""
+    for _, value in _pairs(key, env):
+        if isinstance(value, yaml.ScalarNode) and value.tag.startswith("tag:yaml.org"):
+            value.tag = _TEXT
+
+
 def _keep_commands_as_written(key: str, node: yaml.Node) -> None:
     """Shell has its own meaning for much of YAML's syntax. Restore a `!`, and refuse the rest."""
     start, end = node.start_mark, node.end_mark
@@ -225,7 +314,7 @@ def _keep_commands_as_written(key: str, node: yaml.Node) -> None:
     is_plain = isinstance(node, yaml.ScalarNode) and node.style is None
     fault = ""
     if is_plain and re.match(r"![ \t]+[^\s&]", written):
-        node.tag, node.value = "tag:yaml.org,2002:str", f"! {node.value}"
+        node.tag, node.value = _TEXT, f"! {node.value}"
     elif re.match(r"&|!(?!!(?:str|seq)\s)", written):
         fault = f"begins with `{written[0]}`, which YAML takes for its own and drops"
     elif re.match(r"\[\s+[-!][^,]*\]", written):

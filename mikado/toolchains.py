@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mikado.config import Config
-from mikado.model.verdict import Plan
+from mikado.model.verdict import Plan, Service
 from mikado.version_ranges import node_within, python_within
 
 
@@ -67,6 +67,15 @@ def plan_for(
         reports=config.reports or plan.reports,
         timeout_minutes=config.timeout_minutes,
         retry_flaky=config.retry_flaky,
+        services=plan.services if config.services is None else _services(config),
+        env=tuple((dict(plan.env) | config.env).items()),
+    )
+
+
+def _services(config: Config) -> tuple[Service, ...]:
+    return tuple(
+        Service(each.port, each.run, each.image, tuple(each.env.items()))
+        for each in config.services or ()
     )
 
 

@@ -7,6 +7,18 @@ from typing import ClassVar, Literal
 from mikado.diagnostics import Reading
 from mikado.model.value import Value
 
+Variables = tuple[tuple[str, str], ...]  # names and values
+
+
+@dataclass(frozen=True)
+class Service:
+    """A server for the tests. With both, `image` is for sandboxes that run images."""
+
+    port: int
+    run: str | None = None
+    image: str | None = None
+    env: Variables = ()
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -19,11 +31,15 @@ class Plan:
     timeout_minutes: float = 20
     retry_flaky: bool = False
     inferred_from: str | None = None  # the project file, such as package.json
+    services: tuple[Service, ...] = ()
+    env: Variables = ()  # for setup and the build
 
     @property
     def digest(self) -> str:
         """Changes when the same code might get another verdict."""
-        deciding = self.build, self.setup, self.image, self.reports
+        deciding: tuple[object, ...] = self.build, self.setup, self.image, self.reports
+        if self.services or self.env:  # other plans keep the digest that baselines have stored
+            deciding += self.services, sorted(self.env)
         return hashlib.sha256(ascii(deciding).encode()).hexdigest()[:16]
 
 

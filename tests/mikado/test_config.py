@@ -18,6 +18,13 @@ build:
     npm test
 image: node:22
 reports: ./out//junit.xml
+services:
+  - image: postgres:16
+    env: {POSTGRES_PASSWORD: 0123}
+    port: 5432
+  - run: redis-server
+    port: 6379
+env: {PYTHON: 3.10, DEBUG: no, ON: 1, EMPTY: }
 timeout_minutes: 0.5
 retry_flaky: yes
 approvers: Maintain
@@ -38,6 +45,16 @@ def test_every_key_however_the_file_was_saved(encoding, line_end):
         "build": ("tsc", "npm test"),
         "image": "node:22",
         "reports": ("out/junit.xml",),
+        "services": (
+            {
+                "run": None,
+                "image": "postgres:16",
+                "port": 5432,
+                "env": {"POSTGRES_PASSWORD": "0123"},
+            },
+            {"run": "redis-server", "image": None, "port": 6379, "env": {}},
+        ),
+        "env": {"PYTHON": "3.10", "DEBUG": "no", "ON": "1", "EMPTY": ""},
         "timeout_minutes": 0.5,
         "retry_flaky": True,
         "approvers": "maintain",
@@ -62,6 +79,23 @@ def test_every_key_however_the_file_was_saved(encoding, line_end):
         ("build: !!int x", "`build`"),
         ("build: 2020-13-45", "`build`"),
         ("image: --privileged x", "`image`"),
+        (
+            "services: [redis]",
+            r"`services`.*`run` or `image`.*`services: .{run: redis-server, port",
+        ),
+        ("services: {redis: {image: redis}}", "`services`.*a list"),
+        ("services: [{run: redis-server}]", "`services`.*`port`"),
+        ("services: [{port: 1}]", "either `run` or `image`"),
+        ("services: [{port: 1, run: a, image: b}]", "either `run` or `image`"),
+        ("services: [{port: 1, run: a, ports: 2}]", "no key `ports`"),
+        ("services: [{port: 1, run: a, run: b}]", "`run` twice"),
+        ("services: [{port: 70000, run: a}]", "`port` from 1"),
+        ("services: [{port: 1, run: a}, {port: 1, run: b}]", "the same `port`"),
+        ("services: [{port: 1, run: !x a}]", "begins with `!`"),
+        ("env: [A=b]", "`env`.*`NAME: value`"),
+        ("env: {A: b, A: c}", "`A` twice"),
+        ("env: {A-B: c}", "`A-B`, which is not a variable"),
+        ("env: {A: '${{ secrets.A }}'}", "only workflows"),
         ("timeout_minutes: '20'", "`timeout_minutes`.*a number"),
         ("timeout_minutes: true", "`timeout_minutes`"),
         ("timeout_minutes: .nan", "`timeout_minutes`"),
