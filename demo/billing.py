@@ -61,7 +61,7 @@ class Person:
         self._expect("nodes")
         self._say("/mikado approve")
         service, reminders = self._node("'BillingService'"), self._node("'Reminders'")
-        clean_up = self._node("unused mail")
+        clean_up = self._node("Remove mail")
 
         self._screen.chapter("Exploration", "Each new node is attempted in the same way.")
         self._push("service", f"{service}: give BillingService a notifier")

@@ -36,13 +36,22 @@ class Kind(Enum):
     BASE_REMOVED = auto()
 
     MEMBER_REQUIRED = auto()
+    BASE_ADDED = auto()  # to an interface
     FIELD_ADDED = auto()
+    FIELD_REMOVED = auto()  # one that had to be given
     VARIANT_ADDED = auto()
     ADDED = auto()
     BODY = auto()
 
 
-GONE = {Kind.MOVED, Kind.RENAMED, Kind.REMOVED, Kind.HIDDEN, Kind.IMPORT_REMOVED}
+GONE = {
+    Kind.MOVED,
+    Kind.RENAMED,
+    Kind.REMOVED,
+    Kind.FIELD_REMOVED,
+    Kind.HIDDEN,
+    Kind.IMPORT_REMOVED,
+}
 """The name no longer works where it did."""
 
 ARGUMENTS = {

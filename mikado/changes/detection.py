@@ -1,7 +1,7 @@
 """From both versions of the changed files to typed changes."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from mikado.changes import signatures
@@ -10,6 +10,7 @@ from mikado.changes.files import module_moves, module_removal, moved_files
 from mikado.changes.modules import full_name, module_of
 from mikado.changes.pairing import Pairing
 from mikado.changes.versions import Edit
+from mikado.diagnostics.change import words
 from mikado.syntax import Declaration, Form, Language, Outline, Trait
 
 _DATA = (Form.VALUE, Form.VARIANT)
@@ -20,8 +21,11 @@ def detect(edits: Sequence[Edit], files: Collection[str]) -> list[Change]:
     before, after = _declared(e.before for e in edits), _declared(e.after for e in edits)
     pairing = Pairing(before, after, moved)
     changes = list(module_moves(moved, files))
+    renames = {
+        old.name: new.name for old, new in pairing.pairs if old.is_type and old.name != new.name
+    }
     for old, new in pairing.pairs:
-        if found := tuple(_differences(old, new, pairing, files)):
+        if found := tuple(_differences(_following(old, renames), new, pairing, files)):
             changes.append(change := _with_successor(Change(old, new, found), pairing))
             if change.kind is Kind.RENAMED and is_unexported(change):
                 changes.append(Change(old, new, (Difference(Kind.HIDDEN),)))
@@ -48,10 +52,30 @@ def _declared(outlines: Iterable[Outline]) -> Iterator[Declaration]:
         fields = set()
         for each in outline.declarations:
             key = each.owner, each.name
-            if each.form is not Form.IMPLEMENTATION and not (each.form in _DATA and key in fields):
+            is_named = each.form is not Form.IMPLEMENTATION and " " not in each.owner
+            if is_named and not (each.form in _DATA and key in fields):
                 yield each
             if each.form in _DATA:
                 fields.add(key)
+
+
+def _following(old: Declaration, renames: Mapping[str, str]) -> Declaration:
+    """As it would be if it had only followed the renaming of types."""
+
+    def followed(text: str) -> str:
+        return re.sub(r"[\w$]+", lambda word: renames.get(word[0], word[0]), text)
+
+    if not any(name in old.text for name in renames):
+        return old
+    return replace(
+        old,
+        text=followed(old.text),
+        type=followed(old.type),
+        parameters=tuple(each._replace(type=followed(each.type)) for each in old.parameters),
+        bases=tuple(map(followed, old.bases)),
+        raises=frozenset(map(followed, old.raises)),
+        returns=frozenset(map(followed, old.returns)),
+    )
 
 
 def _differences(
@@ -75,15 +99,18 @@ def _with_successor(change: Change, pairing: Pairing) -> Change:
     if change.kind in (Kind.HIDDEN, Kind.REMOVED) or is_unexported(change):
         for new in pairing.added:
             if new.owner == old.owner and new.form is Form.FUNCTION and _stands_for(new, old):
-                return Change(old, new, (Difference(Kind.RENAMED, f"{new.name}()"),))
+                renamed = Difference(Kind.RENAMED, f"{new.name}()")
+                return Change(
+                    old, new, (renamed, *(d for d in change.differences if d.kind is Kind.HIDDEN))
+                )
     return change
 
 
 def _stands_for(function: Declaration, old: Declaration) -> bool:
     if old.form is Form.CONSTRUCTOR:
         return Trait.STATIC in function.traits and old.owner in function.type
-    name = re.sub(r"^(?:get|is)", "", function.name.lower()).replace("_", "")
-    return old.form is Form.VALUE and name == old.name.lower().replace("_", "")
+    name = re.sub(r"^(?:get|is|create|make|new)", "", function.name.lower()).replace("_", "")
+    return not old.is_callable and name == old.name.lower().replace("_", "")
 
 
 def _addition(new: Declaration) -> Change:
@@ -94,8 +121,10 @@ def _addition(new: Declaration) -> Change:
         return lone(Kind.FIELD_ADDED, new, new.name)
     if new.owner and Trait.ABSTRACT in new.traits and not new.is_type:
         return lone(Kind.MEMBER_REQUIRED, new, new.name)
-    if new.form is Form.CONSTRUCTOR:  # it replaces the one that takes nothing
-        implicit = replace(new, parameters=(), text="")
+    if new.form is Form.CONSTRUCTOR:  # it replaces the one that it passes its arguments on to
+        passed_on = re.search(r"\bsuper(?:\(.*?\)\.__init__)?\(([^)]*)", new.text)
+        inherited = [p for p in new.parameters if passed_on and p.name in words(passed_on[1])]
+        implicit = replace(new, parameters=tuple(inherited), text="")
         if found := tuple(signatures.differences(implicit, new)):
             return Change(implicit, new, found)
     return lone(Kind.ADDED, new)
@@ -114,7 +143,7 @@ def _removed_implementations(edits: Sequence[Edit]) -> Iterator[Change]:
     """A Rust type loses a base when an `impl` goes, and no `derive` or other `impl` replaces it."""
     after = [each for edit in edits for each in edit.after.declarations]
     remaining = {(each.name, base) for each in after for base in each.bases}
-    names = {each.name for each in after}
+    names = {each.name for each in after if each.is_type}
     for old in (each for edit in edits for each in edit.before.declarations):
         for base in old.bases if old.form is Form.IMPLEMENTATION else ():
             if old.name in names and (old.name, base) not in remaining:

@@ -17,7 +17,11 @@ def moved_files(edits: Sequence[Edit], files: Collection[str]) -> dict[str, str]
     for edit in edits:
         old, contents = edit.before.path, _contents(edit.before)
         new = edit.after.path or (created.get(contents) if contents else None)
+        elsewhere = (other for other in edits if other.after.path not in (old, new))
         if old and new and module_of(old) != module_of(new) and _is_gone(old, files):
+            left = contents - _contents(edit.after) if edit.after.path else frozenset()
+            if left and any(left & _contents(o.after) - _contents(o.before) for o in elsewhere):
+                continue  # it was split, and git follows the largest part
             moved[old] = new
     return moved
 
@@ -75,7 +79,8 @@ def _package(folder: str, member: str, files: Collection[str]) -> str:
 
 def module_removal(edit: Edit, files: Collection[str]) -> Change | None:
     path = edit.before.path
-    if edit.after.path or not _is_gone(path, files):
+    is_kept = edit.after.path and module_of(edit.after.path) == module_of(path)
+    if not path or is_kept or not _is_gone(path, files):
         return None
     return lone(Kind.REMOVED, _module(path, full_name(path, files)))
 

@@ -27,6 +27,11 @@ def is_by_folder(path: str) -> bool:
     return language_of(path) in _BY_FOLDER
 
 
+def is_index(path: str) -> bool:
+    """Whether the file speaks for its folder."""
+    return not is_by_folder(path) and bool(_INDEX.search(_SUFFIX.sub("", path)))
+
+
 def short_name(path: str) -> str:
     """The word by which code qualifies the module's names."""
     return posixpath.basename(module_of(path))

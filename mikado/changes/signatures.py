@@ -8,6 +8,7 @@ from mikado.diagnostics.titles import listed
 from mikado.syntax import Declaration, Form, Language, Parameter, Trait
 
 _LONGEST_TYPE = 40
+_UNTELLING = re.compile(r"[\s,;'\"]|\b\w++(?:\.(?!\.)|::)")
 _AWAITED = re.compile(r"^Promise<(.*)>$")
 
 
@@ -146,6 +147,8 @@ def _data(old: Declaration, new: Declaration) -> Iterator[Difference]:
         yield Difference(Kind.RETYPED, "a distinct type")
     if Trait.IMMUTABLE in new.traits - old.traits:
         yield Difference(Kind.FROZEN)
+    if new.form is Form.INTERFACE and (gained := [b for b in new.bases if b not in old.bases]):
+        yield Difference(Kind.BASE_ADDED, gained[0])
     if lost := [base for base in old.bases if base not in new.bases]:
         yield Difference(Kind.BASE_REMOVED, listed(lost))
 
@@ -168,7 +171,8 @@ def _cases(union: str) -> set[str]:
 
 
 def _same(one: str, other: str) -> bool:
-    return re.sub(r"[\s,;'\"]", "", one) == re.sub(r"[\s,;'\"]", "", other)
+    """Whatever the layout, and the modules that the types are taken from."""
+    return _UNTELLING.sub("", one) == _UNTELLING.sub("", other)
 
 
 def _described(written: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mikado.diagnostics.advice import pattern, prerequisites
 from mikado.diagnostics.cause import Cause
@@ -12,7 +12,7 @@ from mikado.diagnostics.faults import CALLS, classify
 from mikado.diagnostics.grouping import Group, group
 from mikado.diagnostics.log import plain
 from mikado.diagnostics.phrases import Kind
-from mikado.diagnostics.titles import LONGEST_TITLE, shorten, title
+from mikado.diagnostics.titles import LONGEST_TITLE, is_new, shorten, title
 from mikado.diagnostics.values import Diagnostic, Pattern, Project, Reading
 
 MOST_CAUSES = 30
@@ -57,7 +57,7 @@ def _causes(groups: list[Group], change: Change) -> tuple[Cause, ...]:
         groups = sorted(groups, key=_count, reverse=True)
         groups, rest = groups[: MOST_CAUSES - 1], groups[MOST_CAUSES - 1 :]
     causes = [
-        _cause(each, title(each, change), requires)
+        replace(_cause(each, title(each, change), requires), is_new=is_new(each, change))
         for each, requires in zip(groups, prerequisites(groups, change), strict=True)
     ]
     if rest:

@@ -46,6 +46,7 @@ class Cause:
     requires: tuple[int, ...] = ()  # indexes of the causes to remove first
     fault: Fault | None = None  # None if nothing in the log was recognised
     files: tuple[str, ...] = ()
+    is_new: bool = False  # whether the attempt calls for something that does not exist yet
 
     def matches(self, title: str, error: str) -> bool:
         """Whether a node with this title and `parent-error` records this cause."""

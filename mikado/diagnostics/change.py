@@ -45,6 +45,9 @@ class Change:
         """Whether the attempt changed a line that already had the name, as to make it private."""
         return name in self._before
 
+    def mentions(self, name: str) -> bool:
+        return name in self._before or name in self._after
+
     def constructs(self, name: str) -> bool:
         """Whether the attempt makes an instance of this class, which is then no interface."""
         call = re.compile(rf"\b{re.escape(name)}\(")
@@ -76,6 +79,10 @@ class Change:
     @cached_property
     def _before(self) -> set[str]:
         return {word for file in self.files for word in words("\n".join(file.removed))}
+
+    @cached_property
+    def _after(self) -> set[str]:
+        return {word for file in self.files for word in words("\n".join(file.added.values()))}
 
     @cached_property
     def _lost(self) -> set[str]:

@@ -1,175 +1,143 @@
 """Nodes for what an attempt relies on and the reverted tree lacks: libraries, modules and types."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mikado.changes import Change, Edit, Kind
-from mikado.changes.modules import full_name, imported_module, is_from, target
 from mikado.diagnostics import Cause, is_test_path
 from mikado.diagnostics.change import words
 from mikado.diagnostics.phrases import Kind as Fault
-from mikado.diagnostics.titles import listed
-from mikado.planning import parts
+from mikado.planning import imports, parts
+from mikado.planning.imports import NewImport
+from mikado.planning.libraries import is_listed
 from mikado.planning.node import EXPAND, Mark, Node, Place, from_cause
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Import, Language, language_of
+from mikado.syntax import Declaration
+
+_MOST_IMPORTS = 60  # that are looked up in the tree
 
 
 @dataclass(eq=False)
 class Addition:
     node: Node
     provides: set[str]  # the names by which code relies on it
-    is_missed: bool = (
-        True  # if not, the attempt brought it along, and a step may or may not need it
-    )
-    declaration: Declaration | None = None
+    is_missed: bool = True  # otherwise it is proposed only if a step needs it
     library: str = ""
-    mentions: set[str] = field(default_factory=set)
+    is_dropped: bool = False  # it is a library that the attempt gave up, and other code imports
+    is_sketched: bool = False  # the attempt declares it
+    mentions: set[str] = field(default_factory=set)  # in that sketch
+
+    @property
+    def is_brought(self) -> bool:
+        return bool(self.library) and not self.is_dropped
+
+    @property
+    def lacking(self) -> str:
+        """The name that an error says is missing."""
+        cause = self.node.cause
+        return cause.fault.subject if cause and cause.fault and cause.is_new else ""
+
+    @property
+    def is_a_cycle(self) -> bool:
+        fault = self.node.cause.fault if self.node.cause else None
+        return fault is not None and fault.kind is Fault.CYCLE
 
 
 class Additions:
-    """Rewords the causes that no change explains, and adds what a stopped build did not report."""
-
-    def __init__(
-        self, causes: Sequence[Cause], changes: Sequence[Change], survey: Survey, declared: str
-    ) -> None:
-        """`declared` is what the attempt wrote in manifests."""
-        self._survey, self._libraries = survey, survey.libraries
-        self._imports = [(edit, line) for edit in survey.edits for line in edit.new_imports]
+    def __init__(self, survey: Survey) -> None:
         self.all: list[Addition] = []
-        nodes = [self._from_cause(cause).node for cause in causes]
+        self._survey = survey
+        self._imports = [NewImport(e.after.path, i) for e in survey.edits for i in e.new_imports]
+
+    def add_causes(self, causes: Sequence[Cause]) -> None:
+        """The errors that no change explains, grouped by their wording."""
+        nodes = [self._add_cause(cause).node for cause in causes]
         for node, cause in zip(nodes, causes, strict=True):
             node.require(nodes[index] for index in cause.requires)
-        has_stopped = any(c.fault and c.fault.kind in (Fault.MODULE, Fault.NAME) for c in causes)
-        for edit, line in self._imports:
-            self._from_import(edit, line, declared, has_stopped=has_stopped)
-        for change in changes:
-            if change.kind is Kind.ADDED and change.new.is_type:
-                self._from_type(change.new)
-        self._replace_libraries()
 
-    def providing(self, names: Iterable[str]) -> list[Addition]:
-        wanted = set(names)
-        return [each for each in self.all if each.provides & wanted]
-
-    def _from_cause(self, cause: Cause) -> Addition:
+    def _add_cause(self, cause: Cause) -> Addition:
         node, fault = from_cause(cause), cause.fault
-        is_new = fault is not None and cause.title.startswith(("Create ", "Add "))
-        addition = Addition(node, {fault.subject} if fault and is_new else set())
-        if fault and fault.kind is Fault.MODULE and is_new and cause.files:
-            importer, lines = cause.files[0], self._failing_imports(cause)
-            module = lines[0].module if lines else fault.name
-            addition.provides |= {line.alias for line in lines}
-            is_own = lines or any(self._survey.wrote(p.path, p.line or 0) for p in node.places)
-            if library := self._libraries.providing(module, importer):
-                if earlier := next((a for a in self.all if a.library == library), None):
-                    earlier.provides |= addition.provides
-                    earlier.node.count += node.count
-                    return earlier
-                addition.library = library
-                node.title = _dependency(library) if is_own else f"Stop using {library}"
-            elif lines:
-                node.title = self._creation(lines, importer) or node.title
+        addition = Addition(node, {fault.subject} if fault and cause.is_new else set())
+        if fault and fault.kind is Fault.MODULE and cause.is_new and cause.files:
+            failing = self._failing(cause, fault.name)
+            addition.provides |= {each.line.alias for each in failing}
+            module = failing[0].line.module if failing else fault.name
+            addition.library = self._survey.libraries.providing(module, cause.files[0])
+            if known := self._library(addition.library):
+                known.provides |= addition.provides
+                known.node.count += node.count
+                return known
+            if addition.library:
+                node.retitle(_dependency(addition.library))
+                is_written = any(self._survey.wrote(p.path, p.line or 0) for p in node.places)
+                addition.is_dropped = not (failing or is_written)
+            elif failing:
+                node.retitle(imports.creation(failing, self._survey))
         self.all.append(addition)
         return addition
 
-    def _failing_imports(self, cause: Cause) -> list[Import]:
+    def _failing(self, cause: Cause, module: str) -> list[NewImport]:
         at = {(each.file, each.line) for each in cause.diagnostics}
-        failing = {line.module for e, line in self._imports if (e.after.path, line.line) in at}
-        name = cause.fault.name if cause.fault else ""
-        return [
-            line
-            for edit, line in self._imports
-            if line.module in failing or (line.module == name and edit.after.path in cause.files)
-        ]
+        modules = {
+            module,
+            *(line.module for path, line in self._imports if (path, line.line) in at),
+        }
+        return [each for each in self._imports if each.line.module in modules]
 
-    def _creation(self, lines: Sequence[Import], importer: str) -> str:
-        names = [each.alias if each.name == "default" else each.name for each in lines]
-        module = lines[0].module
-        if not all(name.isidentifier() for name in names):
-            return ""
-        if language_of(importer) is Language.TYPESCRIPT:
-            module = target(module, importer)
-        elif module.startswith("."):
-            module = full_name(f"{target(module, importer)}.py", self._survey.tree.files)
-        is_named_after = words(module)[-1:] == names[:1]
-        return f"Create {listed(names)}" + ("" if is_named_after else f" in {module}")
+    def add_imports(self, manifests: str, *, has_stopped: bool) -> None:
+        """The imports that no error is about. `manifests` is what the attempt wrote in those."""
+        survey = self._survey
+        for new in self._imports[:_MOST_IMPORTS]:
+            if self._providing(new.line.alias):
+                continue
+            place, alias = survey.place(new.path, new.line.line), new.line.alias
+            library = survey.libraries.providing(new.line.module, new.path)
+            if known := self._library(library):
+                known.provides.add(alias)
+            elif library:
+                may_be_missed = has_stopped and new.path.endswith(".py")
+                is_missed = may_be_missed and imports.is_unheard_of(library, survey)
+                if is_missed or is_listed(library, manifests):
+                    node = _anticipated(_dependency(library), library, place)
+                    self.all.append(Addition(node, {alias}, is_missed, library))
+            elif has_stopped and imports.is_unwritten(new, survey.tree):
+                alike = (each for each in self._imports if each.line.module == new.line.module)
+                lacking = [each for each in alike if imports.is_unwritten(each, survey.tree)]
+                node = _anticipated(imports.creation(lacking, survey), alias, place)
+                self.all.append(Addition(node, {each.line.alias for each in lacking}))
+        self._replace_dropped_libraries()
 
-    def _from_import(self, edit: Edit, line: Import, declared: str, *, has_stopped: bool) -> None:
-        path = edit.after.path
-        if self.providing([line.alias]):
-            return
-        place = self._survey.place(path, line.line)
-        library = self._libraries.providing(line.module, path)
-        if known := next((each for each in self.all if library and each.library == library), None):
-            known.provides.add(line.alias)
-        elif library:
-            is_brought = library.lower().replace("-", "_") in declared.lower().replace("-", "_")
-            is_missed = has_stopped and self._is_unheard_of(library, path)
-            if is_brought or is_missed:
-                node = _anticipated(_dependency(library), library, place)
-                self.all.append(Addition(node, {line.alias}, is_missed, library=library))
-        elif language_of(path) is Language.PYTHON and self._is_unwritten(line, path):
-            lines = [other for _, other in self._imports if other.module == line.module]
-            lines = [other for other in lines if self._is_unwritten(other, path)]
-            title = self._creation(lines, path) or f"Create {line.module}"
-            node = _anticipated(title, line.alias, place)
-            self.all.append(Addition(node, {each.alias for each in lines}))
+    def _replace_dropped_libraries(self) -> None:
+        brought = next((a for a in self.all if a.is_brought), None)
+        for each in (each for each in self.all if each.is_dropped):
+            where = parts.where(each.node.places)
+            each.node.retitle(f"Stop using {each.library} {where}")
+            if brought:
+                each.node.retitle(f"Replace {each.library} with {brought.library} {where}")
+                each.node.require([brought.node])
 
-    def _is_unheard_of(self, library: str, importer: str) -> bool:
-        if language_of(importer) is not Language.PYTHON or self._libraries.is_declared(library):
-            return False
-        changed = {edit.after.path for edit in self._survey.edits}
-        return changed.issuperset(self._survey.tree.search([library], [".py"]))
-
-    def _is_unwritten(self, line: Import, importer: str) -> bool:
-        """Whether an import from the project would fail, had Python come as far."""
-        tree, root = self._survey.tree, line.module.partition(".")[0]
-        if root and not any(root in path.split("/")[:-1] for path in tree.files if root in path):
-            return False
-        end = target(line.module, importer).rpartition("/")[2]
-        near = [path for path in tree.files if end in path]
-        if any(is_from(imported_module(line, importer), importer, path) for path in near):
-            return False
-        texts = [tree.read(path) or "" for path in near if is_from(line.module, importer, path)]
-        stem = f"/{target(line.module, importer)}"
-        if not texts:  # it may be a folder without code of its own, or be compiled
-            return not any(re.search(rf"{re.escape(stem)}[./]", f"/{path}") for path in near)
-        provider = re.compile(rf"\b{re.escape(line.name)}\b|import \*|__getattr__")
-        return line.name != "*" and not any(map(provider.search, texts))
-
-    def _from_type(self, new: Declaration) -> None:
-        """A type that the attempt sketched is a node if it lacks something, or a step needs it."""
-        known = self.providing([new.name])
-        addition = known[0] if known else None
+    def add_type(self, new: Declaration) -> None:
+        """A type that the attempt sketched is missed if old code uses it, and it is unfinished."""
+        addition = self._providing(new.name)
         if addition is None:
-            place = self._survey.place(new.path, new.first)
-            node = _anticipated(f"Create {new.name}", new.name, place)
-            addition = Addition(node, {new.name}, is_missed=False)
-            lacks = any(
-                new.holds(p.path, p.line) for a in self.all for p in a.node.places if a.is_missed
+            places = (place for each in self.all if each.is_missed for place in each.node.places)
+            lacks_something = any(new.holds(place.path, place.line) for place in places)
+            node = _anticipated(
+                f"Create {new.name}", new.name, self._survey.place(new.path, new.first)
             )
-            addition.is_missed = lacks and self._is_used_by_old_code(new)
+            addition = Addition(node, {new.name}, lacks_something and self._is_wired_in(new))
             self.all.append(addition)
-        addition.declaration, addition.mentions = new, set(words(new.text)) - {new.name}
+        addition.is_sketched, addition.mentions = True, set(words(new.text)) - {new.name}
 
-    def _is_used_by_old_code(self, new: Declaration) -> bool:
-        return any(
-            line.alias == new.name and edit.before.path and not is_test_path(edit.after.path)
-            for edit, line in self._imports
-        )
+    def _is_wired_in(self, new: Declaration) -> bool:
+        old_code = {edit.before.path for edit in self._survey.edits}
+        importers = {path for path, line in self._imports if line.alias == new.name}
+        return not all(map(is_test_path, importers & old_code))
 
-    def _replace_libraries(self) -> None:
-        """Code that still imports a library that the attempt dropped moves to the new one."""
-        brought = [a for a in self.all if a.library and a.node.title == _dependency(a.library)]
-        for each in self.all:
-            if each.library and each not in brought:
-                where = parts.where(each.node.places)
-                each.node.title = f"Stop using {each.library} {where}"
-                if brought:
-                    each.node.title = f"Replace {each.library} with {brought[0].library} {where}"
-                    each.node.require([brought[0].node])
+    def _providing(self, name: str) -> Addition | None:
+        return next((each for each in self.all if name in each.provides), None)
+
+    def _library(self, name: str) -> Addition | None:
+        return next((each for each in self.all if name and each.library == name), None)
 
 
 def _dependency(library: str) -> str:

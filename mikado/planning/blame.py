@@ -1,5 +1,6 @@
 """The change behind each error: by its message, then its line, then the function around it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -9,13 +10,13 @@ from mikado.changes.change import GONE, TYPES
 from mikado.changes.modules import short_name
 from mikado.diagnostics.change import words
 from mikado.diagnostics.evidence import Error
-from mikado.diagnostics.faults import CALLS
+from mikado.diagnostics.faults import CALLS, MISSING
 from mikado.diagnostics.paths import stem
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning import messages
 from mikado.planning.survey import Survey
 from mikado.planning.uses import subject
-from mikado.syntax import Form
+from mikado.syntax import Form, Language, language_of
 
 _ON_THE_LINE, _INSIDE, _MENTIONED, _IN_THE_FUNCTION, _IN_THE_FILE = 6, 5, 3, 2, 0.5
 _SYMPTOMS = {
@@ -25,6 +26,8 @@ _SYMPTOMS = {
     Kind.RECEIVER: {"borrow", "mutable", "moved", "pointer", "receiver"},
     Kind.VARIANT_ADDED: {"exhaustive", "cover", "never", "assert_never"},
 }
+_TELLING = (*MISSING, *CALLS, Fault.CYCLE)
+_PROSE = re.compile(r"\.(?:md|rst)$")
 _FILLER = {"a", "an", "as", "of", "and", "or", "instead", "type", "error"}
 
 
@@ -36,13 +39,16 @@ class Blame:
         self.unexplained: list[Error] = []
         self._changes = [change for change in changes if change.kind is not Kind.ADDED]
         self._survey, self._clues = survey, cache(_clues)
+        known = {edit.after.path for edit in survey.edits}
+        self._is_all_known = all(f.new in known or _PROSE.search(f.new) for f in survey.diff.files)
+        self._unloaded = {e.file for e in errors if e.own and e.fault.kind is Fault.MODULE}
         self._followers = _followers(self._changes, survey)
         self._seen: set[tuple[Change, str]] = set()  # with the files and messages of its errors
         untraced = []
         for error in errors:
             if culprit := self._named_by(error):
                 self._file(error, culprit)
-            elif self._asks_for_something_new(error):
+            elif self._is_beyond_the_changes(error):
                 self._file(error, None)
             elif culprit := self._traced(error):
                 self._file(error, culprit)
@@ -50,6 +56,7 @@ class Blame:
                 untraced.append(error)
         for error in untraced:
             self._file(error, self._guessed(error))
+        self.unexplained = _without_echoes(self.unexplained, errors)
 
     def _file(self, error: Error, culprit: Change | None) -> None:
         (self.errors[culprit] if culprit else self.unexplained).append(error)
@@ -66,15 +73,20 @@ class Blame:
 
         return max(named, key=closeness, default=None)
 
-    def _asks_for_something_new(self, error: Error) -> bool:
+    def _is_beyond_the_changes(self, error: Error) -> bool:
         fault = error.fault
-        if "is not a function" in error.diagnostic.message and not error.own:
-            return False  # Node says so of any value that it cannot call or iterate
-        if fault.kind in (Fault.MODULE, Fault.NAME, Fault.CYCLE, Fault.SYNTAX):
+        if fault.kind is Fault.NAME:  # one that the attempt never touched went with something else
+            is_a_value = "is not a function" in error.diagnostic.message  # as Node says of any
+            return error.own or (self._survey.diff.mentions(fault.name) and not is_a_value)
+        if fault.kind in (Fault.MODULE, Fault.CYCLE, Fault.SYNTAX):
             return True
+        if fault.kind is Fault.ECHO:
+            return error.file in self._unloaded
         if fault.kind is Fault.MEMBER and error.own:
             retyped = (change for change in self._changes if change.kinds & TYPES)
             return not any(fault.owner in self._clues(change) for change in retyped)
+        if fault.kind is Fault.MEMBER:  # renamed where no declaration shows it
+            return bool(self._survey.diff.new_name(fault.name))
         return error.own and fault.kind in CALLS
 
     def _traced(self, error: Error) -> Change | None:
@@ -109,13 +121,16 @@ class Blame:
     def _guessed(self, error: Error) -> Change | None:
         """The baseline was green, so something in the attempt did it."""
         is_failure, test = is_test_failure(error), stem(error.file).lower()
-        if error.own and not is_failure:
+        is_foreign = error.file and not language_of(error.file)
+        if not is_failure and (error.own or is_foreign):
             return None
-        suspects = [
+        suspects = [change for change in self._changes if _can_cause(change, error)]
+        likely = [
             change
-            for change in self._changes
-            if change.kinds & TYPES or change in self.errors or change.kind is Kind.BODY
-            if _can_cause(change, error) and (is_failure or change.kind is not Kind.BODY)
+            for change in suspects
+            if change.kinds & TYPES
+            or change in self.errors
+            or (is_failure and change.kind is Kind.BODY)
         ]
 
         def likelihood(change: Change) -> tuple[bool, ...]:
@@ -130,11 +145,23 @@ class Blame:
                 change in self.errors,
             )
 
-        return max(suspects, key=likelihood, default=None)
+        return max(likely or (suspects if self._is_all_known else []), key=likelihood, default=None)
 
 
 def is_test_failure(error: Error) -> bool:
     return bool(error.diagnostic.tests) or error.fault.kind is Fault.ASSERTION
+
+
+def _without_echoes(unexplained: Sequence[Error], errors: Sequence[Error]) -> list[Error]:
+    """Code that lacks a name cannot be checked properly, nor can the code that uses it."""
+    lacking = {error.file for error in errors if error.fault.kind in (Fault.MODULE, Fault.NAME)}
+    has_a_cause = len(unexplained) < len(errors) or any(e.fault.kind in _TELLING for e in errors)
+
+    def is_an_echo(error: Error) -> bool:
+        is_vague = error.fault.kind in (Fault.ECHO, Fault.UNUSED)
+        return error.file in lacking or (is_vague and has_a_cause)
+
+    return [e for e in unexplained if e.fault.kind in _TELLING or not is_an_echo(e)]
 
 
 def _followers(changes: Sequence[Change], survey: Survey) -> set[Change]:
@@ -150,7 +177,9 @@ def _can_cause(change: Change, error: Error) -> bool:
         return is_test_failure(error) or not (error.own or is_inside)
     if change.kind in (Kind.MEMBER_REQUIRED, Kind.FIELD_ADDED) and is_test_failure(error):
         return is_inside or change.new.name in error.diagnostic.message
-    return change.kind is not Kind.IMPORT_REMOVED
+    if change.kind is Kind.FIELD_ADDED:
+        return change.new.language is not Language.GO  # which says so when it minds
+    return change.kind not in (Kind.IMPORT_REMOVED, Kind.BASE_ADDED)
 
 
 @lru_cache(maxsize=16)

@@ -78,7 +78,7 @@ def _node(name: str, holders: Sequence[Declaration], survey: Survey) -> Node:
     owners = [each.owner if _is_field(each) else str(each) for each in holders]
     places = [survey.place(each.path, each.first) for each in holders]
     return Node(
-        f"Remove the unused {name} from {listed(owners)}",
+        f"Remove {name} from {listed(owners)}, with any last use of it",
         f"anticipated: the attempt took away the last use of {name} in {places[0]}",
         Mark.of(CLEAN_UP, [name, *owners]),
         places,

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from mikado.changes import Change, Difference, Kind
+from mikado.changes.change import lone
 from mikado.diagnostics.evidence import Error
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning.blame import is_test_failure
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Import
+from mikado.syntax import Declaration, Form, Import, Language, Trait
 
 _MISSHAPEN = re.compile(
     r"to unpack|^(?:Key|Index)Error|is not (?:iterable|a function)|Cannot read prop"
@@ -18,8 +19,18 @@ _SCALARS = {"nothing", "a boolean", "a string", "an int", "a float", "a list"}
 
 
 def as_it_turned_out(change: Change, errors: Sequence[Error], survey: Survey) -> Change:
+    if change.kind is Kind.BASE_ADDED and errors:
+        return _inherited_member(change, errors)
     found = _difference(change, errors, survey)
     return replace(change, differences=(found,)) if found else change
+
+
+def _inherited_member(change: Change, errors: Sequence[Error]) -> Change:
+    """What implementers lack of an interface's new base: a member, or else that base itself."""
+    name = next((error.fault.name for error in errors if error.fault.name), "")
+    form = Form.FUNCTION if name else Form.INTERFACE
+    member = replace(change.new, name=name or change.detail, form=form, owner=change.new.name)
+    return lone(Kind.MEMBER_REQUIRED, member, member.name)
 
 
 def _difference(change: Change, errors: Sequence[Error], survey: Survey) -> Difference | None:
@@ -28,6 +39,9 @@ def _difference(change: Change, errors: Sequence[Error], survey: Survey) -> Diff
     match change.kind:
         case Kind.FIELD_ADDED if faults == {Fault.UNIMPLEMENTED}:
             return Difference(Kind.MEMBER_REQUIRED, new.name)
+        case Kind.REMOVED if Trait.REQUIRED in old.traits and old.language is not Language.RUST:
+            if any(map(_is_given, errors)):
+                return Difference(Kind.FIELD_REMOVED)
         case Kind.RAISES if faults == {Fault.ASSERTION}:
             raised = new.raises - old.raises
             if not any(name in error.diagnostic.message for name in raised for error in errors):
@@ -35,11 +49,19 @@ def _difference(change: Change, errors: Sequence[Error], survey: Survey) -> Diff
         case Kind.RESULT if faults == {Fault.ASSERTION} and old.type == new.type:
             is_one_more_return = old.returns < new.returns and new.returns - old.returns <= _SCALARS
             return Difference(Kind.BODY) if is_one_more_return else None
+        case Kind.RETYPED | Kind.RESULT if faults == {Fault.ECHO}:
+            return _replaced_library(new.path, survey)
         case Kind.IMPORT_REMOVED:
             return _replaced_library(old.path, survey)
         case Kind.BODY if any(_misuses(error, new) for error in errors):
             return _replaced_library(new.path, survey) or _new_type(change, errors)
     return None
+
+
+def _is_given(error: Error) -> bool:
+    """Whether the error is where a field is given, and not where it is read."""
+    is_named = re.search("keyword|literal|No parameter", error.diagnostic.message)
+    return error.fault.kind is not Fault.MEMBER or bool(is_named)
 
 
 def _misuses(error: Error, changed: Declaration) -> bool:

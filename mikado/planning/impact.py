@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from mikado.changes import Change, Kind
 from mikado.changes.change import lone
 from mikado.changes.modules import module_of
+from mikado.diagnostics import is_test_path
 from mikado.diagnostics.evidence import Error
 from mikado.planning import implementers
 from mikado.planning.blame import is_test_failure
+from mikado.planning.calls import demands_more
 from mikado.planning.hindsight import as_it_turned_out
 from mikado.planning.node import Place
 from mikado.planning.resolution import Certainty
@@ -20,7 +22,7 @@ _MOST_APART = 3  # removals from one place
 _WHOLE_PROGRAM = {"tsc", "mypy", "pyright"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Impact:
     changes: list[Change] = field(default_factory=list)
     errors: list[Error] = field(default_factory=list)
@@ -41,16 +43,18 @@ def impacts(
     stopped_early: bool,
 ) -> list[Impact]:
     checked = {error.file for error in errors if not is_test_failure(error)}
+    if any(error.diagnostic.tool == "tsc" for error in errors):  # it goes through all but tests
+        checked.update(path for path in survey.outlines if not is_test_path(path))
     may_hide_types = stopped_early and _WHOLE_PROGRAM.isdisjoint(e.diagnostic.tool for e in errors)
     broken = []
     for detected in changes:
-        own = blamed.get(detected, [])
+        own = list(blamed.get(detected, ()))
         change = as_it_turned_out(detected, own, survey)
         found = list(uses(change, survey))
         if own or _breaks_unseen(change, found, survey, may_hide_types=may_hide_types):
             places = [use.place for use in found if _is_credible(use, checked)]
             broken.append(Impact([change], own, places, implementers.overriding(change, survey)))
-    return list(_merged(_without_contents(broken), survey))
+    return list(_merged(_without_deleted_modules(broken), survey))
 
 
 def _breaks_unseen(
@@ -59,6 +63,8 @@ def _breaks_unseen(
     """Whether a change that no error points to breaks something all the same."""
     if change.kind is Kind.MEMBER_REQUIRED:
         return bool(implementers.lacking([change], [], survey))
+    if demands_more(change) and implementers.overriding(change, survey):
+        return True
     if change.kind is Kind.RAISES:
         is_checked = change.new.language is Language.JAVA and "throws" in change.new.text
         may_hide_types &= (
@@ -76,17 +82,20 @@ def _is_credible(use: Use, checked: set[str]) -> bool:
     return use.certainty >= least
 
 
-def _without_contents(broken: list[Impact]) -> list[Impact]:
-    """A deleted module is told by the names that are missed, if any are."""
-    removals = [each for each in broken if each.change.kind is Kind.REMOVED]
-    for module in (each for each in removals if each.change.old.form is Form.MODULE):
+def _without_deleted_modules(broken: list[Impact]) -> list[Impact]:
+    """A deleted module is told by its names that are missed, and by where those went."""
+    for module in [each for each in broken if each.change.kind is Kind.REMOVED]:
         old = module.change.old
-        contents = [e for e in removals if e is not module and e.change.old.path == old.path]
-        if contents:
-            module.changes = [lone(Kind.REMOVED, each.change.old, old.name) for each in contents]
-            module.errors += (error for each in contents for error in each.errors)
-            module.uses += (place for each in contents for place in each.uses)
-            broken = [each for each in broken if not any(each is other for other in contents)]
+        contents = [e for e in broken if e is not module and e.change.old.path == old.path]
+        if old.form is not Form.MODULE or not contents:
+            continue
+        broken.remove(module)
+        for error in module.errors:
+            missed = (each for each in contents if any(use.path == error.file for use in each.uses))
+            next(missed, contents[0]).errors.append(error)
+        for each in contents:
+            if each.change.kind is Kind.REMOVED:
+                each.changes = [lone(Kind.REMOVED, each.change.old, old.name)]
     return broken
 
 
@@ -131,8 +140,9 @@ def _key(change: Change) -> Hashable:
 
 
 def _parts(group: list[Impact]) -> list[list[Impact]]:
-    """Removals from one file are separate tasks, unless they are many."""
-    if group[0].change.kind not in (Kind.REMOVED, Kind.HIDDEN) or len(group) > _MOST_APART:
+    """Removals from one file are separate tasks, unless they are many or it is gone."""
+    change = group[0].change
+    if change.kind not in (Kind.REMOVED, Kind.HIDDEN) or change.detail or len(group) > _MOST_APART:
         return [group]
     names = dict.fromkeys(each.change.old.name for each in group)
     return [[each for each in group if each.change.old.name == name] for name in names]

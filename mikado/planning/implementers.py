@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from mikado.changes import Change, Kind
 from mikado.changes.modules import module_of
@@ -11,7 +11,7 @@ from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning.blame import is_test_failure
 from mikado.planning.node import Place
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Form, Language, Trait
+from mikado.syntax import Declaration, Form, Language, Trait, anonymous
 
 _ACCUSED = re.compile(
     r"(\w+)(?:\[[^\]]*\])? does not implement"
@@ -22,18 +22,21 @@ _ACCUSED = re.compile(
 )
 
 
-class Implementer(NamedTuple):
-    name: str  # empty for the anonymous ones of a file
-    place: Place
-    errors: list[Error]
+@dataclass
+class Implementer:
+    """Types of one name count as one, as do all that have none."""
+
+    name: str
+    places: list[Place] = field(default_factory=list)
+    errors: list[Error] = field(default_factory=list)
 
 
 def search_words(change: Change, declared: Sequence[Declaration]) -> Iterator[str]:
     """An implementer names its interface, or at least has its methods."""
-    if change.kind is Kind.MEMBER_REQUIRED:
-        yield change.new.owner
-        others = (d for d in declared if d.owner == change.new.owner and d.is_callable)
-        yield from sorted((d.name for d in others), key=len)[-1:]
+    if change.kind in (Kind.MEMBER_REQUIRED, Kind.BASE_ADDED):
+        yield (interface := change.new.owner or change.new.name)
+        others = (each.name for each in declared if each.owner == interface and each.is_callable)
+        yield from sorted(others, key=len)[-1:]
 
 
 def lacking(
@@ -41,20 +44,24 @@ def lacking(
 ) -> list[Implementer]:
     """The implementers that lack one of an interface's new members."""
     member, names = required[0].new, {change.new.name for change in required}
-    found = {
-        each.name: Implementer(each.name, survey.place(each.path, each.first), [])
-        for each in _implementers(member, names, survey)
-        if not names <= _provided(each.name, survey) and not _is_abstract(each, names, survey)
-    }
+    found: dict[str, Implementer] = {}
+    for each in _implementers(member, names, survey):
+        if not names <= _provided(each.name, survey) and not _is_abstract(each, names, survey):
+            implementer = found.setdefault(each.name, Implementer(each.name))
+            implementer.places.append(survey.place(each.path, each.first))
+    declared = set(found)
     for error in errors:
-        name = accused(error, survey)
-        if not name and found and is_test_failure(error):  # it ran into one of these
-            name = next(iter(found))
-        name = min(survey.ancestors(name) & set(found), default=name)
-        declared = next((each for each in survey.named(name) if each.is_type), None)
-        at = (declared.path, declared.first) if declared else (error.file, error.diagnostic.line)
-        implementer = Implementer(name, survey.place(*at), [])
-        found.setdefault(name or error.file, implementer).errors.append(error)
+        name = accused(error, survey) or (
+            min(declared, default="") if is_test_failure(error) else ""
+        )
+        name = min(survey.ancestors(name) & declared, default=name) or anonymous(member.owner)
+        implementer = found.setdefault(name, Implementer(name))
+        implementer.errors.append(error)
+        if name not in declared:
+            types = [(each.path, each.first) for each in survey.named(name) if each.is_type]
+            implementer.places.append(
+                survey.place(*min(types, default=(error.file, error.diagnostic.line)))
+            )
     # What inherits from an implementer gets the member from it.
     return [each for each in found.values() if not survey.ancestors(each.name) & set(found)]
 
@@ -108,12 +115,9 @@ def _shape(member: Declaration) -> tuple[str, int]:
 
 def _provided(name: str, survey: Survey) -> set[str]:
     is_embedding = any(each.language is Language.GO for each in survey.named(name))
-    return {
-        each.name
-        for owner in (name, *survey.ancestors(name))
-        for each in survey.members(owner)
-        if is_embedding or Trait.ABSTRACT not in each.traits
-    }
+    ancestors = survey.ancestors(name)
+    members = (each for owner in (name, *ancestors) for each in survey.members(owner))
+    return ancestors | {m.name for m in members if is_embedding or Trait.ABSTRACT not in m.traits}
 
 
 def _is_abstract(candidate: Declaration, new: set[str], survey: Survey) -> bool:
@@ -132,6 +136,4 @@ def accused(error: Error, survey: Survey) -> str:
         return error.fault.owner
     around = survey.around(error.file, error.diagnostic.line)
     is_its_header = around and (around.is_type or around.form is Form.IMPLEMENTATION)
-    return (
-        around.name if around and is_its_header and error.fault.kind is Fault.UNIMPLEMENTED else ""
-    )
+    return around.name if around and is_its_header else ""

@@ -21,6 +21,10 @@ def is_manifest(path: str) -> bool:
     return bool(_MANIFEST.search(path))
 
 
+def is_listed(library: str, manifests: str) -> bool:
+    return library.lower().replace("-", "_") in manifests.lower().replace("-", "_")
+
+
 class Libraries:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -41,7 +45,7 @@ class Libraries:
             case Language.RUST:
                 name = module.partition("::")[0]
                 is_own = name in _RUST_ROOTS or not name.islower() or any(self._modules(name))
-                return "" if is_own or f'name = "{name}"' in self._spelled_for_code else name
+                return "" if is_own or is_listed(f'name = "{name}"', self._manifests) else name
             case Language.JAVA:
                 vendor = "/".join(module.split(".")[:2])
                 is_own = f"{vendor}/".startswith("/".join(module_of(importer).split("/")[:2]) + "/")
@@ -49,7 +53,7 @@ class Libraries:
         return ""
 
     def is_declared(self, library: str) -> bool:
-        return library.lower().replace("-", "_") in self._spelled_for_code.lower()
+        return is_listed(library, self._manifests)
 
     def _python(self, name: str, importer: str) -> str:
         if not name or name in sys.stdlib_module_names:
@@ -77,7 +81,3 @@ class Libraries:
     def _manifests(self) -> str:
         paths = sorted(filter(is_manifest, self._tree.files), key=lambda p: (p.count("/"), p))
         return "\n".join(self._tree.read(path) or "" for path in paths[:_MOST_MANIFESTS])
-
-    @cached_property
-    def _spelled_for_code(self) -> str:
-        return self._manifests.replace("-", "_")

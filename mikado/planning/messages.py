@@ -21,6 +21,11 @@ def names(error: Error, change: Change, survey: Survey) -> bool:
         return False
     if change.old.form is Form.MODULE:
         return fault.kind in (Fault.MODULE, Fault.NAME) and _is_its_import(error, change, survey)
+    if change.kind is Kind.BASE_ADDED:
+        is_unmet = fault.kind in (Fault.UNIMPLEMENTED, Fault.UNSET, Fault.TYPE)
+        return is_unmet and bool(
+            {change.new.name, change.detail} & {*words(error.diagnostic.message)}
+        )
     if fault.kind in MISSING:
         is_named = _is_missed(error, change, survey) or _was_left_behind(error, change)
     elif fault.kind in _UNMET:
@@ -38,7 +43,10 @@ def _is_missed(error: Error, change: Change, survey: Survey) -> bool:
     if change.kind in _RESPELLED:
         is_its_package = old.path.endswith(".java") and fault.kind is Fault.MODULE
         is_its_package = is_its_package and fault.name.replace(".", "/") == module_of(old.path)
-        return fault.subject == old.name or is_its_package
+        is_nested = old.is_type and any(
+            each.is_type and each.name == fault.name for each in survey.members(new.name)
+        )
+        return fault.subject == old.name or is_its_package or is_nested
     if fault.kind is not Fault.MEMBER:
         return False
     if change.kind is Kind.MEMBER_REQUIRED:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mikado.diagnostics import Cause, Diagnostic, is_test_path
 from mikado.diagnostics.evidence import Error
+from mikado.diagnostics.phrases import Kind as Fault
 from mikado.diagnostics.titles import LONGEST_TITLE, shorten
 
 EXPAND, MIGRATE, IMPLEMENT, CLEAN_UP = "expand", "migrate", "implement", "clean up"
@@ -36,12 +37,12 @@ class Mark(NamedTuple):
     """What a node is for. It ends the `parent-error`, which several nodes may otherwise share."""
 
     role: str
-    names: frozenset[str]
+    names: frozenset[str]  # a parameter's ends in `=`
     part: str = ""  # such as "in tests", if the role has several nodes
 
     @staticmethod
     def of(role: str, names: Iterable[str], part: str = "") -> "Mark":
-        words = sorted({word for name in names for word in re.findall(r"[\w$]+", name)})
+        words = sorted({word for name in names for word in re.findall(r"[\w$]+=?", name)})
         return Mark(role, frozenset(words[:_MOST_NAMES]), re.sub(r"[:()]", "", part))
 
     @property
@@ -56,7 +57,8 @@ class Mark(NamedTuple):
         title = title.casefold()
         if self.role == MIGRATE and ("test" in title) != (self.part == "in tests"):
             return False
-        is_named = all(name.casefold() in title for name in self.names)
+        names = [*self.names, *self.part.split()[-1:]] if self.role == IMPLEMENT else self.names
+        is_named = all(name.rstrip("=").casefold() in title for name in names)
         return is_named and bool(re.search(_WORDED_BY_PEOPLE[self.role], title))
 
 
@@ -72,7 +74,10 @@ class Node:
     requires: list["Node"] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.title = shorten(self.title, LONGEST_TITLE)
+        self.retitle(self.title)
+
+    def retitle(self, title: str) -> None:
+        self.title = shorten(title, LONGEST_TITLE)
 
     @property
     def error(self) -> str:
@@ -107,20 +112,23 @@ class Node:
         """Whether a graph's node with this title and `parent-error` is this one."""
         is_titled_so = title.casefold().split() == self.title.casefold().split()
         if recorded := _MARK.search(error[-1000:]):
-            ours = self.mark or self._mark_of_cause()
-            names = set(recorded[2].split())
-            is_marked_so = ours is not None and ours.heading == recorded[1] and ours.names <= names
-            return is_titled_so or is_marked_so
+            return is_titled_so or self._is_marked(recorded[1], set(recorded[2].split()))
         if self.mark and (is_titled_so or self.mark.is_in(title)):
             return True
         return self.cause is not None and self.cause.matches(title, error)
 
-    def _mark_of_cause(self) -> Mark | None:
-        """Whoever tries to migrate too early finds that the expansion is missing."""
+    def _is_marked(self, heading: str, names: set[str]) -> bool:
+        if self.mark:
+            return self.mark.heading == heading and self.mark.names <= names
+        # Whoever tries to migrate too early finds that the expansion is missing.
         fault = self.cause.fault if self.cause else None
-        if fault and fault.subject and self.title.startswith(("Create", "Add", "Make")):
-            return Mark.of(EXPAND, [fault.subject])
-        return None
+        if self.cause is None or fault is None or heading != EXPAND:
+            return False
+        if fault.kind is Fault.TOO_MANY:
+            return fault.name in names
+        return self.cause.is_new and (
+            fault.subject in names or {f"{fault.name}=", fault.owner} <= names
+        )
 
 
 def is_planned(error: str) -> bool:

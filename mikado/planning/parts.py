@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from mikado.planning.node import Place
 
+IN_TESTS, _EVERYWHERE = "in tests", "in all its users"
 MOST_FILES = 16  # in one node, before it is divided
 MOST_PARTS = 5
 _FEWEST_FILES = 3
@@ -25,17 +26,22 @@ def divide(
     code = [place for place in places if not place.in_tests]
     tests = [place for place in places if place.in_tests]
     parts = _by_area(code, read) or {where(code, many="in production code"): code}
-    return {name: part for name, part in (*parts.items(), ("in tests", tests)) if part}
+    return {name: part for name, part in (*parts.items(), (IN_TESTS, tests)) if part}
 
 
-def where(places: Sequence[Place], many: str = "in all its users") -> str:
+def where(places: Sequence[Place], many: str = _EVERYWHERE) -> str:
     files = list(dict.fromkeys(place.path for place in places))
     if places and all(place.in_tests for place in places):
-        return "in tests"
+        return IN_TESTS
     if len(files) == 1:
         return f"in {files[0] if len(files[0]) <= 40 else posixpath.basename(files[0])}"
     names = {posixpath.basename(path) for path in files}
     return f"in {' and '.join(sorted(names))}" if len(files) == len(names) == 2 else many
+
+
+def who(where: str) -> str:
+    """Those that are there, as the object of a sentence."""
+    return "all callers" if where in (_EVERYWHERE, "") else where.removeprefix("in ")
 
 
 def _by_area(places: Sequence[Place], read: Callable[[str], str | None]) -> Parts:

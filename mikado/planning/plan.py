@@ -1,23 +1,19 @@
 """The whole proposal: what the attempt changed, what that breaks, and the order of the repairs."""
 
 import logging
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
-from mikado.changes import Change, Kind, detect, read_edits
-from mikado.diagnostics import Analysis, Cause, Pattern, Project, Reading
+from mikado.changes import Change, Edit, Kind, detect, read_edits
+from mikado.diagnostics import Analysis, Pattern, Project, Reading
 from mikado.diagnostics.analysis import causes_of
 from mikado.diagnostics.change import Change as Diff
-from mikado.diagnostics.change import words
 from mikado.diagnostics.evidence import Error, examine
-from mikado.diagnostics.faults import CALLS, MISSING
 from mikado.diagnostics.phrases import Kind as Fault
-from mikado.planning import implementers, uses, wording
-from mikado.planning.additions import Additions
+from mikado.planning import edges, implementers, uses, wording
+from mikado.planning.additions import Addition, Additions
 from mikado.planning.blame import Blame
-from mikado.planning.chains import Chain, Planner
+from mikado.planning.chains import Chain, chain
 from mikado.planning.clean_ups import abandoned_fields, clean_ups
 from mikado.planning.impact import impacts
 from mikado.planning.libraries import is_manifest
@@ -55,31 +51,26 @@ def _by_changes(reading: Reading, analysis: Analysis, tree: Tree) -> Plan:
     changes = detect(edits, tree.files)
     if not edits or len(changes) > MOST_CHANGES:
         return _as_grouped(analysis)
-    lines = Diff(analysis.diff)
-    errors = examine(reading.diagnostics, Project("", tree.files, tree.read), lines)
+    diff = Diff(analysis.diff)
+    errors = examine(reading.diagnostics, Project("", tree.files, tree.read), diff)
     fields = list(abandoned_fields(edits))
-    declared = [each for edit in edits for each in edit.before.declarations]
-    sought, names = _words(changes, fields, declared)
-    survey = Survey(tree, edits, (error.file for error in errors), sought, names)
+    failing = (error.file for error in errors)
+    survey = Survey(tree, diff, edits, failing, *_words(changes, fields, edits))
 
     blame = Blame(changes, errors, survey)
     broken = impacts(changes, blame.errors, survey, errors, stopped_early=reading.may_hide_more)
-    cause_of = partial(_cause_of, lines)
-    chains = [Planner(impact, survey, cause_of).chain() for impact in broken]
-    manifests = "\n".join(t for f in lines.files if is_manifest(f.new) for t in f.added.values())
-    causes = causes_of(_without_echoes(blame.unexplained, errors), lines)
-    additions = Additions(causes, changes, survey, manifests)
-    _connect(chains, additions, survey)
+    chains = [chain(impact, survey) for impact in broken]
+    additions = _additions(changes, errors, blame.unexplained, survey)
+    edges.connect(chains, additions, survey)
 
-    wanted = [each.node for each in additions.all if each.is_missed]
-    nodes = _in_order(wanted + [node for chain in chains for node in chain.nodes])
+    missed = [each.node for each in additions if each.is_missed]
+    nodes = edges.in_order(missed + [node for each in chains for node in each.nodes])
     if not nodes:
         return _as_grouped(analysis)
     tidying = clean_ups(fields, changes, survey)
     for node in tidying:
         node.require(nodes)
-    deeds = [f"imported `{a.library}`" for a in additions.all if a.library and a.node in nodes]
-    summary = wording.summary(broken, tree, deeds)
+    summary = wording.summary(broken, [each for each in additions if each.node in nodes], tree)
     return Plan(nodes + tidying, summary, _pattern(chains, analysis), survey.unread)
 
 
@@ -87,107 +78,40 @@ def _as_grouped(analysis: Analysis) -> Plan:
     nodes = [from_cause(cause) for cause in analysis.causes]
     for node, cause in zip(nodes, analysis.causes, strict=True):
         node.require(nodes[index] for index in cause.requires)
-    return Plan(_in_order(nodes), pattern=analysis.pattern)
+    return Plan(edges.in_order(nodes), pattern=analysis.pattern)
 
 
 def _words(
-    changes: Sequence[Change], fields: Sequence[Declaration], declared: Sequence[Declaration]
+    changes: Sequence[Change], fields: Sequence[Declaration], edits: Sequence[Edit]
 ) -> tuple[set[str], set[str]]:
     """The words to search the tree for, and the names to follow in what is found."""
+    declared = [each for edit in edits for each in edit.before.declarations]
     sought = {each.name for each in fields}
     for change in changes:
         sought.update(uses.search_words(change), implementers.search_words(change, declared))
     return sought - {""}, sought | {uses.subject(change).used_as for change in changes}
 
 
-def _cause_of(diff: Diff, errors: Sequence[Error]) -> Cause | None:
-    return next(iter(causes_of(errors[:20], diff)), None)
-
-
-def _without_echoes(unexplained: Sequence[Error], errors: Sequence[Error]) -> list[Error]:
-    """Code that lacks a name cannot be checked properly, nor can the code that uses it."""
-    is_telling = {id(e): e.fault.kind in (*MISSING, *CALLS, Fault.CYCLE) for e in errors}
-    lacking = {e.file for e in errors if e.fault.kind in (Fault.MODULE, Fault.NAME)}
-    has_others = len(unexplained) < len(errors) or any(is_telling.values())
-    return [
-        error
-        for error in unexplained
-        if is_telling[id(error)]
-        or not (
-            error.file in lacking or (has_others and error.fault.kind in (Fault.ECHO, Fault.UNUSED))
-        )
-    ]
-
-
-def _connect(chains: Sequence[Chain], additions: Additions, survey: Survey) -> None:
-    """A step requires whatever the code that it brings in relies on."""
-    for addition in additions.all:
-        addition.node.require(each.node for each in additions.providing(addition.mentions))
-    for chain in chains:
-        declarations = [change.new for change in chain.impact.changes]
-        written = {word for each in declarations for word in words(survey.written_in(each))}
-        needed = list(_needed(chain, written, additions))
-        for other in chains:
-            if other.expansion and chain.expansion and _relies_on(chain, other, survey):
-                needed.append(other.expansion)
-        for node in [chain.expansion] if chain.expansion else chain.migrations:
-            node.require(needed)
-
-
-def _needed(chain: Chain, written: set[str], additions: Additions) -> Iterator[Node]:
-    changes = chain.impact.changes
-    if changes[0].kind in (Kind.REMOVED, Kind.IMPORT_REMOVED):
-        return
-    signatures = {word for change in changes for word in _signature(change)}
-    for each in additions.all:
-        if each.declaration and not each.is_missed:
-            is_needed = bool(each.provides & written & signatures)
-        else:
-            is_inside = any(c.new.holds(p.path, p.line) for c in changes for p in each.node.places)
-            is_the_successor = changes[0].detail.endswith(f" with {each.library}")
-            is_needed = bool(each.provides & written) or is_the_successor or is_inside
-        if is_needed:
-            yield each.node
-
-
-def _signature(change: Change) -> list[str]:
-    new = change.new
-    types = (new.type, *new.raises, *new.returns, *(each.type for each in new.parameters))
-    return words(" ".join((change.detail, *types)))
-
-
-def _relies_on(chain: Chain, other: Chain, survey: Survey) -> bool:
-    """Whether what the attempt wrote for one change uses the new form of another."""
-    names = {change.new.used_as for change in other.impact.changes}
-    for change in chain.impact.changes:
-        written = survey.written_in(change.new)
-        used = set(words(written)) - set(words(change.old.text))
-        if change.kind is not Kind.MOVED:  # moved code is written anew, though it is the same
-            used.update(re.findall(r"([\w$]+)\(", written))
-        if used & names - {change.new.used_as}:
-            return True
-    return False
-
-
-def _in_order(nodes: Sequence[Node]) -> list[Node]:
-    """These and all that they require, each after its prerequisites."""
-    ordered: dict[Node, None] = {}
-
-    def visit(node: Node) -> None:
-        if node not in ordered:
-            for required in node.requires:
-                visit(required)
-            ordered[node] = None
-
-    for node in nodes:
-        visit(node)
-    return list(ordered)
+def _additions(
+    changes: Sequence[Change], errors: Sequence[Error], unexplained: Sequence[Error], survey: Survey
+) -> list[Addition]:
+    additions = Additions(survey)
+    additions.add_causes(causes_of(unexplained, survey.diff))
+    manifests = (file for file in survey.diff.files if is_manifest(file.new))
+    additions.add_imports(
+        "\n".join(line for file in manifests for line in file.added.values()),
+        has_stopped=any(error.fault.kind in (Fault.MODULE, Fault.NAME) for error in errors),
+    )
+    for change in changes:
+        if change.kind is Kind.ADDED and change.new.is_type:
+            additions.add_type(change.new)
+    return additions.all
 
 
 def _pattern(chains: Sequence[Chain], analysis: Analysis) -> Pattern | None:
     if analysis.pattern and (not chains or analysis.pattern.name == "ports and adapters"):
         return analysis.pattern
-    kinds = {chain.impact.change.kind for chain in chains if chain.expansion}
+    kinds = {each.impact.change.kind for each in chains if each.expansion}
     if kinds == {Kind.MOVED}:
         return Pattern(
             "move behind a re-export",

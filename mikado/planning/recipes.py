@@ -32,6 +32,7 @@ _RECIPES = {
     Kind.MOVED: Recipe("moved {old} to {detail}", "Move {old} to {detail}, re-exported from {home}", "Import {new} from {detail} {where}"),
     Kind.RENAMED: Recipe("renamed {old} to {detail}", "Add {new} beside {name}", "Replace {old} with {detail} {where}"),
     Kind.REMOVED: Recipe("deleted {old}", "", "Stop using {old} {where}"),
+    Kind.FIELD_REMOVED: Recipe("deleted {old}", "Make {old} optional", "Stop using {old} {where}"),
     Kind.HIDDEN: Recipe("made {old} private", "", "Stop using {old} {where}, as it becomes private"),
     Kind.IMPORT_REMOVED: Recipe("dropped the import of {old}", "", "Stop using {old} from {detail} {where}"),
     Kind.LIBRARY_REPLACED: Recipe("replaced {detail}", "", "Replace {detail} {where}"),
@@ -53,6 +54,7 @@ _RECIPES = {
     Kind.FROZEN: Recipe("made {old} immutable", "", "Stop mutating {old} {where}"),
     Kind.BASE_REMOVED: Recipe("took {detail} from {old}", "", "Stop relying on {detail} for {old} {where}"),
     Kind.MEMBER_REQUIRED: Recipe("added {name} to {home}", "", "Implement {name} {where}"),
+    Kind.BASE_ADDED: Recipe("based {old} on {detail}", "", "Implement {detail} {where}"),
     Kind.FIELD_ADDED: Recipe("added {name} to {home}", "Let {home} accept an optional {name}", "Pass {name} to {home} {where}"),
     Kind.VARIANT_ADDED: Recipe("added {name} to {home}", "", "Handle the new {new} {where}"),
     Kind.BODY: Recipe("changed what {old} does", "", "Keep {tests} passing after the change to {old}"),
@@ -118,12 +120,10 @@ def _move(change: Change, usual: Recipe) -> Recipe:
             migrate="Import from {detail} instead of {old} {where}",
         )
     elif old.owner or new.owner:
-        is_static = Trait.STATIC in new.traits or not new.owner
+        on = "from" if Trait.STATIC in new.traits or not new.owner else "on"
         return usual._replace(
             expand="Move {name} from {home} to {detail}, leaving a delegate behind",
-            migrate="Use {new_name} "
-            + ("from" if is_static else "on")
-            + " {detail} instead of {home} {where}",
+            migrate=f"Use {{new_name}} {on} {{detail}} instead of {{home}} {{where}}",
         )
     elif old.language is Language.GO:
         usual = usual._replace(migrate="Use {new} from {detail} {where}")

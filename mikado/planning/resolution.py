@@ -39,7 +39,9 @@ def references(
             if found.receiver:
                 is_meant = _is_its_module(found.receiver, outline, target, directly)
             else:
-                is_meant = is_visible
+                is_meant = is_visible and not _is_local(
+                    name, survey.around(outline.path, found.line)
+                )
             yield found, Certainty.SURE if is_meant else Certainty.NONE
 
 
@@ -49,6 +51,8 @@ def imports(target: Declaration, outline: Outline, *, directly: bool) -> Iterato
             modules = (each.module, imported_module(each, outline.path))
             if any(is_from(module, outline.path, target.path) for module in modules):
                 yield each
+        elif each.module.endswith(f"{module_of(target.path).replace('/', '.')}.{target}"):
+            yield each  # something inside a Java class
         elif each.name == str(target) and _provides(each, outline, target, directly):
             yield each
 
@@ -59,6 +63,14 @@ def _is_in_scope(target: Declaration, outline: Outline, directly: bool) -> bool:
     return any(
         each.name == "*" and _provides(each, outline, target, directly) for each in outline.imports
     )
+
+
+def _is_local(name: str, function: Declaration | None) -> bool:
+    if function is None or not function.is_callable:
+        return False
+    assigned = rf"\b{re.escape(name)}(?:, \w+)* :=|\b(?:let|mut|const|var) {re.escape(name)}\b"
+    is_a_parameter = any(each.name == name for each in function.parameters)
+    return is_a_parameter or bool(re.search(assigned, function.text))
 
 
 def _has_its_own(outline: Outline, target: Declaration) -> bool:

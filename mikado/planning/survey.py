@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from mikado.changes import Edit
 from mikado.changes.modules import target
 from mikado.diagnostics import is_test_path
+from mikado.diagnostics.change import Change as Diff
 from mikado.planning.libraries import Libraries
 from mikado.planning.node import Place
 from mikado.planning.tree import Tree
@@ -34,13 +35,14 @@ class Survey:
     def __init__(
         self,
         tree: Tree,
+        diff: Diff,
         edits: Sequence[Edit],
         failing: Iterable[str],
         words: Collection[str],
         names: Collection[str],
     ) -> None:
         """Files with `words` are outlined, with their references to `names`."""
-        self.tree, self.edits, self.libraries = tree, edits, Libraries(tree)
+        self.tree, self.diff, self.edits, self.libraries = tree, diff, edits, Libraries(tree)
         self._written = {edit.after.path: edit.written for edit in edits}
         self.texts: dict[str, str] = {}
         self.unread = 0  # files that were found, and left out for the limits

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 
 from mikado.changes import Change, Kind
+from mikado.changes.change import GONE
 from mikado.changes.modules import full_name
 from mikado.diagnostics.titles import LONGEST_TITLE, listed, named_tests
 from mikado.planning import recipes
+from mikado.planning.additions import Addition
 from mikado.planning.impact import Impact
 from mikado.planning.tree import Tree
+from mikado.syntax import Form
 
 _MOST_NAMES = 6
 _MOST_DEEDS = 4
@@ -20,16 +23,20 @@ def title(
 ) -> str:
     """With as many of the names as there is room for."""
     for most in range(_MOST_NAMES, 0, -1):
-        names = _names(impact.changes, tree, most) | {"tests": named_tests(tests, min(most, 3))}
-        text = template.format(**names | given).strip()
-        if len(text) <= LONGEST_TITLE:
-            break
-    return text.replace(" ,", ",")
+        names = _names(impact.changes, tree, most) | given
+        names["tests"] = named_tests(tests, min(most, 3))
+        if len(text := template.format(**names).strip()) <= LONGEST_TITLE:
+            return text.replace(" ,", ",")
+    return template.format(**names | {"clause": "has the new signature"})
 
 
-def summary(impacts: Sequence[Impact], tree: Tree, others: Sequence[str]) -> str:
+def summary(impacts: Sequence[Impact], additions: Sequence[Addition], tree: Tree) -> str:
     """What the attempt did, in a sentence that has its code between backticks."""
-    deeds = [*(_deed(impact, tree) for impact in impacts), *others]
+    deeds = [_deed(impact, tree) for impact in impacts]
+    deeds += (f"imported {_quoted(each.library)}" for each in additions if each.is_brought)
+    if not deeds and (lacking := [each.lacking for each in additions if each.lacking]):
+        exist = "it exists" if len(set(lacking)) == 1 else "they exist"
+        deeds.append(f"used {listed(map(_quoted, lacking))} before {exist}")
     if len(deeds) > _MOST_DEEDS:
         deeds[_MOST_DEEDS - 1 :] = [f"made {len(deeds) - _MOST_DEEDS + 1} more changes"]
     return f"You {listed(deeds, _MOST_DEEDS)}." if deeds else ""
@@ -61,8 +68,10 @@ def _names(changes: Sequence[Change], tree: Tree, most: int) -> dict[str, str]:
             "new_name": first.new.name,
             "old": f"{first.old} as {first.new.name}",
         }
+    old = _qualified((str(change.old) for change in changes), most)
+    is_the_constructor = first.old.form is Form.CONSTRUCTOR and first.kind in GONE
     return {
-        "old": _qualified((str(change.old) for change in changes), most),
+        "old": f"the constructor of {old}" if is_the_constructor else old,
         "new": _qualified((str(change.new) for change in changes), most),
         "name": listed((change.old.used_as for change in changes), most),
         "new_name": listed((change.new.used_as for change in changes), most),

@@ -15,6 +15,7 @@ from mikado.syntax.outline import (
     Reference,
     Source,
     Trait,
+    anonymous,
     language_of,
     suffixes_of,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "Reference",
     "Source",
     "Trait",
+    "anonymous",
     "language_of",
     "suffixes_of",
 ]

@@ -12,12 +12,14 @@ from mikado.syntax.nodes import (
     descendants,
     field,
     first_line,
+    local,
     names,
     parts,
     text,
     traits,
+    type_name,
 )
-from mikado.syntax.outline import Declaration, Form, Import, Parameter, Trait
+from mikado.syntax.outline import Declaration, Form, Import, Parameter, Trait, anonymous
 
 _CLASSES = {"class_declaration", "enum_declaration", "record_declaration"}
 _INTERFACES = {"interface_declaration", "annotation_type_declaration"}
@@ -28,7 +30,14 @@ def grammar(path: str) -> object:
 
 
 def declarations(root: Node) -> Iterator[Declaration]:
-    return _members(root, owner="")
+    yield from _members(root, owner="")
+    for node in local(root, "class", {"class_declaration"}, {"method_declaration"}):
+        yield from _type(node, "", frozenset())
+    for node in local(root, "new", {"object_creation_expression"}, {"class_body"}):
+        for body in parts(node, "class_body"):
+            base = type_name(child(node, "type"))
+            yield declare(node, anonymous(base), Form.IMPLEMENTATION, bases=(base,))
+            yield from _members(body, anonymous(base))
 
 
 def _members(body: Node | None, owner: str) -> Iterator[Declaration]:

@@ -42,6 +42,22 @@ def descendants(
             yield from descendants(each, types, through)
 
 
+def local(
+    root: Node, keyword: str, types: Container[str], scopes: Container[str]
+) -> Iterator[Node]:
+    """The nodes of those types that have that keyword, and lie within one of those scopes."""
+    for word in re.finditer(rf"\b{keyword}\b".encode(), root.text or b""):
+        start, end = (root.start_byte + at for at in word.span())
+        token = root.descendant_for_byte_range(start, end)
+        found = token.parent if token and not token.is_named else None
+        if found and found.type in types:
+            around = found.parent
+            while around and around.type not in scopes:
+                around = around.parent
+            if around:
+                yield found
+
+
 def first_line(node: Node) -> int:
     return node.start_point[0] + 1
 

@@ -41,7 +41,7 @@ class Form(StrEnum):
     CONSTRUCTOR = auto()
     VALUE = auto()  # a variable, constant, field or property
     VARIANT = auto()
-    IMPLEMENTATION = auto()  # an `impl` block, named after its type
+    IMPLEMENTATION = auto()  # an `impl` block, named after its type, or an anonymous class
     MODULE = auto()  # a whole file or folder
     IMPORT = auto()  # a name that a file has from elsewhere; `type` is the module
 
@@ -111,6 +111,11 @@ class Declaration:
         return f"{self.owner}{'::' if self.language is Language.RUST else '.'}{self.name}"
 
 
+def anonymous(interface: str) -> str:
+    """The one name for all implementers that have none."""
+    return f"each anonymous {interface}"
+
+
 class Import(NamedTuple):
     module: str  # as it is written
     name: str  # empty for the module itself, `*` for all that it has
@@ -126,6 +131,7 @@ class Reference(NamedTuple):
     arguments: int | None = None  # the positional ones, if it is called and they can be counted
     keywords: tuple[str, ...] = ()
     is_called: bool = False
+    is_passed: bool = False  # it is handed on, for others to call
     is_key: bool = False  # it names an argument, or a field in a literal
     is_discarded: bool = False  # nothing uses the call's result
 

@@ -12,6 +12,7 @@ from mikado.syntax.nodes import (
     descendants,
     field,
     first_line,
+    local,
     names,
     parts,
     text,
@@ -34,7 +35,9 @@ def grammar(path: str) -> object:
 
 
 def declarations(root: Node) -> Iterator[Declaration]:
-    return _scope(root, owner="", header="")
+    yield from _scope(root, owner="", header="")
+    for node in local(root, "class", {"class_definition"}, {"function_definition"}):
+        yield from _class(node, node, decorators="", owner="")
 
 
 def _scope(block: Node | None, owner: str, header: str) -> Iterator[Declaration]:

@@ -30,6 +30,9 @@ _CALLS = {"call", "call_expression", "new_expression", "object_creation_expressi
 _LITERALS = {"composite_literal", "struct_expression", "struct_pattern"}
 _KEYS = {"keyword_argument", "pair", "keyed_element", "field_initializer", "field_pattern"}
 _SHORTHANDS = {"shorthand_field_initializer", "object", "object_pattern"}
+_INSPECTING = re.compile(
+    r"(?i)instance|subclass|raises|throw|cast|patch|mock|spy|attr$|assert|expect|type"
+)
 _SPREADS = re.compile(r"splat|spread|variadic")
 
 
@@ -61,7 +64,9 @@ def _reference(node: Node, name: str) -> Reference | None:
     receiver = _last_name(qualifier) if qualifier else ""
     call = _call(parent if qualifier else node, node)
     if call is None:
-        return Reference(name, line, line, receiver)
+        return Reference(
+            name, line, line, receiver, is_passed=_is_passed(parent if qualifier else node)
+        )
     if call.type in _LITERALS:
         return Reference(name, line, last_line(call), receiver, is_called=True)
     given = parts(child(call, "arguments"))
@@ -149,6 +154,21 @@ def _call(callee: Node, name: Node) -> Node | None:
         callee, parent = parent, parent.parent
     is_call = parent and parent.type in _CALLS | _LITERALS and parts(parent)[0] == callee
     return parent if is_call else None
+
+
+def _is_passed(value: Node) -> bool:
+    holder = value.parent
+    if holder is None or value.type == "method_reference":
+        return holder is not None
+    if holder.type in ("argument_list", "arguments"):
+        call = holder.parent
+        return (
+            call is not None
+            and call.type in _CALLS
+            and not _INSPECTING.search(text(parts(call)[0]))
+        )
+    is_given = holder.type in ("assignment", "variable_declarator", "pair", "return_statement")
+    return (is_given or holder.type.endswith("default_parameter")) and parts(holder)[-1] == value
 
 
 def _is_statement(call: Node) -> bool:

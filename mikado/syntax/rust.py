@@ -13,6 +13,7 @@ from mikado.syntax.nodes import (
     descendants,
     field,
     first_line,
+    local,
     names,
     parts,
     text,
@@ -30,7 +31,9 @@ def grammar(path: str) -> object:
 
 
 def declarations(root: Node) -> Iterator[Declaration]:
-    return _items(root, owner="")
+    yield from _items(root, owner="")
+    for node in local(root, "impl", {"impl_item"}, {"function_item"}):
+        yield from _implementation(node)
 
 
 def _items(body: Node | None, owner: str, *, in_trait: bool = False) -> Iterator[Declaration]:
@@ -51,14 +54,20 @@ def _items(body: Node | None, owner: str, *, in_trait: bool = False) -> Iterator
             yield declare(node, name, Form.INTERFACE, bases=bases, generics=generics, traits=marks)
             yield from _items(child(node, "body"), name, in_trait=True)
         elif node.type == "impl_item":
-            target, trait = type_name(child(node, "type")), type_name(child(node, "trait"))
-            target = target or field(node, "type")
-            yield declare(node, target, Form.IMPLEMENTATION, bases=(trait,) if trait else ())
-            yield from _items(child(node, "body"), target, in_trait=bool(trait))
+            yield from _implementation(node)
         elif node.type == "macro_definition":
             yield declare(node, name, Form.FUNCTION)
         elif node.type == "mod_item":
             yield from _items(child(node, "body"), owner="")
+
+
+def _implementation(node: Node) -> Iterator[Declaration]:
+    target, trait = (
+        type_name(child(node, "type")) or field(node, "type"),
+        type_name(child(node, "trait")),
+    )
+    yield declare(node, target, Form.IMPLEMENTATION, bases=(trait,) if trait else ())
+    yield from _items(child(node, "body"), target, in_trait=bool(trait))
 
 
 def _data(node: Node, name: str) -> Iterator[Declaration]:

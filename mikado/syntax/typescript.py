@@ -13,6 +13,7 @@ from mikado.syntax.nodes import (
     descendants,
     field,
     first_line,
+    local,
     names,
     parts,
     text,
@@ -52,6 +53,8 @@ def declarations(root: Node) -> Iterator[Declaration]:
                 marks = traits(default_export=is_default, private=not is_exported)
                 each = replace(each, traits=each.traits | marks)
             yield each
+    for node in local(root, "class", _CLASSES, {"arguments", *_FUNCTIONS, *_FUNCTION_VALUES}):
+        yield from _type(node, field(node, "name")) if child(node, "name") else ()
 
 
 def _statement(node: Node) -> Iterator[Declaration]:
