@@ -2,7 +2,16 @@ import argparse
 import importlib
 import os
 
-USUAL = ["verdicts", "replies", "economy", "webhooks", "command_line", "workers", "growth"]
+USUAL = [
+    "verdicts",
+    "replies",
+    "economy",
+    "webhooks",
+    "command_line",
+    "proposals",
+    "workers",
+    "growth",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.measuring import median_of, timed
 
-LOGS = Path(__file__).parents[1] / "tests" / "diagnostics" / "logs"
+LOGS = Path(__file__).parents[1] / "tests" / "mikado" / "diagnostics" / "logs"
 PROGRAM = Path(sys.executable).with_name("mikado-bot")
 # Started from a small process: a child's peak memory begins at its parent's.
 PEAK = """

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from mikado.changes import signatures
-from mikado.changes.change import Change, Difference, Kind, is_unexported, lone
+from mikado.changes.change import GONE, Change, Difference, Kind, is_unexported, lone
 from mikado.changes.files import module_moves, module_removal, moved_files
-from mikado.changes.modules import full_name, module_of
+from mikado.changes.modules import full_name, module_of, spelling
 from mikado.changes.pairing import Pairing
 from mikado.changes.versions import Edit
 from mikado.diagnostics.change import words
@@ -21,18 +21,14 @@ def detect(edits: Sequence[Edit], files: Collection[str]) -> list[Change]:
     before, after = _declared(e.before for e in edits), _declared(e.after for e in edits)
     pairing = Pairing(before, after, moved)
     changes = list(module_moves(moved, files))
-    renames = {
-        old.name: new.name for old, new in pairing.pairs if old.is_type and old.name != new.name
-    }
     for old, new in pairing.pairs:
-        if found := tuple(_differences(_following(old, renames), new, pairing, files)):
+        if found := tuple(_differences(old, new, pairing, files)):
             changes.append(change := _with_successor(Change(old, new, found), pairing))
             if change.kind is Kind.RENAMED and is_unexported(change):
                 changes.append(Change(old, new, (Difference(Kind.HIDDEN),)))
     for edit in edits:
         if edit.before.path not in moved and (removal := module_removal(edit, files)):
             changes.append(removal)
-        changes += _removed_imports(edit)
     lost = {(each.path, each.name) for each in pairing.removed}
     for old in pairing.removed:
         if (old.path, old.owner) not in lost:
@@ -43,6 +39,8 @@ def detect(edits: Sequence[Edit], files: Collection[str]) -> list[Change]:
         is_an_overload = new.form is Form.CONSTRUCTOR and new.owner in constructed
         if (new.path, new.owner) not in gained and not is_an_overload:
             changes.append(_addition(new))
+    gone = {spelling(change.old) for change in changes if change.kind in GONE}
+    changes += (c for edit in edits for c in _removed_imports(edit) if c.old.name not in gone)
     return changes + list(_removed_implementations(edits))
 
 
@@ -59,22 +57,22 @@ def _declared(outlines: Iterable[Outline]) -> Iterator[Declaration]:
                 fields.add(key)
 
 
-def _following(old: Declaration, renames: Mapping[str, str]) -> Declaration:
-    """As it would be if it had only followed the renaming of types."""
+def _following(one: Declaration, renames: Mapping[str, str]) -> Declaration:
+    """As it is once it has followed the renaming of types, which is no change of its own."""
 
     def followed(text: str) -> str:
         return re.sub(r"[\w$]+", lambda word: renames.get(word[0], word[0]), text)
 
-    if not any(name in old.text for name in renames):
-        return old
+    if not any(name in one.text for name in renames):
+        return one
     return replace(
-        old,
-        text=followed(old.text),
-        type=followed(old.type),
-        parameters=tuple(each._replace(type=followed(each.type)) for each in old.parameters),
-        bases=tuple(map(followed, old.bases)),
-        raises=frozenset(map(followed, old.raises)),
-        returns=frozenset(map(followed, old.returns)),
+        one,
+        text=followed(one.text),
+        type=followed(one.type),
+        parameters=tuple(each._replace(type=followed(each.type)) for each in one.parameters),
+        bases=tuple(map(followed, one.bases)),
+        raises=frozenset(map(followed, one.raises)),
+        returns=frozenset(map(followed, one.returns)),
     )
 
 
@@ -87,6 +85,7 @@ def _differences(
         found.append(Difference(Kind.MOVED, new.owner or full_name(new.path, files)))
     if old.name != new.name and old.form is not Form.CONSTRUCTOR:
         found.append(Difference(Kind.RENAMED, new.name))
+    old, new = (_following(each, pairing.renamed_types) for each in (old, new))
     found += signatures.differences(old, new)
     yield from found
     if not found and not old.is_type and old.text.split() != new.text.split():

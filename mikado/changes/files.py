@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from mikado.changes.change import Change, Difference, Kind, lone
-from mikado.changes.modules import full_name, is_by_folder, module_of, short_name
+from mikado.changes.modules import full_name, is_by_folder, module_of
 from mikado.changes.versions import Edit
 from mikado.syntax import Declaration, Form, Language, Outline, language_of
 
@@ -86,4 +86,4 @@ def module_removal(edit: Edit, files: Collection[str]) -> Change | None:
 
 
 def _module(path: str, name: str) -> Declaration:
-    return Declaration(name, Form.MODULE, path, 1, 1_000_000, text=short_name(path))
+    return Declaration(name, Form.MODULE, path, 1, 1_000_000, text="")

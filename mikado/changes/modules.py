@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection
 from functools import lru_cache
 
-from mikado.syntax import Import, Language, language_of
+from mikado.syntax import Declaration, Form, Import, Language, language_of
 
 _BY_FOLDER = (Language.GO, Language.JAVA)
 _INDEX = re.compile(r"(?:^|/)(?:__init__|index|mod|lib|main)$")
@@ -35,6 +35,12 @@ def is_index(path: str) -> bool:
 def short_name(path: str) -> str:
     """The word by which code qualifies the module's names."""
     return posixpath.basename(module_of(path))
+
+
+def spelling(declaration: Declaration) -> str:
+    """The word that code writes for it."""
+    is_module = declaration.form is Form.MODULE
+    return short_name(declaration.path).partition(".")[0] if is_module else declaration.used_as
 
 
 def full_name(path: str, files: Collection[str]) -> str:

@@ -30,6 +30,8 @@ class Pairing:
         for is_type in (True, False):
             self._rounds(is_type)
             self._types = {(module_of(a.path), a.name): b for a, b in self.pairs}
+        types = ((old.name, new.name) for old, new in self.pairs if old.is_type)
+        self.renamed_types = {old: new for old, new in types if old != new}
 
     def home(self, old: Declaration) -> tuple[str, str]:
         """The module and owner that it has if it only follows its file or its owner."""

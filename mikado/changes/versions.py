@@ -8,7 +8,7 @@ from mikado.diagnostics.diffs import FileDiff, Side, read_diff
 from mikado.syntax import Import, Outline, Parse, Source, language_of
 
 MOST_FILES = 300
-MOST_TEXT = 2_000_000  # characters, of both versions of all files
+MOST_TEXT = 1_500_000  # characters, of both versions of all files
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ class _Steps:
         if len(found) <= _MOST_IMPLEMENTERS:
             return [self._implementation([each]) for each in found]
         firsts = [each.places[0] for each in found]
-        divided = parts.divide(firsts, self._survey.tree.read, tests_apart=True).values()
+        divided = parts.divide(firsts, self._survey, tests_apart=True).values()
         return [self._implementation([e for e in found if e.places[0] in part]) for part in divided]
 
     def _implementation(self, group: Sequence[Implementer]) -> Node:
@@ -156,7 +156,7 @@ class _Steps:
         if not places and not errors:
             return
         tests_apart = self._change.kinds in _TESTS_APART
-        divided = parts.divide(places, self._survey.tree.read, tests_apart=tests_apart) or {"": []}
+        divided = parts.divide(places, self._survey, tests_apart=tests_apart) or {"": []}
         homes = {(place.path, place.line): name for name, part in divided.items() for place in part}
         first = next(iter(divided))
         for where, part in divided.items():

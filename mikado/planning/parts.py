@@ -2,10 +2,11 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from mikado.planning.node import Place
+from mikado.planning.survey import Survey
 
 IN_TESTS, _EVERYWHERE = "in tests", "in all its users"
 MOST_FILES = 16  # in one node, before it is divided
@@ -17,15 +18,13 @@ _MOST_RULES = 2000
 Parts = dict[str, list[Place]]  # by the words that say where, such as "in tests"
 
 
-def divide(
-    places: Sequence[Place], read: Callable[[str], str | None], *, tests_apart: bool
-) -> Parts:
+def divide(places: Sequence[Place], survey: Survey, *, tests_apart: bool) -> Parts:
     files = {place.path for place in places}
     if not tests_apart and len(files) <= MOST_FILES:
         return {where(places): list(places)}
     code = [place for place in places if not place.in_tests]
     tests = [place for place in places if place.in_tests]
-    parts = _by_area(code, read) or {where(code, many="in production code"): code}
+    parts = _by_area(code, survey) or {where(code, many="in production code"): code}
     return {name: part for name, part in (*parts.items(), (IN_TESTS, tests)) if part}
 
 
@@ -44,12 +43,12 @@ def who(where: str) -> str:
     return "all callers" if where in (_EVERYWHERE, "") else where.removeprefix("in ")
 
 
-def _by_area(places: Sequence[Place], read: Callable[[str], str | None]) -> Parts:
+def _by_area(places: Sequence[Place], survey: Survey) -> Parts:
     """By owner or else by package, if the files are many and either tells them apart."""
     files = {place.path for place in places}
     if len(files) <= MOST_FILES:
         return {}
-    rules = _rules(next(filter(None, map(read, _CODEOWNERS)), ""))
+    rules = _rules(next(filter(None, map(survey.tree.read, _CODEOWNERS)), ""))
     deepest = max(path.count("/") for path in files)
     divisions = [
         {path: f"in the code of {_owner(path, rules)}" for path in files},
@@ -62,10 +61,10 @@ def _by_area(places: Sequence[Place], read: Callable[[str], str | None]) -> Part
             break
     else:
         return {}
-    if len(sizes) == len(large) + 1 <= MOST_PARTS:
+    if not survey.unread and len(sizes) <= min(len(large) + 1, MOST_PARTS):
         large = list(sizes)
-    elif len(sizes) > len(large):
-        large = large[: MOST_PARTS - 1]
+    else:  # the last part also takes the files that were not examined
+        large = large[: min(MOST_PARTS, len(sizes)) - 1]
     divided: Parts = {name: [] for name in sorted(large)}
     for place in places:
         name = area[place.path] if area[place.path] in large else "in the remaining code"

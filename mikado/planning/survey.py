@@ -25,8 +25,8 @@ from mikado.syntax import (
     suffixes_of,
 )
 
-MOST_FILES = 400
-MOST_TEXT = 2_000_000  # characters, of all files
+MOST_FILES = 300
+MOST_TEXT = 1_000_000  # characters, of all files
 LARGEST_FILE = 500_000
 MOST_WORDS = 200
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mikado.changes import Change, Kind
 from mikado.changes.change import GONE, is_unexported
-from mikado.changes.modules import is_by_folder, is_from, is_index, module_of, short_name
+from mikado.changes.modules import is_by_folder, is_from, is_index, module_of, spelling
 from mikado.planning import resolution
 from mikado.planning.calls import Fate, demands_more, fate
 from mikado.planning.node import Place
@@ -36,17 +36,12 @@ def _is_searched(change: Change) -> bool:
     return change.kind not in _UNSEARCHED
 
 
-def _spelling(target: Declaration) -> str:
-    is_module = target.form is Form.MODULE
-    return short_name(target.path).partition(".")[0] if is_module else target.used_as
-
-
 def search_words(change: Change) -> Iterator[str]:
     """A file that the change breaks has one of these."""
     old = subject(change)
     if _is_searched(change):
         is_qualified = Trait.STATIC in old.traits and old.language is not Language.PYTHON
-        yield old.owner if is_qualified and old.owner else _spelling(old)
+        yield old.owner if is_qualified and old.owner else spelling(old)
 
 
 def uses(change: Change, survey: Survey) -> Iterator[Use]:
@@ -55,8 +50,9 @@ def uses(change: Change, survey: Survey) -> Iterator[Use]:
         return
     if target.form is Form.CONSTRUCTOR and demands_more(change):
         yield from _subclass_constructors(target, survey)
-    for outline in survey.mentioning(_spelling(target), target.language):
-        if not concerns(change, outline.path):
+    for outline in survey.mentioning(spelling(target), target.language):
+        is_the_index = change.kind is Kind.IMPORT_REMOVED and outline.path == target.path
+        if is_the_index or not concerns(change, outline.path):
             continue
         directly = change.kind in (Kind.MOVED, Kind.IMPORT_REMOVED)
         if change.kind in GONE:

@@ -1,7 +1,7 @@
 import pytest
 
 from mikado.diagnostics import Reading, analyse
-from tests.diagnostics.builds import edit, explain, project, pytest_failure, titles
+from tests.mikado.diagnostics.builds import edit, explain, project, pytest_failure, titles
 
 SERVICE = "src/BillingService.ts"
 FILES = {

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from bot.cli import main
-from tests.diagnostics.builds import edit
+from tests.mikado.diagnostics.builds import edit
 
 LOG = b"a.ts(1,1): error TS2554: Expected 2 arguments, but got 1.\n\xff\n"
 

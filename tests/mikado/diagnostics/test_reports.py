@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mikado.diagnostics import Report, read_log
-from tests.diagnostics.builds import ROOT, places, project, pytest_failure, read
+from tests.mikado.diagnostics.builds import ROOT, places, project, pytest_failure, read
 
 JUNIT = b"""<?xml version="1.0"?><testsuites><testsuite>
 <testcase classname="tests.test_a" name="test_ok"/>

@@ -1,7 +1,7 @@
 import pytest
 
 from mikado.diagnostics.diffs import read_diff
-from tests.diagnostics.builds import edit, explain
+from tests.mikado.diagnostics.builds import edit, explain
 
 
 def summary(diff):

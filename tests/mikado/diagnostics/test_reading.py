@@ -2,8 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mikado.diagnostics import analyse, is_test_path, read_log, without_tests
-from tests.diagnostics.builds import ROOT, places, project, pytest_failure, read, titles
-from tests.diagnostics.test_real_logs import CASES
+from tests.mikado.diagnostics.builds import ROOT, places, project, pytest_failure, read, titles
+from tests.mikado.diagnostics.test_real_logs import CASES
 
 FAILURES = "=== FAILURES ===\n"
 NO_RATES = "NameError: name 'RATES' is not defined"

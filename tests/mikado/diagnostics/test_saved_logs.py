@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mikado.diagnostics import Project, command_start, plain, read_log
-from tests.diagnostics.builds import ROOT, places, pytest_failure, read
+from tests.mikado.diagnostics.builds import ROOT, places, pytest_failure, read
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("logs/*/expected.json"))
 TIME = "2025-01-02T03:04:05"
