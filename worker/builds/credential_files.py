@@ -24,13 +24,22 @@ BLANKS = {"": "", ".xml": "<settings/>", ".json": "{}", ".config": "<configurati
 
 def credential_files(prefixes: Iterable[Path]) -> Iterator[Path]:
     for prefix in prefixes:
+        tops = {"", *_names(str(prefix))}
         for folder in _FOLDERS:
-            with suppress(OSError), os.scandir(prefix / folder) as entries:
-                found = [Path(entry.path) for entry in entries if _NAMES.fullmatch(entry.name)]
-                yield from filter(_may_hold_one, found)
+            if folder.partition("/")[0] in tops:
+                names = filter(_NAMES.fullmatch, _names(f"{prefix}/{folder}"))
+                yield from filter(_may_hold_one, (prefix / folder / name for name in names))
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208 (before each command, so pathlib is too slow)
+    except OSError:
+        return []
 
 
 def _may_hold_one(path: Path) -> bool:
     if path.name == "go.env":  # Go cannot do without its own
-        return bool(re.search(rb"://[^/\s]+@", path.read_bytes()))
-    return path.exists() and not (path.name == "init.d" and path.parent.name == "etc")
+        with suppress(OSError):
+            return bool(re.search(rb"://[^/\s]+@", path.read_bytes()))
+    return os.access(path, os.R_OK) and not (path.name == "init.d" and path.parent.name == "etc")

@@ -55,8 +55,14 @@ def ask(tx: Transaction, question: Question) -> None:
         baseline=tx.baseline().commit,
         first_attempt=[tx.history.commit(sha) for sha in first],
         commitlint=conventions.commitlint(tx.history, tx.head),
+        ignored_image=_ignored_image(tx),
     )
     tx.move_to(AwaitingGoal(question, first), asking)
+
+
+def _ignored_image(tx: Transaction) -> str:
+    """Nobody asked for an image that was only inferred."""
+    return tx.verdict(tx.baseline().commit).result.ignored_image if tx.snapshot.config.image else ""
 
 
 def accept(tx: Transaction, approval: str) -> None:

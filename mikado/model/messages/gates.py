@@ -24,6 +24,7 @@ class GateOne(Reply):
     baseline: Sha
     first_attempt: Sequence[Commit]
     commitlint: str | None
+    ignored_image: str  # the configured one, if builds do not run in it
 
 
 class Scope(Value):

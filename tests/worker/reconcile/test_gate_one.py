@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import shop
 
 
@@ -113,3 +115,17 @@ def test_start_on_an_issue_opens_a_branch_and_a_draft(stage):
     pr.expect("nodes", "payments")
     issue.close()
     pr.close()
+
+
+@pytest.mark.parametrize(
+    ("config", "kind", "is_said"),
+    [
+        ("build: 'true'\nimage: node:22\n", "goal", True),
+        ("build: 'false'\nimage: node:22\n", "problem", True),
+        ("build: 'true'\n", "goal", False),
+    ],
+)
+def test_an_image_that_the_sandbox_ignores_is_pointed_out(stage, config, kind, is_said):
+    pr = stage.open({".github/mikado.yml": config})
+    answer = pr.say(f"start {shop.GOAL}", kind).body
+    assert ("`node:22`" in answer) == ("MIKADO_SANDBOX=container" in answer) == is_said
