@@ -7,7 +7,7 @@ from typing import assert_never
 from mikado.gates import progress
 from mikado.gates.transaction import Outage, Refused, Transaction, Waiting
 from mikado.gates.verbs import VERB_OF, When
-from mikado.model.commands import Command, Public, Resume, Stop
+from mikado.model.commands import Command, Forget, Public, Resume, Stop
 from mikado.model.jobs import Job
 from mikado.model.messages import Kind, Message, Problem, facts_of, name_of, refusals
 from mikado.model.messages.refusals import Malformed, Refusal
@@ -28,11 +28,13 @@ def decide(state: State | None, snapshot: Snapshot) -> Step:
             tx.stuck = isinstance(refused, Outage)
     changed = _changed(tx, state)
     posts = _posts(tx, request, changed)
-    if changed:
+    # `forget` also works where pushes are not being followed, and must not pass over them.
+    if changed and not (tx.forgets and (tx.refactoring.stopped or _wrong_place(tx))):
         graph = tx.graph_at(tx.head)
         nodes = tuple(graph.nodes) if graph and graph.valid else tx.branch.nodes
         tx.branch = replace(tx.branch, head=tx.head, nodes=nodes)
-    return Step(tx.state, tx.head, changed, tx.saves, posts, tuple(jobs), request, tx.stuck)
+    step = Step(tx.state, tx.head, changed, tx.saves, posts, tuple(jobs), request, tx.stuck)
+    return replace(step, forgets=tx.forgets)
 
 
 def _changed(tx: Transaction, state: State | None) -> bool:
@@ -83,11 +85,13 @@ def _admit(tx: Transaction, command: Command, request: Request) -> None:
     snapshot, verb = tx.snapshot, VERB_OF[type(command)]
     if not request.may_approve:
         raise Refused(refusals.NotAllowed(request.author, snapshot.config.approvers))
-    if refusal := _wrong_place(tx):
+    refusal = _wrong_place(tx)
+    if refusal and (refusal, command) != (Refusal.CLOSED, Forget()):
         raise Refused(refusal)
     if snapshot.config_fault and command != Stop():  # it may be hiding a stricter `approvers`
         raise Refused(refusals.BadConfig(snapshot.config_fault))
-    progress.catch_up(tx, even_if_stopped=isinstance(command, Resume))
+    if command != Forget():
+        progress.catch_up(tx, even_if_stopped=isinstance(command, Resume))
     when: When = "stopped" if tx.refactoring.stopped else tx.refactoring.phase
     if when not in verb.phases:
         raise Refused(_wrong_time(when, verb.name, snapshot.state_fault))

@@ -57,6 +57,7 @@ class Transaction:
             state.pending,
         )
         self.saves: tuple[Sha, ...] = ()
+        self.forgets = False  # whether the attempts that are saved so far are to be deleted
         self.said: tuple[tuple[Kind, Message], ...] = ()
         self.asking: Message | None = None  # the comment for the pending gate, if one is due
         self.stuck = False  # on a fault that may pass

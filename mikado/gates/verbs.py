@@ -69,6 +69,7 @@ VERBS: tuple[Verb[Any], ...] = (
     Verb("stop", c.Stop, lifecycle.stop, _RUNNING, "Stops, a running build included"),
     Verb("resume [name]", c.Resume, lifecycle.resume, _ALWAYS,
          "Continues, or adopts a graph on the branch"),
+    Verb("forget", c.Forget, lifecycle.forget, _ALWAYS, "Deletes the saved attempts, for good"),
     Verb("status", c.Status, lifecycle.status, _ALWAYS, "Says where things stand"),
     Verb("help", c.Help, lifecycle.help, _ALWAYS, "Lists the commands"),
 )

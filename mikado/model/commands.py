@@ -33,6 +33,9 @@ class Tidy(Command): ...
 class Stop(Command): ...
 
 
+class Forget(Command): ...
+
+
 class Start(Command):
     goal: str
 

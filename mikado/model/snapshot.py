@@ -78,3 +78,4 @@ class Step(Value):
     jobs: tuple[Job, ...] = ()
     request: Request | None = None  # the one that this step answers
     stuck: bool = False  # on a fault that may pass, so decide again unasked
+    forgets: bool = False  # before all else, delete what has been saved

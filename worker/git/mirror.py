@@ -43,7 +43,7 @@ class Fetched:
     base: Sha
     default: Sha
     state: Sha | None
-    saved: frozenset[Sha]
+    kept: Mapping[str, Sha]  # the thread's other refs, by their full names
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ class Mirror:
             wanted.pop("head", None)
             found = self._fetch(location.url, str(location.number), wanted)
         self._note_whole(found.values())
-        return _fetched(found)
+        return _fetched(location.number, found)
 
     def refresh(self, location: Location) -> Fetched:
         """The same as `fetch`, and quicker if every ref is at a commit that is here already."""
@@ -171,7 +171,7 @@ class Mirror:
         listed = self._installation.with_token(lambda token: tips(location.url, token, prefixes))
         wanted |= {f"mikado/{ref[len(ours) :]}": ref for ref in listed if ref.startswith(ours)}
         if all(ref in listed and (self._whole / listed[ref]).exists() for ref in wanted.values()):
-            return _fetched({name: listed[ref] for name, ref in wanted.items()})
+            return _fetched(location.number, {name: listed[ref] for name, ref in wanted.items()})
         return self.fetch(location)
 
     def _note_whole(self, commits: Iterable[Sha]) -> None:
@@ -244,13 +244,17 @@ def _wanted(location: Location) -> dict[str, str]:
     } | ({"head": location.head} if location.head else {})
 
 
-def _fetched(found: Mapping[str, Sha]) -> Fetched:
+def _fetched(number: int, found: Mapping[str, Sha]) -> Fetched:
     return Fetched(
         head=found.get("head"),
         base=found["base"],
         default=found["default"],
         state=found.get("mikado/state"),
-        saved=frozenset(sha for name, sha in found.items() if name.startswith("mikado/saved/")),
+        kept={
+            refs.namespace(number) + name.removeprefix("mikado"): sha
+            for name, sha in found.items()
+            if name.startswith(("mikado/saved/", "mikado/scratch/"))
+        },
     )
 
 

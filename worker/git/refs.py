@@ -20,10 +20,14 @@ def saved(number: int, commit: Sha) -> str:
     return f"{namespace(number)}/saved/{commit[:12]}"
 
 
+def scratch(number: int, commit: Sha) -> str:
+    return f"{namespace(number)}/scratch/{commit[:12]}"
+
+
 def by_number(found: Mapping[str, Sha]) -> dict[int, dict[str, Sha]]:
     """The bot's own refs among those, by their thread."""
     threads: dict[int, dict[str, Sha]] = {}
     for ref, sha in found.items():
-        if own := re.fullmatch(r"refs/mikado/([1-9][0-9]*)/(?:state|saved/[0-9a-f]+)", ref):
+        if own := re.fullmatch(r"refs/mikado/([1-9][0-9]*)/(?:state|(?:saved|scratch)/\w+)", ref):
             threads.setdefault(int(own[1]), {})[ref] = sha
     return threads

@@ -1,6 +1,6 @@
 """Carrying out a step: one push, then its comments, then its jobs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,6 +10,7 @@ import structlog
 from mikado.history import Sha
 from mikado.model.jobs import Build, Consultation, Job
 from mikado.model.messages import Message
+from mikado.model.pending import OnBranch
 from mikado.model.snapshot import Post, Step
 from worker.faults import Denied
 from worker.git import refs
@@ -32,7 +33,7 @@ class Applier:
     def __init__(self, loaded: Loaded, lock: Lock) -> None:
         self.loaded, self._lock = loaded, lock
         self._services, self._target = loaded.services, loaded.target
-        self._saved = set(loaded.fetched.saved)
+        self._kept = dict(loaded.fetched.kept)
 
     # Pushes
 
@@ -52,39 +53,60 @@ class Applier:
             record.handled_until = max(record.handled_until, posted_at)
         return record
 
-    def push(self, record: Record, head: Sha, saves: Sequence[Sha]) -> None:
-        loaded, branch = self.loaded, []
-        if head != loaded.head:
-            self._services.store.pushed(self._target, head).set()
-            branch = [Update(f"refs/heads/{loaded.thread.branch}", head, lease=loaded.head)]
-        self.write(record, *branch, saves=saves)
-        loaded.head = head
+    def push(self, record: Record, step: Step) -> None:
+        """Scratch refs hold people's changes, so they go as soon as nothing needs them."""
+        loaded, number, branch = self.loaded, self._target.number, []
+        if step.head != loaded.head:
+            self._services.store.pushed(self._target, step.head).set()
+            branch = [Update(f"refs/heads/{loaded.thread.branch}", step.head, lease=loaded.head)]
+        wanted = {refs.saved(number, sha): sha for sha in step.saves}
+        attempt = step.state and step.state.pending.attempt
+        if isinstance(attempt, OnBranch) and loaded.access.objects.resolve(attempt.built):
+            wanted |= self._scratch(attempt.built, step.head)
+        spent = [] if step.jobs else [r for r in self._kept if "/scratch/" in r and r not in wanted]
+        self.write(record, *branch, extras=wanted | dict.fromkeys(spent, ""))
+        loaded.head = step.head
 
-    def write(self, record: Record, *others: Update, saves: Sequence[Sha] = ()) -> None:
-        """Replace the state, together with other refs or not at all. `saves` come no later."""
+    def write(self, record: Record, *others: Update, extras: Mapping[str, Sha] = {}) -> None:
+        """Replace the state, together with other refs or not at all. `extras` move no later."""
         loaded, edition = self.loaded, self.loaded.signer.after(self.loaded.edition)
         sign = partial(loaded.signer.trailer, edition=edition)
         commit = records.write(loaded.access.objects, record, loaded.state_commit, sign)
         updates = [*others, Update(refs.state(self._target.number), commit, loaded.state_commit)]
         try:
-            self._send(updates, saves)
+            self._send(updates, extras)
         except PushRefused as refused:
-            if self._saved.issuperset(saves) or not refused.may_be_for_its_size:
+            if not (extras and refused.may_be_for_its_size):
                 raise
-            for sha in saves:
-                self._send([], [sha])
-            self._send(updates, [])
+            for ref, sha in extras.items():
+                self._send([], {ref: sha})
+            self._send(updates, {})
         loaded.record, loaded.state_commit, loaded.state_fault = record, commit, ""
         loaded.unsigned, loaded.edition = None, edition
         self._services.store.edition(self._target).set(edition)
 
-    def _send(self, updates: list[Update], saves: Sequence[Sha]) -> None:
-        number, unsaved = self._target.number, (sha for sha in saves if sha not in self._saved)
-        if updates := [*(Update(refs.saved(number, sha), sha, None) for sha in unsaved), *updates]:
+    def forget(self) -> None:
+        if self._kept:
+            self._services.pacing.before_push(self._target.repository)
+            self.loaded.access.mirror.delete(self.loaded.listing.location.url, self._kept)
+            self._kept = {}
+
+    def _send(self, updates: list[Update], extras: Mapping[str, Sha]) -> None:
+        kept = self._kept
+        moves = (Update(ref, sha, kept.get(ref)) for ref, sha in extras.items())
+        if updates := [*(move for move in moves if move.new != move.lease), *updates]:
             self._services.pacing.before_push(self._target.repository)
             self.loaded.access.mirror.push(self.loaded.listing.location.url, updates)
             log.info("pushed", refs=[update.ref for update in updates])
-            self._saved.update(saves)
+            self._kept = {ref: sha for ref, sha in {**kept, **extras}.items() if sha}
+
+    def _scratch(self, commit: Sha, head: Sha) -> dict[str, Sha]:
+        """The ref through which other workers get the commit, unless they can as it is."""
+        is_ancestor, base = self.loaded.access.objects.is_ancestor, self.loaded.fetched.base
+        is_saved = refs.saved(self._target.number, commit) in self._kept
+        if is_saved or is_ancestor(commit, head) or is_ancestor(commit, base):
+            return {}
+        return {refs.scratch(self._target.number, commit): commit}
 
     # Comments
 
@@ -131,15 +153,10 @@ class Applier:
         store.wanted(target).set(list(keyed))
         for key, job in keyed.items():
             if not (isinstance(job, Consultation) or store.jobs().get(key)):
-                self._publish(job.commit if isinstance(job, Build) else job.base)
+                commit = job.commit if isinstance(job, Build) else job.base
+                self._send([], self._scratch(commit, loaded.head))
             if isinstance(job, Build):
                 loaded.verifier.request(job)
             else:
                 request = JobRequest(key, job, target, loaded.listing.location, loaded.rules.plan)
                 queue.submit(self._services, request)
-
-    def _publish(self, commit: Sha) -> None:
-        """Another worker may take its job."""
-        is_ancestor, loaded = self.loaded.access.objects.is_ancestor, self.loaded
-        if not (is_ancestor(commit, loaded.head) or is_ancestor(commit, loaded.fetched.base)):
-            self._send([], [commit])

@@ -116,12 +116,14 @@ class Reconciliation:
     def _carry_out(self, step: Step) -> None:
         apply, commands, key = self._apply, self._commands, step.request.key if step.request else ""
         outbox = apply.write_comments(step)
+        if step.forgets:
+            apply.forget()
         if step.changed:
             record = apply.record_for(step, outbox, commands.posted_at(key))
             if self.loaded.thread.is_issue and step.head != self.loaded.head:
                 issue.push_branch(apply, record, step.head)
             else:
-                apply.push(record, step.head, step.saves)
+                apply.push(record, step)
         else:
             commands.mark(key, is_refused=any(post.kind == "problem" for post in step.posts))
         commands.finish_reacting()

@@ -1,4 +1,4 @@
-"""Beginning and pausing: `start`, `stop` and `resume`. Also `status` and `help`."""
+"""Beginning and pausing: `start`, `stop` and `resume`. Also `forget`, `status` and `help`."""
 
 import itertools
 import re
@@ -9,11 +9,11 @@ from mikado.gates.branch import commits, graph_commits
 from mikado.gates.branch.rewrites import name_of
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph import GOAL, SUFFIX, edit
-from mikado.model.commands import Help, Resume, Start, Status, Stop
+from mikado.model.commands import Forget, Help, Resume, Start, Status, Stop
 from mikado.model.messages import refusals
 from mikado.model.messages.refusals import Refusal
 from mikado.model.messages.replies import Adopted, Answer
-from mikado.model.pending import Idle
+from mikado.model.pending import Idle, OffBranch
 from mikado.model.snapshot import Request
 from mikado.model.state import BranchState, Refactoring
 
@@ -71,6 +71,17 @@ def stop(tx: Transaction, command: Stop, request: Request) -> None:
     tx.refactoring, tx.branch = replace(tx.refactoring, stopped=True), replace(tx.branch, owed=None)
     tx.asking = None
     tx.say(Answer.STOPPED_NOW)
+
+
+def forget(tx: Transaction, command: Forget, request: Request) -> None:
+    tx.forgets = True
+    if tx.refactoring.saved:
+        tx.refactoring = replace(tx.refactoring, saved={})
+    if isinstance(attempt := tx.pending.attempt, OffBranch):  # it is nowhere else
+        tx.move_to(Idle())
+        if attempt.basis != "first":
+            referee.pause(tx)  # or the bot would make the same attempt again
+    tx.say(Answer.FORGOTTEN)
 
 
 def resume(tx: Transaction, command: Resume, request: Request) -> None:

@@ -62,8 +62,6 @@ def examine(tx: Transaction) -> None:
     own, built = attribution.single_out(tx, unjudged)
     kept = tuple(commit.sha for commit in unjudged if commit not in own)
     attempt = OnBranch(tx.head, tx.code, built, tuple(commit.sha for commit in own), kept)
-    if not tx.history.is_ancestor(built, tx.head):
-        tx.save(built)
     if isinstance(old.attempt, OnBranch):
         baseline.withdraw(tx)
     _judge(tx, attempt)

@@ -16,6 +16,7 @@ class Answer(Plain):
     HELP = auto()
     STOPPED_NOW = auto()
     RESUMED = auto()
+    FORGOTTEN = auto()
     FINISHED_AGAIN = auto()
     GOING_ON = auto()
     PULL_REQUEST_BODY = auto()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support import shop
 from tests.support.stage import staged
 
 DAY = 86_400
@@ -40,3 +41,48 @@ def test_refs_expire_only_where_a_pull_request_was_closed_unmerged_long_ago(tmp_
         old.wait(lambda: not own_refs(old))
         stage.rest()
         assert [len(own_refs(pr)) for pr in (recent, merged, needed, going_on)] == [2, 2, 2, 2]
+
+
+def holders(pr, word):
+    refs = [ref for ref in own_refs(pr) if word in pr.repository.git("log", "-p", ref)]
+    return [ref.split("/")[3] for ref in refs]
+
+
+def test_work_that_was_built_apart_from_another_nodes_goes_with_its_force_push(pr):
+    pr.with_nodes("alpha", "beta").say("level 1")
+    before = pr.head
+    pr.commit(shop.needing("gamma"), "N1: alpha")
+    pr.commit(shop.module("beta"), "N2: beta")
+    pr.push({".env": "hush\n"}, "N1: more")
+    pr.expect("nodes")
+    assert holders(pr, "hush") == ["scratch"]
+    pr.clone.push_refs(f"+{before}:refs/heads/payments")
+    pr.wait(lambda: not holders(pr, "hush"))
+
+
+@pytest.mark.parametrize("where", ["running", "stopped", "closed"])
+def test_forget_deletes_the_saved_attempts(pr, where):
+    pr.started().push(shop.USE_PAYMENTS | {".env": "hush\n"})
+    pr.expect("nodes")
+    pr.say("approve")
+    pr.refused("forget", "**write**", by="stranger")
+    assert holders(pr, "hush") == ["saved"]
+    if where == "stopped":
+        pr.say("stop")
+    elif where == "closed":
+        pr.repository.delete_branch("payments")
+    head = pr.head
+    pr.say("forget", "reply", "deleted the saved attempts")
+    assert (own_refs(pr), pr.head) == (["refs/mikado/1/state"], head)
+    if where == "running":
+        assert "import charge" not in pr.say("guide goal").body
+    pr.say("forget", "reply")
+
+
+def test_forget_ends_a_first_attempt_that_is_pending_off_the_branch(stage):
+    pr = stage.open(first=shop.USE_PAYMENTS)
+    pr.say(f"start {shop.GOAL}", "goal")
+    pr.say("approve", "nodes")
+    pr.say("forget")
+    pr.refused("approve")
+    assert own_refs(pr) == ["refs/mikado/1/state"]
