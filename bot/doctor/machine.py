@@ -6,10 +6,10 @@ import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from bot.doctor.finding import Finding
 from worker.builds.settings import ENV_FILE
+from worker.git.objects import sign
 from worker.runtime.data_dir import open_to_others
 from worker.settings import Settings
 
@@ -61,7 +61,9 @@ def signing(settings: Settings) -> Finding:
     if not shutil.which("ssh-keygen"):
         text = "MIKADO_SIGNING_KEY_FILE is set, but ssh-keygen is not on PATH."
         return Finding("FAIL", "signing", text, "Install openssh-client.")
-    if not _signs(settings.signing_key_file):
+    try:
+        sign(settings.signing_key_file, b"")
+    except OSError:
         fix = "Give an SSH private key without a passphrase, of mode 600, that the bot's user owns."
         return Finding("FAIL", "signing", "MIKADO_SIGNING_KEY_FILE cannot sign.", fix)
     if not settings.committer_email:
@@ -69,13 +71,3 @@ def signing(settings: Settings) -> Finding:
         fix = "Set MIKADO_COMMITTER_EMAIL to a verified address of the account that has the key."
         return Finding("warn", "signing", text, fix)
     return Finding("ok", "signing", f"as {settings.committer_email}")
-
-
-def _signs(key: Path) -> bool:
-    signed = subprocess.run(
-        ["ssh-keygen", "-Y", "sign", "-n", "git", "-f", key],
-        input=b"",
-        capture_output=True,
-        start_new_session=True,  # with no terminal, it cannot wait for a passphrase
-    )
-    return signed.returncode == 0

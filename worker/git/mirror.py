@@ -14,8 +14,8 @@ from filelock import FileLock
 from mikado.history import Sha
 from worker.faults import TryLater, Unauthorised, redact
 from worker.git import refs
-from worker.git.objects import git_in
 from worker.git.tips import tips
+from worker.git.trees import git_in
 from worker.github.client import Installation
 from worker.hints import Location
 
