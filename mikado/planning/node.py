@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mikado.diagnostics import Cause, Diagnostic, is_test_path
 from mikado.diagnostics.evidence import Error
+from mikado.diagnostics.faults import classify
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.diagnostics.titles import LONGEST_TITLE, shorten
 
@@ -115,6 +116,9 @@ class Node:
             return is_titled_so or self._is_marked(recorded[1], set(recorded[2].split()))
         if self.mark and (is_titled_so or self.mark.is_in(title)):
             return True
+        is_anticipated = classify(error[:1000]).kind is Fault.OTHER
+        if is_anticipated and _created(title) == _created(self.title) != "":
+            return True
         return self.cause is not None and self.cause.matches(title, error)
 
     def _is_marked(self, heading: str, names: set[str]) -> bool:
@@ -129,6 +133,11 @@ class Node:
         return self.cause.is_new and (
             fault.subject in names or {f"{fault.name}=", fault.owner} <= names
         )
+
+
+def _created(title: str) -> str:
+    asked = re.match(r"(?i:create|define|introduce) (?:an? |the )?`?(\w+)", title)
+    return asked[1] if asked else ""
 
 
 def is_planned(error: str) -> bool:
