@@ -69,10 +69,32 @@ def _branch_moved(actor: Actor, repo: Repo, update: RefUpdate) -> None:
             actor.close(topic)
         else:
             actor.pull_event("synchronize", topic, before=update.old, after=update.new)
+    if deleted:
+        _base_deleted(actor, repo, update.ref.removeprefix("refs/heads/"))
     for installation in actor.world.installations_on(repo):
         app = installation.app
         if not deleted and (app.id, update.new) not in repo.suites:
             actor.suite_event("requested", repo, actor.suite_for(repo, app, update.new))
+
+
+def retarget(actor: Actor, topic: Topic, pull: Pull, base: str) -> None:
+    changes = {"base": {"ref": {"from": pull.base_ref}, "sha": {"from": pull.base_sha}}}
+    pull.base_ref = base
+    catch_up(topic, pull)
+    actor.pull_event("edited", topic, changes=changes)
+
+
+def _base_deleted(actor: Actor, repo: Repo, branch: str) -> None:
+    """Pull requests into a merged branch go on to its base. Those into any other are closed."""
+    with actor.world.lock:
+        pulls = [(topic, topic.pull) for topic in repo.topics.values() if topic.pull]
+    bases = [pull.base_ref for _, pull in pulls if pull.head_ref == branch and pull.merged_by]
+    for topic, pull in pulls:
+        if topic.closed_at is None and pull.base_ref == branch:
+            if bases:
+                retarget(actor, topic, pull, bases[-1])
+            else:
+                actor.close(topic)
 
 
 def _pulls_from(actor: Actor, repo: Repo, branch: str) -> list[tuple[Topic, Pull]]:

@@ -11,7 +11,7 @@ from typing import Literal
 from demo.github.records import now
 from demo.github.wire import Answer, Request, error
 
-EffectKind = Literal["push", "comment", "check", "reaction", "pull"]
+EffectKind = Literal["push", "comment", "check", "reaction", "pull", "issue"]
 
 _SECONDARY_LIMIT = (
     "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."

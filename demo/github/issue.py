@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from demo.github.branches import catch_up
+from demo.github import merges
+from demo.github.branches import catch_up, retarget
 from demo.github.check_shapes import head_commit
 from demo.github.clone import Clone
 from demo.github.events import Actor
+from demo.github.git import GitFailed, git
 from demo.github.records import MAINTAINER, CheckRun, Comment, Pull, Review, Topic, now
 from demo.github.world import World
 
@@ -32,6 +34,18 @@ class Issue:
     @property
     def comments(self) -> list[Comment]:
         return list(self._topic.comments)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self._topic.labels)
+
+    @property
+    def assignees(self) -> list[str]:
+        return [account.login for account in self._topic.assignees]
+
+    def retitle(self, title: str, *, by: str = MAINTAINER, deliver: bool = True) -> None:
+        changes, self._topic.title = {"title": {"from": self.title}}, title
+        self._actor(by, deliver).pull_event("edited", self._topic, changes=changes)
 
     def comment(self, body: str, *, by: str = MAINTAINER, deliver: bool = True) -> Comment:
         return self._actor(by, deliver).comment(self._topic, body)
@@ -79,6 +93,24 @@ class PullRequest(Issue):
     def draft(self) -> bool:
         return self._pull.draft
 
+    @property
+    def base(self) -> str:
+        return self._pull.base_ref
+
+    @property
+    def merged(self) -> bool:
+        return self._pull.merged_by is not None
+
+    @property
+    def mergeable(self) -> bool:
+        """Whether it is free of conflicts with its base."""
+        base = f"refs/heads/{self.base}"
+        try:
+            git(self._topic.repo.git_dir, "merge-tree", "--write-tree", base, self.head)
+        except GitFailed:
+            return False
+        return True
+
     def checks(self, name: str | None = None, sha: str | None = None) -> list[CheckRun]:
         """The check runs on the head, or on another commit, oldest first."""
         with self._world.lock:
@@ -119,24 +151,34 @@ class PullRequest(Issue):
         self._actor(by, deliver).pull_event(action, self._topic)
 
     def change_base(self, base: str, *, by: str = MAINTAINER, deliver: bool = True) -> None:
-        pull = self._pull
-        changes = {"base": {"ref": {"from": pull.base_ref}, "sha": {"from": pull.base_sha}}}
-        pull.base_ref = base
-        catch_up(self._topic, pull)
-        self._actor(by, deliver).pull_event("edited", self._topic, changes=changes)
+        retarget(self._actor(by, deliver), self._topic, self._pull, base)
 
-    def merge(self, *, squash: bool = False, by: str = MAINTAINER, deliver: bool = True) -> str:
-        actor = self._actor(by, deliver)
-        clone = self._merged(actor, squash)
-        clone.push(deliver=deliver)
-        self._pull.merge_commit, self._pull.merged_by = clone.head, actor.account
-        actor.close(self._topic)
-        return self._pull.merge_commit
+    def merge(
+        self,
+        *,
+        squash: bool = False,
+        rebase: bool = False,
+        delete_branch: bool = False,
+        by: str = MAINTAINER,
+        deliver: bool = True,
+    ) -> str:
+        """With a merge commit, unless told otherwise. Raises `GitFailed` at a conflict."""
+        actor, topic, pull = self._actor(by, deliver), self._topic, self._pull
+        method: merges.Method = "squash" if squash else "rebase" if rebase else "merge"
+        with topic.repo.git_lock:
+            clone = merges.merged(actor, topic, pull, self.head, method)
+            clone.push(deliver=deliver)
+            pull.merge_commit, pull.merged_by = clone.head, actor.account
+            actor.close(topic)
+            merges.close_linked_issues(actor, topic, pull)
+            if delete_branch:
+                clone.push_refs(f":refs/heads/{self.branch}", deliver=deliver)
+        return pull.merge_commit
 
     def enqueue(self, *, by: str = MAINTAINER, deliver: bool = True) -> str:
         """Puts the pull request in the merge queue, and returns the head of its merge group."""
         actor, repo, base = self._actor(by, deliver), self._topic.repo, self._pull.base_ref
-        clone = self._merged(actor, squash=False)
+        clone = merges.merged(actor, self._topic, self._pull, self.head, "merge")
         sha, base_sha = clone.git("rev-parse", "HEAD", "HEAD^").split()
         ref = f"refs/heads/gh-readonly-queue/{base}/pr-{self.number}-{base_sha}"
         clone.push_refs(f"+HEAD:{ref}", deliver=deliver)
@@ -165,14 +207,6 @@ class PullRequest(Issue):
             self._pull.lagging = False
             catch_up(self._topic, self._pull)
             self._world.announce()
-
-    def _merged(self, actor: Actor, squash: bool) -> Clone:
-        clone = Clone(actor, self._topic.repo, self._pull.base_ref)
-        clone.git("merge", "--squash" if squash else "--no-ff", "--no-commit", self.head)
-        source = f"{self._pull.head_repo.owner.login}/{self.branch}"
-        merge = f"Merge pull request #{self.number} from {source}"
-        clone.commit(f"{self.title} (#{self.number})" if squash else merge)
-        return clone
 
     def _review_event(self, actor: Actor, action: str, review: Review, **more: object) -> None:
         shapes, topic = self._world.shapes, self._topic

@@ -155,6 +155,8 @@ class Topic:
     updated_at: int = field(default_factory=now)
     closed_at: int | None = None
     locked: bool = False
+    labels: list[str] = field(default_factory=list)
+    assignees: list[Account] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
 
     @property
@@ -203,6 +205,7 @@ class Repo:
     private: bool
     parent: Repo | None = None
     deleted: bool = False
+    has_issues: bool = True
     roles: dict[Account, str] = field(default_factory=dict)
     custom_roles: dict[Account, str] = field(default_factory=dict)
     associations: dict[Account, str] = field(default_factory=dict)

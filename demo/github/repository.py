@@ -50,6 +50,12 @@ class Repository:
         return [PullRequest(self._world, topic, topic.pull) for topic in topics if topic.pull]
 
     @property
+    def issues(self) -> list[Issue]:
+        """Those that an App opened too, and no pull requests."""
+        topics = list(self._repo.topics.values())
+        return [Issue(self._world, topic) for topic in topics if not topic.pull]
+
+    @property
     def checks(self) -> list[CheckRun]:
         return list(self._repo.runs.values())
 
@@ -97,6 +103,9 @@ class Repository:
         """Refuses pushes to the branch over HTTP."""
         branches = self._repo.protected_branches
         self._repo.protected_branches = branches | {branch} if protected else branches - {branch}
+
+    def disable_issues(self, disabled: bool = True) -> None:
+        self._repo.has_issues = not disabled
 
     def require_signatures(self, required: bool = True) -> None:
         """Refuses unsigned commits pushed to any branch over HTTP."""

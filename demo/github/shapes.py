@@ -1,6 +1,7 @@
 """Records as the JSON that GitHub gives for them."""
 
 import time
+import zlib
 from collections import Counter
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -163,7 +164,7 @@ class Shapes:
             **{key: f"{url}/{tail}" for key, tail in _REPOSITORY_LINKS.items()},
             **_UNUSED_FEATURES,
             "topics": [],
-            "has_issues": True,
+            "has_issues": repo.has_issues,
             "open_issues": still_open,
             "open_issues_count": still_open,
             "created_at": stamp(repo.created_at),
@@ -284,9 +285,23 @@ class Shapes:
             "updated_at": stamp(topic.updated_at),
             "closed_at": stamp(topic.closed_at),
             "locked": topic.locked,
-            "labels": [],
-            "assignees": [],
-            **dict.fromkeys(["assignee", "milestone", "active_lock_reason"]),
+            "labels": [self._label(topic.repo, name) for name in topic.labels],
+            "assignees": [self.user(account) for account in topic.assignees],
+            "assignee": self.user(topic.assignees[0]) if topic.assignees else None,
+            **dict.fromkeys(["milestone", "active_lock_reason"]),
+        }
+
+    def _label(self, repo: Repo, name: str) -> Json:
+        identity = zlib.crc32(name.lower().encode())
+        return {
+            "id": identity,
+            "node_id": f"LA_{identity}",
+            "url": f"{self.repository_url(repo)}/labels/{quote(name)}",
+            "name": name,
+            "color": "ededed",
+            "default": False,
+            "archived_at": None,
+            "description": None,
         }
 
     def _pull_links(self, topic: Topic, pull: Pull) -> Json:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from demo.github.faults import EffectKind
 from demo.github.records import now
-from demo.github.rest import apps, checks, graphql, issues, pulls, repositories
+from demo.github.rest import apps, checks, graphql, issues, pulls, repositories, tracking
 from demo.github.rest.call import Call
 from demo.github.shapes import Shapes
 from demo.github.wire import Answer, Exchange, Refusal, Request, error
@@ -37,7 +37,12 @@ ROUTES = (
     Route("POST", _REPO + "/pulls", pulls.create_pull, "pull"),
     Route("GET", _REPO + "/pulls/{pull_number}", pulls.get_pull),
     Route("GET", _REPO + "/pulls/{pull_number}/reviews", pulls.list_reviews),
+    Route("GET", _REPO + "/issues", tracking.list_issues),
+    Route("POST", _REPO + "/issues", tracking.create_issue, "issue"),
     Route("GET", _REPO + "/issues/{issue_number}", issues.get_issue),
+    Route("PATCH", _REPO + "/issues/{issue_number}", tracking.edit_issue, "issue"),
+    Route("POST", _REPO + "/issues/{issue_number}/labels", tracking.add_labels, "issue"),
+    Route("POST", _REPO + "/issues/{issue_number}/assignees", tracking.add_assignees, "issue"),
     Route("GET", _REPO + "/issues/{issue_number}/comments", issues.list_comments),
     Route("POST", _REPO + "/issues/{issue_number}/comments", issues.create_comment, "comment"),
     Route("GET", _REPO + "/issues/comments", issues.list_repository_comments),
@@ -141,8 +146,9 @@ def _run(call: Call, route: Route | None) -> Answer:
     if route is None:
         return error(404, "Not Found")
     try:
-        # Opening a pull request runs git under the repository's lock, which must come first.
-        with nullcontext() if route.endpoint is pulls.create_pull else call.world.changing():
+        # A new number is taken under the repository's lock, which must come first.
+        opens = route.endpoint in (pulls.create_pull, tracking.create_issue)
+        with nullcontext() if opens else call.world.changing():
             answer = route.endpoint(call)
     except Refusal as refusal:
         return refusal.answer

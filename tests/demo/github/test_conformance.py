@@ -39,6 +39,11 @@ def call_every_route(github, shop, pull):
         f'markPullRequestReadyForReview(input: {{pullRequestId: "{made.json()["node_id"]}"}})'
     )
     api.post("/graphql", json={"query": f"mutation {{ {mutation} {{ clientMutationId }} }}"})
+    issue = api.post(f"{SHOP}/issues", json={"title": "Pay", "labels": ["a"]}).json()["url"]
+    api.patch(issue, json={"title": "Pay (1/2)", "state": "closed"})
+    for url in (issue, f"{SHOP}/issues/1"):
+        api.post(f"{url}/labels", json={"labels": ["mikado"]})
+        api.post(f"{url}/assignees", json={"assignees": ["maintainer"]})
     for url in (comment, "/users/maintainer", "/installation/repositories", SHOP):
         api.get(url)
     for path in (
@@ -47,6 +52,7 @@ def call_every_route(github, shop, pull):
         "pulls?state=all&per_page=100",
         "pulls/1",
         "pulls/1/reviews",
+        "issues?state=all&labels=mikado&since=2020-01-01T00:00:00Z",
         "issues/1",
         "issues/1/comments",
         "issues/comments?since=2020-01-01T00:00:00Z",
