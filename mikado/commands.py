@@ -8,7 +8,7 @@ from dataclasses import replace
 from mikado import prose
 from mikado.gates.verbs import VERB_OF, VERBS
 from mikado.graph.wording import MAX_TITLE
-from mikado.model.commands import Add, Approve, Command, Level, Link, Reject, Unlink
+from mikado.model.commands import Add, Approve, Command, Level, Link, Prove, Reject, Unlink
 from mikado.model.messages.refusals import Malformed
 
 MAX_COMMANDS = 50  # in one comment
@@ -38,6 +38,7 @@ _SYNONYMS = {"ok": "approve", "": "help"}
 _COMMAND_LINE = re.compile(r"[ \xa0]{0,3}/mikado[:,]?(?:\s(.*))?", re.IGNORECASE)
 _IN_PROSE = re.compile(r"(?<![^\s(])/mikado[:,]?\s+(?=(.{0,400}))", re.IGNORECASE)
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b\u200e\u200f\u2060]")
+_IN_CODE = re.compile(r"(`++)((?:(?!\1).)+)\1")
 _QUOTED = re.compile(r'"([^"]+)"|“([^“”]+)”')
 
 
@@ -96,9 +97,13 @@ def _parse(line: str) -> list[Command | Malformed]:
             Malformed(word[:40], close[0].name, close[0].usage) if close else Malformed(word[:40])
         ]
     malformed = Malformed(verb.name, verb.name, verb.usage)
-    limit = MAX_REASON if verb.command is Reject else MAX_TITLE
+    limit = MAX_REASON if verb.command in (Reject, Prove) else MAX_TITLE
     if len(rest) > limit:
         return [replace(malformed, limit=f"{limit} characters after the command's name")]
+    if verb.command is Prove:  # for a shell, spaces and quotes count
+        typed = line.replace("\xa0", " ").strip().removeprefix(word).strip()
+        typed = code[2].strip() if (code := _IN_CODE.fullmatch(typed)) else typed
+        return [Prove(typed) if typed else malformed]
     pattern = _ARGUMENTS[verb.syntax.partition(" ")[2]]
     match = re.fullmatch(
         pattern, rest if "<text>" in pattern else rest.rstrip(".! "), re.IGNORECASE

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from mikado.gates.automation import agent
+from mikado.gates.automation import agent, referee
 from mikado.gates.branch import rewrites
-from mikado.gates.judge import attempts, goal, pushes
+from mikado.gates.judge import attempts, goal, proof, pushes
 from mikado.gates.transaction import Transaction
 from mikado.graph import GOAL
 from mikado.history import Sha
@@ -41,6 +41,8 @@ def _take_step(tx: Transaction) -> bool:
         return True
     if tx.pending.attempt:
         return attempts.try_again(tx)
+    if proof.follow(tx):
+        referee.pause(tx)
     graph = tx.graph()
     if GOAL in graph.done:
         tx.move_to(Idle())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from mikado.gates.commands import attempts, decisions, delegation, edits, lifecycle, tidy
+from mikado.gates.commands import attempts, decisions, delegation, edits, lifecycle, proving, tidy
 from mikado.gates.transaction import Transaction
 from mikado.model import commands as c
 from mikado.model.snapshot import Request
@@ -40,6 +40,8 @@ _ALWAYS: tuple[When, ...] = ("none", *_RUNNING, "finished", "stopped")
 VERBS: tuple[Verb[Any], ...] = (
     Verb("start <goal>", c.Start, lifecycle.start, _ALWAYS, "Opens gate 1"),
     Verb("goal <text>", c.Reword, edits.reword, (*_RUNNING, "finished"), "Rewords the goal"),
+    Verb("prove <command>", c.Prove, proving.prove, _RUNNING,
+         "Gives the goal a test that must pass before it is ticked"),
     Verb("approve [1 3]", c.Approve, decisions.approve, _RUNNING,
          "Clears the pending gate, for all or some of the proposed nodes"),
     Verb("reject [why]", c.Reject, decisions.reject, _RUNNING,

@@ -60,6 +60,10 @@ class Level(Command):
     level: Literal[1, 2, 3]
 
 
+class Prove(Command):
+    test: str
+
+
 class Try(Command):
     node: str
 

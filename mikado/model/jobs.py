@@ -78,6 +78,7 @@ class Build(Value):
     commit: Sha
     retried_by: str = ""
     control: Sha | None = None  # other code, whose setup shows whether a failed one is an outage
+    command: str = ""  # the goal's test, which only a sandbox runs, in place of the build
 
 
 Job = Build | Assignment | Consultation

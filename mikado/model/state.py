@@ -75,6 +75,7 @@ class Refactoring(Value):
     phase: Phase
     level: Literal[1, 2, 3] | None = None
     stopped: bool = False
+    proof: str = ""  # the goal's test, as an approver gave it
     former_paths: tuple[GraphPath, ...] = ()
     trying: tuple[Trying, ...] = ()  # one for each person
     tried: tuple[NodeId, ...] = ()
@@ -102,10 +103,19 @@ class Baseline(Value):
     rewritten_to: ObjectId | None = None  # a force push; the bot's later commits vouch for nothing
 
 
+class Proved(Value):
+    """What the goal's test said of the newest green code."""
+
+    code: ObjectId
+    written: str  # the test that the graph file had then, approved or not
+    passes: bool | None
+
+
 class BranchState(Value):
     head: ObjectId  # when this was decided
     nodes: tuple[NodeId, ...] = ()  # the graph's, then
     baseline: Baseline | None = None
+    proved: Proved | None = None
     inherited: tuple[ObjectId, ...] = ()  # how far it has taken in bases other than the default
     adopted_at: ObjectId | None = None  # after `resume`: later commits may name leaves to tick
     earlier: Proposal | None = None  # while its attempt is judged again, for people's edits

@@ -90,6 +90,9 @@ class World:
         return verdict_of(self._result(job)) if self.git.code(job.commit) in self.built else None
 
     def _result(self, job):
+        if job.command and not self.outcome_of(self.git.files(job.commit)):  # `… PATH` must exist
+            passes = job.command.split()[-1] in self.git.files(job.commit)
+            return BuildResult("green" if passes else "red", log="Still there")
         if outcome := self.outcome_of(self.git.files(job.commit)):
             return BuildResult(outcome)
         error = 'needs/{0}.py:1: error: Name "{0}" is not defined  [name-defined]'

@@ -30,9 +30,15 @@ class SandboxVerifier:
     plan: Plan | None
     _read: dict[str, BuildResult | None] = field(default_factory=dict)
 
+    def _plan_for(self, build: Build) -> Plan | None:
+        if not build.command:
+            return self.plan
+        return replace(self.plan or Plan(()), build=(build.command,), reports=(), retry_flaky=False)
+
     def key(self, build: Build) -> str:
         code = self.history.code(build.commit)
-        plan = self.plan and replace(self.plan, inferred_from=None)
+        plan = self._plan_for(build)
+        plan = plan and replace(plan, inferred_from=None)
         return job_key(self.target.repository.id, code, plan, build.retried_by)
 
     def verdict(self, build: Build) -> Verdict | None:
@@ -46,7 +52,9 @@ class SandboxVerifier:
         return verdict_of(result) if (result := self._read[key]) else None
 
     def request(self, build: Build) -> None:
-        request = JobRequest(self.key(build), build, self.target, self.location, self.plan)
+        request = JobRequest(
+            self.key(build), build, self.target, self.location, self._plan_for(build)
+        )
         queue.submit(self.services, request)
 
 
@@ -75,15 +83,13 @@ def build(
 
 
 def keep(services: Services, request: JobRequest, result: BuildResult) -> float | None:
-    """If it is not kept, the seconds until the next try."""
+    """If it is not kept, the seconds until the next try. Threads share only verdicts."""
     store, key, target = services.store, request.key, request.target
     if result.outcome == "unavailable":  # says nothing of the code: soon try again
         if store.unbuilt(key).set(if_new=True):
             return 1  # before anyone is troubled with what may have been a moment's fault
-        store.built(key).set(result, max(services.settings.sweep_seconds, 2))
-    elif isinstance(
-        verdict_of(result), Inconclusive
-    ):  # for that thread alone, and only until the next try
+        store.inconclusive(key, target).set(result, max(services.settings.sweep_seconds, 2))
+    elif isinstance(verdict_of(result), Inconclusive):
         tries = store.inconclusive_tries(key).count(target.key)
         seconds = min(max(2, result.seconds) * 2 ** min(tries, 16), DAY / 4)
         store.inconclusive(key, target).set(result, seconds)

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Literal
 
+from mikado import proofs
 from mikado.gates.automation import referee, replays
-from mikado.gates.judge import acceptance, attempts, briefings, proposals
+from mikado.gates.judge import acceptance, attempts, briefings, proof, proposals
 from mikado.gates.transaction import Outage, Transaction, Waiting
 from mikado.graph import GOAL
 from mikado.history import Sha
@@ -16,6 +17,7 @@ from mikado.model.messages.automation import (
     NodeBudget,
     ReplayNotBuilt,
 )
+from mikado.model.messages.proofs import ProofFails
 from mikado.model.pending import AwaitingApproval, AwaitingLeaf, OffBranch
 from mikado.model.state import SavedAttempt, Spent
 from mikado.model.verdict import BuildResult, Failed, Inconclusive
@@ -96,6 +98,8 @@ def _work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> 
         return _pause(tx, node, "no change", delivery.summary)
     if code == tx.code:
         return _try_again(tx, node, "The try changed nothing that may land.")
+    if altered := proofs.altered(tx.refactoring.proof, tx.history, tx.code, code):
+        return _try_again(tx, node, f"The try changed the goal's test: {', '.join(altered)}.")
     commit = _as_candidate(tx, delivery, code) or referee.candidate(tx, code, node)
     match verdict := tx.verdict(commit):
         case Inconclusive(result, "setup"):  # no fault of the agent's, unlike a build that hangs
@@ -108,6 +112,9 @@ def _work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> 
         tx.refactoring = replace(tx.refactoring, saved=saved, tried=(*tx.refactoring.tried, node))
         tx.delegation = replace(tx.delegation, tries=0, feedback="", directions=())
         return None
+    if node == GOAL and isinstance(fails := proof.objection(tx, commit), ProofFails):
+        feedback = f"The goal's test still fails: {fails.command}\n\n{fails.result.log}"
+        return _try_again(tx, node, feedback[:MAX_FEEDBACK])
     found = referee.review(tx, node, code, verdict.result, by_agent=True)
     found = replace(found, summary=delivery.summary, ignored=delivery.ignored)
     with_goal = not found.weakened and _goal_needs_no_more(tx, node, commit, delivery)
@@ -157,7 +164,7 @@ def _goal_needs_no_more(tx: Transaction, node: str, commit: Sha, leaf: Delivery)
     graph = tx.graph()
     if node == GOAL or graph.nodes.keys() - graph.done != {node, GOAL}:
         return False
-    if _is_spent(tx):
+    if _is_spent(tx) or proof.objection(tx, commit):
         return False
     delivery = _deliver(tx, "implement", GOAL, commit)
     unchanged = _code_of(tx, delivery, commit) == tx.history.code(commit)

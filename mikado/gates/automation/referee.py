@@ -6,7 +6,7 @@ from mikado import conventions
 from mikado.commit_messages import compose
 from mikado.diagnostics import is_test_path
 from mikado.gates.branch import baseline, graph_commits, reverts
-from mikado.gates.judge import pushes
+from mikado.gates.judge import proof, pushes
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph import GOAL, SUFFIX, edit
 from mikado.history import Author, History, Sha
@@ -69,9 +69,11 @@ def land(
     with_goal: bool = False,
     author: Author | None = None,
 ) -> None:
-    """Commit a green leaf with its tick."""
+    """Commit a green leaf with its tick. A goal that is not proved stays open."""
+    unproved = found.node == GOAL and proof.objection(tx, candidate(tx, found.code, GOAL))
+    ticks = [] if unproved else [found.node, GOAL] if with_goal else [found.node]
     with refusing_bad_edits():
-        graph = edit.tick(tx.graph(), found.node, *([GOAL] if with_goal else []))
+        graph = edit.tick(tx.graph(), *ticks)
     tree = tx.with_graph(tx.with_code(found.code), graph_commits.rediscovered(tx, graph))
     subject = graph.nodes[found.node].title
     if conventions.uses_conventional_commits(tx.history, tx.fork_point()):
@@ -80,6 +82,9 @@ def land(
     tx.commit(tree, compose(subject, why, failed_first, node=found.node), author)
     baseline.move(tx, tx.head, found.result)
     tx.delegation = replace(tx.delegation, tries=0, feedback="", directions=())
+    if unproved:
+        pause(tx)
+        tx.say(unproved)
 
 
 def land_or_stop(
@@ -101,7 +106,7 @@ def land_or_stop(
     landed = LeafLanded(found, tx.head, tx.graph())
     if level == 2 and GOAL in landed.graph.done:
         tx.say(landed, "finished")
-    elif level == 2:
+    elif level == 2 and found.node in landed.graph.done:
         tx.delegation = replace(tx.delegation, leaf=Leaf(found.node, tx.head))
         tx.move_to(AwaitingLeaf(tx.new_question()), landed)
 

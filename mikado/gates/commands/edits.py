@@ -7,8 +7,8 @@ from typing import assert_never
 from mikado.gates.branch import baseline, graph_commits, reverts
 from mikado.gates.commands import lifecycle
 from mikado.gates.commands.references import any_node, find, open_node, require_true_leaf, unknown
-from mikado.gates.judge import drafts, goal, pushes, questions
-from mikado.gates.transaction import Refused, Transaction
+from mikado.gates.judge import drafts, goal, proof, pushes, questions
+from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph import GOAL, Graph, edit
 from mikado.graph.difference import difference
 from mikado.model.commands import (
@@ -29,6 +29,7 @@ from mikado.model.messages.replies import Edited, GoalNoted, Reopened, Ticked
 from mikado.model.pending import AwaitingApproval, Blocked, Edit, Idle, Judged, OnBranch, is_green
 from mikado.model.snapshot import Request
 
+REST = "rest"
 _LOOKS_LIKE_AN_ID = re.compile(r"[A-Za-z]{0,2}\d+")
 
 
@@ -39,6 +40,8 @@ def change(tx: Transaction, command: GraphEdit, request: Request) -> None:
         pushes.settle(tx)
     if not isinstance(gate := tx.pending, AwaitingApproval):
         graph = tx.graph()
+        if isinstance(command, Drop) and command.node.lower() == REST and not graph.find(REST):
+            return _drop_rest(tx, graph, request)
         return _commit(tx, _edit(graph, command, request, next(graph.fresh_ids()), GOAL), request)
     edits, node = gate.proposal.edits, gate.proposal.node
     draft = drafts.apply(questions.graph_to_edit(tx, gate.attempt), edits)
@@ -86,6 +89,19 @@ def _commit(tx: Transaction, change: Edit, request: Request) -> None:
     tx.say(Edited(difference(old, new)))
 
 
+def _drop_rest(tx: Transaction, old: Graph, request: Request) -> None:
+    """Every open node. Those that are done stay, in their parents' places."""
+    new, rest = old, [node for node in old.order() if node != GOAL and node not in old.done]
+    with refusing_bad_edits():
+        for node in rest:
+            new = edit.drop(new, node, force=True)
+    if rest:
+        graph_commits.commit_graph(
+            tx, new, "drop the open nodes", f"Asked for by {request.author}."
+        )
+    tx.say(Edited(difference(old, new)))
+
+
 def reword(tx: Transaction, command: Reword, request: Request) -> None:
     if tx.refactoring.phase != "goal":
         return _commit(tx, Edit("rename", GOAL, title=command.goal), request)
@@ -113,6 +129,8 @@ def done(tx: Transaction, command: Done, request: Request) -> None:
         elif tx.refactoring.phase == "exploring":
             raise Refused(refusals.AttemptPending("done"))
     if node not in graph.done:  # unless its own commit has landed meanwhile
+        if node == GOAL and (why := proof.objection(tx, tx.head)):
+            raise Refused(why)
         tx.branch = replace(tx.branch, credits={**tx.branch.credits, **dict.fromkeys(stamps, node)})
         graph_commits.tick(tx, node, f"The build is green. Ticked by {request.author}.")
     tx.branch = replace(tx.branch, last_push=())

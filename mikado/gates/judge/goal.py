@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from mikado import conventions
+from mikado import conventions, proofs
 from mikado.gates.branch import baseline, commits, graph_commits, reverts
 from mikado.gates.judge import briefings, retractions
 from mikado.gates.transaction import Outage, Refused, Transaction
 from mikado.goals import reads_as_technique
-from mikado.graph import GOAL, edit
+from mikado.graph import GOAL, edit, proof
 from mikado.history import Sha
 from mikado.model.jobs import Advice, Consultation
 from mikado.model.messages import refusals
@@ -54,6 +54,7 @@ def ask(tx: Transaction, question: Question) -> None:
         advice=briefings.consult(tx, consultation) if technique else Advice(),
         baseline=tx.baseline().commit,
         first_attempt=[tx.history.commit(sha) for sha in first],
+        suggested_proof=_suggested_proof(tx) if first else "",
         commitlint=conventions.commitlint(tx.history, tx.head),
         ignored_image=_ignored_image(tx),
     )
@@ -63,6 +64,11 @@ def ask(tx: Transaction, question: Question) -> None:
 def _ignored_image(tx: Transaction) -> str:
     """Nobody asked for an image that was only inferred."""
     return tx.verdict(tx.baseline().commit).result.ignored_image if tx.snapshot.config.image else ""
+
+
+def _suggested_proof(tx: Transaction) -> str:
+    before = tx.baseline().commit
+    return "" if tx.refactoring.proof else proofs.suggestion(tx.history, before, tx.head)
 
 
 def accept(tx: Transaction, approval: str) -> None:
@@ -78,6 +84,7 @@ def accept(tx: Transaction, approval: str) -> None:
         before = reverts.revert(tx, OnBranch(head, tx.code, head, first, node=GOAL), why)
         tx.move_to(AwaitingBuild(OffBranch(before, head, GOAL, "first")))
     graph = edit.new(name, goal, orphan=conventions.is_sphinx_source(tx.history, head, path))
+    graph = proof.write(graph, tx.refactoring.proof)
     subject = f"initial graph for {name} (root only)"
     graph_commits.commit_graph(tx, graph, subject, f"Goal: {goal}", approval, node=GOAL)
     tx.refactoring = replace(tx.refactoring, phase="exploring")

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mikado.gates.branch import baseline, commits, graph_commits, reverts
-from mikado.gates.judge import retractions
+from mikado.gates.judge import proof, retractions
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph
+from mikado.graph import GOAL, Graph
 from mikado.history import Commit, Sha
 from mikado.model.messages.replies import FewerTests
 from mikado.model.pending import Idle, OnBranch
@@ -124,7 +124,11 @@ def _in_order(tx: Transaction, graph: Graph, commit: Sha, claims: list[str]) -> 
 def _tick(tx: Transaction, commit: Sha, claims: list[str], work: list[Commit]) -> None:
     graph = tx.any_graph()
     for node in graph.order():
-        if node in claims and node not in graph.done:
+        if node not in claims or node in graph.done:
+            continue
+        if node == GOAL and (why := proof.objection(tx, commit)):
+            tx.say(why)
+        else:
             graph_commits.tick(tx, node, f"Its commit {commit[:7]} builds green.")
     for done in work if claims else ():  # each for its own node, where several land at once
         named = commits.naming(tx, done, graph) or commits.tried_node(tx, done, graph)

@@ -23,6 +23,7 @@ class GateOne(Reply):
     advice: Advice
     baseline: Sha
     first_attempt: Sequence[Commit]
+    suggested_proof: str
     commitlint: str | None
     ignored_image: str  # the configured one, if builds do not run in it
 
