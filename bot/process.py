@@ -13,7 +13,7 @@ import structlog
 
 from bot import redis_exposure
 from bot.doctor import machine
-from worker.runtime import data_dir, health, logs
+from worker.runtime import data_dir, health, logs, sweep
 from worker.runtime.process import Worker
 from worker.services import Services
 from worker.settings import SettingsError, load_settings
@@ -67,7 +67,7 @@ def _refuse_open_redis(url: str) -> None:
 
 
 class _Receiver:
-    """A `serve` that leaves the work to others only reports that it runs."""
+    """A `serve` that leaves the work to others reports that it runs, and what it missed."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -84,6 +84,8 @@ class _Receiver:
     def _beat(self) -> None:
         while not self._services.stopping.wait(health.BEAT_SECONDS):
             self._report(Report(time.time()))
+            with suppress(redis.RedisError):
+                sweep.hasten_after_outage(self._services)
 
     def _report(self, report: Report) -> None:
         with suppress(redis.RedisError):

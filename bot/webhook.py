@@ -82,6 +82,7 @@ class Receiver:
                 self._queue_rests_until = time.monotonic() + _REST_SECONDS
             else:
                 return "Queued.", HTTPStatus.ACCEPTED
+        self._services.missed_redis.set()
         advice = "A sweep will find the event once Redis is back."
         return f"The queue is down. {advice}", HTTPStatus.SERVICE_UNAVAILABLE
 

@@ -160,3 +160,19 @@ def test_what_an_outage_lost_is_found_without_waiting_for_the_next_sweep(tmp_pat
         password = stage.redis.client.get_connection_kwargs()["password"]
         stage.redis.client.config_set("requirepass", password)
         pr.expect("reply", "Commands")
+
+
+@pytest.mark.slow
+def test_an_outage_that_only_the_receiver_noticed_brings_a_sweep_too(tmp_path):
+    with staged(tmp_path, workers=1, sweep_seconds=3600) as stage:
+        pr = stage.open()
+        pr.say("help")
+        stage.rest()
+        stage.redis.client.execute_command("ACL SETUSER default -lpush")
+        try:
+            pr.pull.comment("/mikado help")
+            stage.github.webhooks.flush()
+        finally:
+            stage.redis.client.execute_command("ACL SETUSER default +lpush")
+        assert stage.github.webhooks.log[-1].status == 503
+        pr.expect("reply", "Commands")

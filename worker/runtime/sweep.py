@@ -67,13 +67,17 @@ def _interval(services: Services) -> float:
     return after_outage if services.store.outage().get() else settings.sweep_seconds
 
 
-def sweep_if_due(services: Services) -> None:
-    store = services.store
+def hasten_after_outage(services: Services) -> None:
+    """If this process has missed Redis, have whichever worker looks next sweep at once."""
     if services.missed_redis.is_set():
-        store.outage().set(time.time(), 2 * services.settings.lease_seconds)
-        store.sweeping().delete()
+        services.store.outage().set(time.time(), 2 * services.settings.lease_seconds)
+        services.store.sweeping().delete()
         services.missed_redis.clear()
-    if store.sweeping().set(_interval(services) * 0.9, if_new=True):
+
+
+def sweep_if_due(services: Services) -> None:
+    hasten_after_outage(services)
+    if services.store.sweeping().set(_interval(services) * 0.9, if_new=True):
         for installation in installations(services):
             services.queues.sweep_installation(installation)
 
