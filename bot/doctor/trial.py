@@ -36,6 +36,7 @@ class Trial:
         self._base: Sha | None = None
         self._tips: dict[str, Sha] = {}  # as far as our own pushes have moved them
         self._pull: Json = {}
+        self._edited = ""  # the comment's GraphQL id
         self._has_pushed = self._has_asked_for_pull = False
 
     @property
@@ -57,6 +58,7 @@ class Trial:
     def run(self) -> Iterator[Finding]:
         """Call `clean_up` afterwards, however this ends."""
         unsafe = "The bot could lose work on this GitHub. Do not use it here, and report this."
+        replayed = "An edited or refused command could run on this GitHub. Report this."
         pushing = f"Give the App Contents: write, and {_RULES}."
         two_refs = f"Allow two refs in one push in the repository's push policy, or {_RULES}."
         # (topic, step, the way on if it fails, whether it can be tried)
@@ -70,6 +72,7 @@ class Trial:
             ("check", self._check, _needs("Checks: write"), self._has_branch),
             ("pull", self._open_pull, _needs("Pull requests: write"), self._has_branch),
             ("comment", self._comment, _needs("Pull requests: write"), lambda: self._pull),
+            ("marks", self._read_marks, replayed, lambda: self._edited),
             ("ready", self._mark_ready, _needs("Contents: write"), lambda: self._pull.get("draft")),
             ("people", self._ask_for_a_rank, _needs("Metadata: read"), lambda: True),
         ]
@@ -172,12 +175,24 @@ class Trial:
 
     def _comment(self) -> str:
         number, marked = self._pull["number"], f"{_ABOUT}\n\n<!-- a marker -->"
-        comment = self._client.comment(number, _ABOUT)["id"]
-        self._client.react(comment)
-        self._client.edit_comment(comment, marked)
+        comment = self._client.comment(number, _ABOUT)
+        self._client.react(comment["id"], "confused")
+        self._client.edit_comment(comment["id"], marked)
+        self._edited = comment["node_id"]
         if not _soon(lambda: marked in [each["body"] for each in self._client.comments(number)]):
             raise Untrue("A comment was accepted, but does not read as it was written.")
         return "posted one, reacted to it, edited it and read it back"
+
+    def _read_marks(self) -> str:
+        """By these the bot knows an edited command, and one that it has refused."""
+
+        def shows_both() -> bool:
+            edited_at, own_reactions = self._client.edit_and_reactions(self._edited)
+            return bool(edited_at) and "confused" in own_reactions
+
+        if not _soon(shows_both):
+            raise Untrue("GraphQL does not show the comment's edit, or the bot's own reaction.")
+        return "GraphQL shows the edit, and the bot's own reaction"
 
     def _mark_ready(self) -> str:
         self._client.mark_ready(self._pull["node_id"])

@@ -5,10 +5,10 @@ import pytest
 
 from bot.cli import main
 from bot.doctor.repository import full_name
-from demo.github import BAD_GATEWAY, HANG_UP
+from demo.github import BAD_GATEWAY, HANG_UP, Answer
 from tests.standin.conformance import assert_conforms
 
-TOPICS = "fetch branch ref atomic lease rollback check pull comment ready people clean-up"
+TOPICS = "fetch branch ref atomic lease rollback check pull comment marks ready people clean-up"
 
 
 @pytest.fixture
@@ -105,6 +105,13 @@ def test_a_github_that_applies_half_a_push_is_found_out(trial, shop, github):
     assert "Do not use it here" in findings["rollback"]
 
 
+@pytest.mark.slow
+def test_a_github_that_hides_the_bots_own_reaction_is_found_out(trial, github):
+    hidden = {"data": {"node": {"lastEditedAt": "2030-01-01T00:00:00Z", "reactionGroups": []}}}
+    github.faults.inject(Answer(200, hidden), path="/graphql", times=3)
+    assert failed(trial()) == ["marks"]
+
+
 def test_what_cannot_be_removed_is_named(trial, shop, github):
     def refuse_later_pushes(effect):
         return BAD_GATEWAY if effect.kind == "push" and shop.pull_requests else None
@@ -113,6 +120,7 @@ def test_what_cannot_be_removed_is_named(trial, shop, github):
     trial()
     left = [ref for ref in shop.refs if "doctor-" in ref]
     assert len(left) == 2
+    assert [pull.state for pull in shop.pull_requests] == ["closed"]
     assert all(f"git push origin --delete {ref}\n" in trial.said for ref in left)
 
 

@@ -36,6 +36,7 @@ ROUTES = (
     Route("GET", _REPO + "/pulls", pulls.list_pulls),
     Route("POST", _REPO + "/pulls", pulls.create_pull, "pull"),
     Route("GET", _REPO + "/pulls/{pull_number}", pulls.get_pull),
+    Route("PATCH", _REPO + "/pulls/{pull_number}", pulls.close_pull, "pull"),
     Route("GET", _REPO + "/pulls/{pull_number}/reviews", pulls.list_reviews),
     Route("GET", _REPO + "/issues", tracking.list_issues),
     Route("POST", _REPO + "/issues", tracking.create_issue, "issue"),

@@ -1,5 +1,7 @@
 """Pull requests and their reviews."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from demo.github.branches import open_pull
@@ -15,6 +17,19 @@ class _NewPull(BaseModel):
     base: str
     body: str | None = Field(None, max_length=MAX_BODY_CHARACTERS)
     draft: bool = False
+
+
+class _Closing(BaseModel):
+    state: Literal["closed"]
+
+
+def close_pull(call: Call) -> Answer:
+    """Of all that this route can change, the stand-in knows only closing."""
+    topic, pull = _pull(call)
+    call.body(_Closing)
+    if topic.closed_at is None:
+        call.actor().close(topic)
+    return Answer(200, call.shapes.pull(topic, pull))
 
 
 def get_pull(call: Call) -> Answer:

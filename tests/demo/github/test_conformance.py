@@ -60,6 +60,7 @@ def call_every_route(github, shop, pull):
     ):
         api.get(f"{SHOP}/{path}")
     api.delete(comment)
+    api.patch(made.json()["url"], json={"state": "closed"})
 
 
 @pytest.fixture(scope="module")
