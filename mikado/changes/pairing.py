@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
 
 from mikado.changes.modules import module_of
-from mikado.syntax import Declaration, Form
+from mikado.syntax import Declaration, Form, Trait
 
 _TOKEN = re.compile(r"[\w$]+|\S")
 _NEAR = 2  # lines
@@ -44,7 +44,14 @@ class Pairing:
             (lambda d, module, owner: (module, owner, _name(d), _signature(d)), 0),
             (lambda d, module, owner: (module, owner, _name(d)), 0),
             (lambda d, module, owner: (owner, _name(d)), 0),
-            (lambda d, module, owner: (module, owner, d.is_callable), _RENAMED),
+            (
+                lambda d, module, owner: (
+                    module,
+                    owner,
+                    d.is_callable or Trait.COMPUTED in d.traits,
+                ),
+                _RENAMED,
+            ),
             (lambda d, module, owner: (d.name.strip("_").lower(), d.is_callable), _MOVED),
             (lambda d, module, owner: (d.form, len(d.text) > 80 or d), _MOVED_AND_RENAMED),
         ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from mikado.changes.change import Difference, Kind
 from mikado.diagnostics.titles import listed
-from mikado.syntax import Declaration, Form, Language, Parameter, Trait
+from mikado.syntax import UNKNOWN, Declaration, Form, Language, Parameter, Trait
 
 _LONGEST_TYPE = 40
 _UNTELLING = re.compile(r"[\s,;'\"]|\b\w++(?:\.(?!\.)|::)")
@@ -52,31 +52,36 @@ def _calling(old: Declaration, new: Declaration) -> Iterator[Difference]:
         yield Difference(Kind.RECEIVER, new.receiver or "a value receiver")
     result = _result(old, new, _AWAITED.sub(r"\1", new.type) if is_async else new.type)
     raised = listed(sorted(new.raises - old.raises))
-    if raised and (not result or _only_drops_absence(old, new)):
+    if raised and (result is None or _only_drops_absence(old, new)):
         yield Difference(Kind.RAISES, raised)
-    elif result:
+    elif result is not None:
         yield Difference(Kind.RESULT, _described(result))
 
 
-def _result(old: Declaration, new: Declaration, annotation: str) -> str:
-    """What the function returns now, if that is something else."""
+def _result(old: Declaration, new: Declaration, annotation: str) -> str | None:
+    """What the function returns now, if that is something else; empty if it is not evident."""
     if Trait.GENERATOR in new.traits - old.traits:
         return "a generator"
     is_typed = old.language not in (Language.PYTHON, Language.TYPESCRIPT)
     if is_typed or (old.type and new.type):
-        if _same(old.type, annotation):
-            return ""
-        return annotation or "nothing"
+        return None if _same(old.type, annotation) else annotation or "nothing"
     if Trait.GENERATOR in old.traits - new.traits:
         return annotation or "a list"
-    shapes = new.returns - old.returns
-    return annotation or " or ".join(sorted(shapes)) if shapes else ""
+    return annotation or new_shapes(old, new) if new.returns - old.returns - {UNKNOWN} else None
+
+
+def new_shapes(old: Declaration, new: Declaration) -> str:
+    """What a function without types has come to return, if every new `return` shows it."""
+    gained = new.returns - old.returns
+    if gained == {"nothing"} and len(new.returns) > 1:
+        return "nothing at times" if old.returns < new.returns else ""
+    return "" if UNKNOWN in gained else " or ".join(sorted(gained))
 
 
 def _only_drops_absence(old: Declaration, new: Declaration) -> bool:
     """Whether the new result is the old one without its None, its Optional or its false."""
     before, after = (set(re.findall(r"\w+", each.type)) for each in (old, new))
-    return after - {"None", "void"} <= before and new.returns <= old.returns
+    return after - {"None", "void"} <= before and new.returns <= {*old.returns, UNKNOWN}
 
 
 def _parameters(old: Declaration, new: Declaration) -> Iterator[Difference]:

@@ -67,7 +67,7 @@ class Additions:
                 known.node.count += node.count
                 return known
             if addition.library:
-                node.retitle(_dependency(addition.library))
+                node.retitle(_dependency(addition.library, cause.files[0]))
                 is_written = any(self._survey.wrote(p.path, p.line or 0) for p in node.places)
                 addition.is_dropped = not (failing or is_written)
             elif failing:
@@ -97,7 +97,7 @@ class Additions:
                 may_be_missed = has_stopped and new.path.endswith(".py")
                 is_missed = may_be_missed and imports.is_unheard_of(library, survey)
                 if is_missed or is_listed(library, manifests):
-                    node = _anticipated(_dependency(library), library, place)
+                    node = _anticipated(_dependency(library, new.path), library, place)
                     self.all.append(Addition(node, {alias}, is_missed, library))
             elif has_stopped and imports.is_unwritten(new, survey.tree):
                 alike = (each for each in self._imports if each.line.module == new.line.module)
@@ -140,8 +140,10 @@ class Additions:
         return next((each for each in self.all if name and each.library == name), None)
 
 
-def _dependency(library: str) -> str:
-    return f"Add {library} to the dependencies"
+def _dependency(library: str, importer: str) -> str:
+    """A Java package does not tell its artifact."""
+    named = f"the library with {library}" if importer.endswith(".java") else library
+    return f"Add {named} to the dependencies"
 
 
 def _anticipated(title: str, name: str, place: Place) -> Node:

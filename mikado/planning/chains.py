@@ -29,7 +29,6 @@ from mikado.planning.survey import Survey
 from mikado.syntax import Language, anonymous
 
 _MOST_IMPLEMENTERS = 12  # with a node each
-_TESTS_APART = ({Kind.PARAMETER_ADDED}, {Kind.FIELD_ADDED})
 
 
 class Chain(NamedTuple):
@@ -155,7 +154,7 @@ class _Steps:
         places = self._places(errors)
         if not places and not errors:
             return
-        tests_apart = self._change.kinds in _TESTS_APART
+        tests_apart = recipes.only_wants_more(self._change)
         divided = parts.divide(places, self._survey, tests_apart=tests_apart) or {"": []}
         homes = {(place.path, place.line): name for name, part in divided.items() for place in part}
         first = next(iter(divided))

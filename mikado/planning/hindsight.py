@@ -6,16 +6,17 @@ from dataclasses import replace
 
 from mikado.changes import Change, Difference, Kind
 from mikado.changes.change import lone
+from mikado.changes.signatures import new_shapes
 from mikado.diagnostics.evidence import Error
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning.blame import is_test_failure
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Form, Import, Language, Trait
+from mikado.syntax import UNKNOWN, Declaration, Form, Import, Language, Trait
 
 _MISSHAPEN = re.compile(
     r"to unpack|^(?:Key|Index)Error|is not (?:iterable|a function)|Cannot read prop"
 )
-_SCALARS = {"nothing", "a boolean", "a string", "an int", "a float", "a list"}
+_SCALARS = {UNKNOWN, "nothing", "a boolean", "a string", "an int", "a float", "a list"}
 
 
 def as_it_turned_out(change: Change, errors: Sequence[Error], survey: Survey) -> Change:
@@ -47,7 +48,9 @@ def _difference(change: Change, errors: Sequence[Error], survey: Survey) -> Diff
             if not any(name in error.diagnostic.message for name in raised for error in errors):
                 return Difference(Kind.BODY)
         case Kind.RESULT if faults == {Fault.ASSERTION} and old.type == new.type:
-            is_one_more_return = old.returns < new.returns and new.returns - old.returns <= _SCALARS
+            is_one_more_return = (
+                old.returns - {UNKNOWN} < new.returns and new.returns - old.returns <= _SCALARS
+            )
             return Difference(Kind.BODY) if is_one_more_return else None
         case Kind.RETYPED | Kind.RESULT if faults == {Fault.ECHO}:
             return _replaced_library(new.path, survey)
@@ -76,7 +79,7 @@ def _new_type(change: Change, errors: Sequence[Error]) -> Difference | None:
         return Difference(Kind.RETYPED, built[1] if built else "")
     before, after = (re.findall(r"\breturn\b.*", each.text) for each in (change.old, change.new))
     if before != after or not all(map(is_test_failure, errors)):
-        return Difference(Kind.RESULT, " or ".join(sorted(change.new.returns - change.old.returns)))
+        return Difference(Kind.RESULT, new_shapes(change.old, change.new))
     return None
 
 

@@ -45,12 +45,15 @@ class Libraries:
             case Language.RUST:
                 name = module.partition("::")[0]
                 is_own = name in _RUST_ROOTS or not name.islower() or any(self._modules(name))
-                return "" if is_own or is_listed(f'name = "{name}"', self._manifests) else name
+                return "" if is_own or self.is_own_crate(name) else name
             case Language.JAVA:
                 vendor = "/".join(module.split(".")[:2])
                 is_own = f"{vendor}/".startswith("/".join(module_of(importer).split("/")[:2]) + "/")
                 return "" if is_own or module.startswith("java.") else module
         return ""
+
+    def is_own_crate(self, name: str) -> bool:
+        return name in self._crates
 
     def is_declared(self, library: str) -> bool:
         return is_listed(library, self._manifests)
@@ -72,6 +75,12 @@ class Libraries:
 
     def _has_folder(self, name: str) -> bool:
         return any(path.startswith((f"{name}/", f"src/{name}/")) for path in self._tree.files)
+
+    @cached_property
+    def _crates(self) -> set[str]:
+        sections = self._manifests.split("[package]")[1:]
+        named = (name for text in sections for name in re.findall(r'\bname *= *"(.+?)"', text)[:1])
+        return {"crate", *(name.replace("-", "_") for name in named)}
 
     @cached_property
     def _has_packages(self) -> bool:

@@ -1,10 +1,10 @@
 """Dividing many places into parts that are each one reviewable commit."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from mikado.changes.modules import is_index
 from mikado.planning.node import Place
 from mikado.planning.survey import Survey
 
@@ -33,9 +33,13 @@ def where(places: Sequence[Place], many: str = _EVERYWHERE) -> str:
     if places and all(place.in_tests for place in places):
         return IN_TESTS
     if len(files) == 1:
-        return f"in {files[0] if len(files[0]) <= 40 else posixpath.basename(files[0])}"
-    names = {posixpath.basename(path) for path in files}
+        return f"in {files[0] if len(files[0]) <= 40 else _file_name(files[0])}"
+    names = set(map(_file_name, files))
     return f"in {' and '.join(sorted(names))}" if len(files) == len(names) == 2 else many
+
+
+def _file_name(path: str) -> str:
+    return "/".join(path.split("/")[-2 if is_index(path) else -1 :])
 
 
 def who(where: str) -> str:

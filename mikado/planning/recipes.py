@@ -9,6 +9,7 @@ attempt then takes the old form away.
 from typing import NamedTuple
 
 from mikado.changes import Change, Kind
+from mikado.changes.change import ARGUMENTS
 from mikado.syntax import Form, Language, Trait
 
 
@@ -89,7 +90,7 @@ def recipe(change: Change) -> Recipe:
         return Recipe("deleted {detail}", "", "Stop using {old} from {detail} {where}")
     if change.kind is Kind.RECEIVER and old.language is Language.GO:
         return usual._replace(expand="", migrate="Adapt the uses of {old} {where} to {detail}")
-    if len(clauses(change)) > 1 and usual.clause:
+    if len(clauses(change)) > 1 and usual.clause and not only_wants_more(change):
         return usual._replace(expand=_VARIANT, migrate=_RECIPES[Kind.RESULT].migrate)
     if change.kind in _BY_OPTIONAL_PARAMETER and old.language not in _WITH_OPTIONAL_PARAMETERS:
         overload = "Add an overload of {old} that {clause}"
@@ -102,6 +103,11 @@ def recipe(change: Change) -> Recipe:
             migrate="Build {home} with {name} {where}",
         )
     return usual
+
+
+def only_wants_more(change: Change) -> bool:
+    """Whether it comes down to one more thing to pass, whatever else happened to the parameters."""
+    return change.kind in (Kind.PARAMETER_ADDED, Kind.FIELD_ADDED) and change.kinds <= ARGUMENTS
 
 
 def clauses(change: Change) -> list[str]:

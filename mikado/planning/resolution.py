@@ -6,7 +6,14 @@ from enum import IntEnum
 from io import StringIO
 from pathlib import PosixPath
 
-from mikado.changes.modules import imported_module, is_by_folder, is_from, module_of, short_name
+from mikado.changes.modules import (
+    imported_module,
+    is_by_folder,
+    is_from,
+    module_of,
+    short_name,
+    spelling,
+)
 from mikado.planning.survey import Survey
 from mikado.syntax import Declaration, Form, Import, Language, Outline, Reference, Trait
 
@@ -38,6 +45,7 @@ def references(
         if not found.is_key:
             if found.receiver:
                 is_meant = _is_its_module(found.receiver, outline, target, directly)
+                is_meant |= not directly and survey.libraries.is_own_crate(found.receiver)
             else:
                 is_meant = is_visible and not _is_local(
                     name, survey.around(outline.path, found.line)
@@ -55,6 +63,19 @@ def imports(target: Declaration, outline: Outline, *, directly: bool) -> Iterato
             yield each  # something inside a Java class
         elif each.name == str(target) and _provides(each, outline, target, directly):
             yield each
+
+
+def inline_paths(module: Declaration, outline: Outline, survey: Survey) -> Iterator[int]:
+    """The lines that spell out a module's path in code or in a string, with no import."""
+    text, name = survey.texts[outline.path], re.escape(spelling(module))
+    path = {
+        Language.RUST: rf"(?<![\w:])((?:\w+::){{1,8}}{name})::",
+        Language.PYTHON: rf"(?<![\w.~`])((?:\w+\.){{1,8}}{name})\b",
+        Language.TYPESCRIPT: rf"""\(['"](\.[\w./-]{{0,200}}{name}[\w./]{{0,20}})['"]""",
+    }.get(module.language or Language.GO)
+    for found in re.finditer(path, text) if path and spelling(module) in text else ():
+        if is_from(found[1], outline.path, module.path):
+            yield text.count("\n", 0, found.start()) + 1
 
 
 def _is_in_scope(target: Declaration, outline: Outline, directly: bool) -> bool:

@@ -50,6 +50,9 @@ def uses(change: Change, survey: Survey) -> Iterator[Use]:
         return
     if target.form is Form.CONSTRUCTOR and demands_more(change):
         yield from _subclass_constructors(target, survey)
+    for outline in survey.outlines.values() if target.form is Form.MODULE else ():
+        for number in resolution.inline_paths(target, outline, survey):
+            yield Use(survey.place(outline.path, number), Certainty.SURE, True)
     for outline in survey.mentioning(spelling(target), target.language):
         is_the_index = change.kind is Kind.IMPORT_REMOVED and outline.path == target.path
         if is_the_index or not concerns(change, outline.path):

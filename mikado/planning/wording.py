@@ -1,7 +1,7 @@
 """Filling a recipe with the names in the attempt."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mikado.changes import Change, Kind
 from mikado.changes.change import GONE
@@ -21,13 +21,23 @@ _PROSE = re.compile(r"(?:an?|its|the|nothing|package)\b(?![._])|.* (?:as|instead
 def title(
     template: str, impact: Impact, tree: Tree, tests: Sequence[str] = (), **given: str
 ) -> str:
-    """With as many of the names as there is room for."""
+    """With as much of the detail as there is room for."""
+    for names in _ever_shorter(impact.changes, tree, tests, given):
+        if len(text := template.format(**names).strip().replace(" ,", ",")) <= LONGEST_TITLE:
+            break
+    return text
+
+
+def _ever_shorter(
+    changes: Sequence[Change], tree: Tree, tests: Sequence[str], given: dict[str, str]
+) -> Iterator[dict[str, str]]:
     for most in range(_MOST_NAMES, 0, -1):
-        names = _names(impact.changes, tree, most) | given
-        names["tests"] = named_tests(tests, min(most, 3))
-        if len(text := template.format(**names).strip()) <= LONGEST_TITLE:
-            return text.replace(" ,", ",")
-    return template.format(**names | {"clause": "has the new signature"})
+        names = _names(changes, tree, most) | given | {"tests": named_tests(tests, min(most, 3))}
+        yield names
+        if names.get("who", "tests") != "tests":
+            yield names | {"who": "callers"}
+    yield names | {"clause": next(iter(recipes.clauses(changes[0])), "")}
+    yield names | {"clause": "has the new signature"}
 
 
 def summary(impacts: Sequence[Impact], additions: Sequence[Addition], tree: Tree) -> str:

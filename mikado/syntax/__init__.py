@@ -5,6 +5,7 @@ in a process of its own.
 """
 
 from mikado.syntax.outline import (
+    UNKNOWN,
     Declaration,
     Form,
     Import,
@@ -21,6 +22,7 @@ from mikado.syntax.outline import (
 )
 
 __all__ = [
+    "UNKNOWN",
     "Declaration",
     "Form",
     "Import",

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from mikado.syntax.nodes import child, first_line, last_line, parts, type_name
-from mikado.syntax.outline import Declaration, Trait
+from mikado.syntax.outline import UNKNOWN, Declaration, Trait
 
 _KEYWORD = re.compile(rb"\b(?:return|raise|throw|yield)\b")
 _FUNCTION = re.compile(r"function|lambda|^method_de|^constructor_de|^func_literal|^closure")
@@ -79,8 +79,8 @@ def _shapes(value: Node | None) -> Iterator[str]:
         yield from _shapes(parts(value)[-1])
     elif (called := _called(value)).lstrip("_")[:1].isupper():
         yield called
-    elif shape := _SHAPES.get(value.type) or _CONVERSIONS.get(called):
-        yield shape
+    else:
+        yield _SHAPES.get(value.type) or _CONVERSIONS.get(called, UNKNOWN)
 
 
 def _called(value: Node | None) -> str:

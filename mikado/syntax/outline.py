@@ -6,6 +6,8 @@ from enum import StrEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+UNKNOWN = "?"
+
 
 class Language(StrEnum):
     PYTHON = auto()
@@ -83,7 +85,7 @@ class Declaration:
     bases: tuple[str, ...] = ()  # what a type extends, implements or derives
     traits: frozenset[Trait] = frozenset()
     raises: frozenset[str] = frozenset()
-    returns: frozenset[str] = frozenset()  # what the returned values evidently are
+    returns: frozenset[str] = frozenset()  # what the returned values evidently are, or UNKNOWN
 
     @property
     def is_type(self) -> bool:

@@ -164,3 +164,37 @@ def test_code_that_still_imports_a_dropped_library_moves_to_the_new_one(tmp_path
         "Replace moment with dayjs in src/b.ts",
     ]
     assert planned.requirements(planned.nodes[1]) == [0]
+
+
+def test_a_moved_module_is_followed_into_paths_that_no_import_shows(tmp_path):
+    short = "pub struct Short;\n"
+    workshop = Workshop(
+        tmp_path,
+        {
+            "Cargo.toml": '[package]\nname = "tiny-json"\n',
+            "src/lib.rs": "pub mod short;\npub mod value;\n",
+            "src/short.rs": short,
+            "src/value.rs": "use crate::short::Short;\n",
+            "tests/a.rs": "fn a() { tiny_json::short::Short; }\n",
+            "tests/b.rs": "fn b() { std::ffi::short::Other; }\n",
+        },
+    )
+    (tmp_path / "src/short.rs").unlink()
+    workshop.write({"src/small.rs": short, "src/lib.rs": "pub mod small;\npub mod value;\n"})
+
+    _, users = workshop.plan(
+        "error[E0432]: unresolved import `crate::short`\n --> src/value.rs:1:5\n"
+    ).nodes
+
+    assert files_of(users) == ["src/value.rs", "tests/a.rs"]
+
+
+def test_a_result_is_described_only_as_far_as_its_returns_show_it(tmp_path):
+    body = "def find(x):\n    if x:\n        return look(x){}\n    return None{}\n"
+    files = {"a.py": body.format("", ", None"), "b.py": "from a import find\n_, y = find(1)\n"}
+    log = 'Traceback (most recent call last):\n  File "b.py", line 2, in <module>\n'
+    log += "TypeError: cannot unpack non-iterable NoneType object\n"
+
+    planned = Workshop(tmp_path, files).write({"a.py": body.format("[1]", "")}).plan(log)
+
+    assert titles(planned)[0] == "Add a variant of find with the new result"
