@@ -300,8 +300,8 @@ class Shapes:
             "name": name,
             "color": "ededed",
             "default": False,
-            "archived_at": None,
-            "description": None,
+            "description": "",
+            **dict.fromkeys(["archived_at", "archived_by"]),
         }
 
     def _pull_links(self, topic: Topic, pull: Pull) -> Json:
