@@ -13,7 +13,8 @@ from mikado.model.messages.refusals import Refusal
 from mikado.model.pending import Pending, Question
 from mikado.model.snapshot import Snapshot
 from mikado.model.state import Baseline, BranchState, Delegation, Refactoring, State
-from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Plan, Verdict
+from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Plan, Remedy, Verdict
+from mikado.toolchains.remedies import remedy_for
 
 parse_graph = lru_cache(maxsize=16)(parse)
 _UNSTARTED = Refactoring(name="", path="", goal="", opened_by="", phase="none")
@@ -203,7 +204,12 @@ class Transaction:
 
     def no_verdict(self, commit: Sha, result: BuildResult) -> Outage:
         is_pushed = self.history.is_ancestor(commit, self.snapshot.head)
-        return Outage(refusals.NoVerdict(commit if is_pushed else None, result))
+        is_first = self.branch.baseline is None and result.outcome == "setup"
+        remedy = self.remedy(result) if is_first else None
+        return Outage(refusals.NoVerdict(commit if is_pushed else None, result, remedy))
+
+    def remedy(self, result: BuildResult) -> Remedy:
+        return remedy_for(result, self.plan(), self.snapshot.config)
 
     # What to push and to say
 

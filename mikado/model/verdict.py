@@ -1,7 +1,8 @@
 """How a project is built, and what came of building it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 from mikado.diagnostics import Reading
@@ -21,6 +22,23 @@ class Service:
 
 
 @dataclass(frozen=True)
+class Extra:
+    """Inferred commands of a plan that are left out if they fail on the base and run no test."""
+
+    setup: tuple[str, ...] = ()
+    build: tuple[str, ...] = ()
+    instead: tuple[str, ...] = ()  # then take the place of `build`
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Something of the project's that its builds pass over."""
+
+    subject: str
+    cause: Literal["network", "service", "variable", "too many"]
+
+
+@dataclass(frozen=True)
 class Plan:
     """The commands for one repository, from its configuration or inferred from its files."""
 
@@ -33,6 +51,11 @@ class Plan:
     inferred_from: str | None = None  # the project file, such as package.json
     services: tuple[Service, ...] = ()
     env: Variables = ()  # for setup and the build
+    extras: tuple[Extra, ...] = ()
+    versions: tuple[str, ...] = ()  # commands that name the toolchains
+    # These two are not in the repr, from which a verdict's key is made.
+    passed_over: tuple[Omission, ...] = field(default=(), repr=False)
+    base: str = field(default="", repr=False)  # the commit on which `extras` are tried
 
     @property
     def digest(self) -> str:
@@ -41,6 +64,27 @@ class Plan:
         if self.services or self.env:  # other plans keep the digest that baselines have stored
             deciding += self.services, sorted(self.env)
         return hashlib.sha256(ascii(deciding).encode()).hexdigest()[:16]
+
+    def without(self, extras: Iterable[Extra]) -> "Plan":
+        setup, build = self.setup, self.build
+        for extra in extras:
+            setup = tuple(command for command in setup if command not in extra.setup)
+            kept = (extra.instead if command in extra.build else (command,) for command in build)
+            build = tuple(command for commands in kept for command in commands)
+        return replace(self, setup=setup, build=build)
+
+
+LikelyCause = Literal["service", "version", "registry", "tool", "network", "dependency", "no tests"]
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """For a base that does not build."""
+
+    file: str  # a complete configuration
+    cause: LikelyCause | None = None
+    sign: str = ""  # the line of the log that shows it
+    subject: str = ""
 
 
 Outcome = Literal[
@@ -67,6 +111,9 @@ class BuildResult:
     limit: str = ""  # which one was passed: time, output, memory, processes or disk
     toolchain: str = ""  # names the sandbox and its tools, or its image's id
     ignored_image: str = ""  # the plan's, if the sandbox used the worker's own tools instead
+    versions: tuple[str, ...] = ()  # what the plan's `versions` printed
+    passed_over: tuple[Extra, ...] = ()
+    gaps: tuple[tuple[str, str], ...] = ()  # submodules and LFS files that it lacked, and why
 
     @property
     def green(self) -> bool:

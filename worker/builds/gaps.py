@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from mikado.model.verdict import BuildResult
 
-_LFS_POINTER = "version https://git-lfs"
+# The pointer itself, or its first bytes as a reader of gzip, zip or pickle files reports them.
+_LFS_POINTER = re.compile(r"version https://git-lfs|\(b've'\)|b'vers(ion)?\b|load key, 'v'")
 _ABSENT = re.compile(
     r"no such file|not found|cannot (find|open)|can't open|could not (find|read)|failed to read"
     r"|does not (exist|contain)|no module named|no rule to make|ENOENT|\(unknown location\)",
@@ -30,8 +31,8 @@ def with_gaps(
         if paths
     ]
     reason = (
-        f"The bot does not fetch this repository's {' or '.join(gaps)}. If the build needs "
-        "them, download them in `setup`, or leave those tests out of `build`."
+        f"The build lacks some of this repository's {' and '.join(gaps)}, which the bot could not "
+        "or may not fetch. If it needs them, download them in `setup`, or leave those tests out."
     )
     errors = [(found.message, found.file) for found in result.reading.diagnostics]
     # Where errors were read, they tell which file a relative import starts from.
@@ -47,7 +48,7 @@ def with_gaps(
     named = {path for text, file in errors for path in _paths(text, file, root)}
     inside = tuple(f"{path}/" for path in submodules)
     blamed = (
-        bool(large and _LFS_POINTER in result.log)
+        bool(large and _LFS_POINTER.search(result.log))
         or any(f"{path}/".startswith(inside) for path in absent)
         or not named.isdisjoint(large)
     )

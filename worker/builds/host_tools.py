@@ -61,7 +61,11 @@ def search_path() -> list[Path]:
     for folder in map(Path, os.get_exec_path()):
         if folder.is_absolute() and os.access(folder, os.X_OK):
             folders += _selected(folder.parent) if folder.name == "shims" else [folder]
-    return list(dict.fromkeys(folders))
+    # Last, so that they are found only under a name such as `python3.9`.
+    managers = (Path(folder).parent for folder in os.get_exec_path() if folder.endswith("/shims"))
+    pythons = (path for root in managers for path in root.glob("versions/3.*/bin/python3"))
+    others = [python.parent for python in sorted(pythons, reverse=True)]
+    return list(dict.fromkeys([*folders, *others]))
 
 
 def find(settings: BuildSettings) -> HostTools:

@@ -23,6 +23,7 @@ from typing import Self
 from inotify_simple import INotify, flags  # type: ignore[import-untyped]
 
 from worker.builds.checkout import SYMLINK, Checkout, parent, parents, shape
+from worker.builds.git_folder import CONTENTS, PACKS
 
 _MANIFEST = re.compile(
     r"package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-.*\.yaml|\.pnpmfile\.cjs|binding\.gyp"
@@ -97,7 +98,7 @@ class Watch:
         if sys.platform == "linux":
             try:
                 self._kernel = INotify()
-                for folder in ("", *self._checkout.folders):
+                for folder in ("", PACKS, *self._checkout.folders):
                     watch = self._kernel.add_watch(self._tree / folder, flags.OPEN)
                     self._folders[watch] = folder
                 self._complete = True
@@ -134,8 +135,10 @@ class Watch:
         unread = {parent(path) for path in intact - self._read if _is_module(path)}
         linked = unread - {""} if _EDITABLE.search(script) else set()
         reshaped = self._checkout.reshaped()
+        # Through git, as with `git archive`, setup may have read any file.
+        by_git = any(path.startswith(CONTENTS) and path.endswith(".pack") for path in self._read)
         return Inputs(
-            everything=not self._complete or reshaped is None,
+            everything=not self._complete or reshaped is None or by_git,
             read=frozenset(self._read | set(changed) | parents(changed)),
             listed=frozenset(self._listed),
             linked=frozenset(linked),

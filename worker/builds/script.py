@@ -20,31 +20,25 @@ CA_VARIABLES = (
 )
 # Some bundles hold a private key too.
 _CERTIFICATE = re.compile(rb"-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----")
-# A build sees no history, as its result is reused for every commit with the same files.
-VERSION = "9999.0.0"
 
 
 def environment(places: Places) -> dict[str, str]:
+    """Nothing that suites test, such as NO_COLOR or TERM. Logs lose their colours when read."""
     return {
         "HOME": places.home,
         "TMPDIR": places.tmp,
         "USER": "sandbox",
         "LANG": "C.UTF-8",
         "TZ": "UTC",
-        "TERM": "dumb",
         "CI": "true",
-        "NO_COLOR": "1",
         "PYTHONUNBUFFERED": "1",  # a killed build keeps its log
-        "PYTHONDONTWRITEBYTECODE": "1",  # bytecode misses an edit made within the same second
         "PYTHONHASHSEED": "0",
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "PIP_NO_CACHE_DIR": "1",
         # Lets Debian's pip install into the home, where the system is read-only anyway.
         "PIP_BREAK_SYSTEM_PACKAGES": "1" if places == Places() else "0",
         "POETRY_VIRTUALENVS_IN_PROJECT": "true",
-        "SETUPTOOLS_SCM_PRETEND_VERSION": VERSION,
-        "PDM_BUILD_SCM_VERSION": VERSION,
-        "POETRY_DYNAMIC_VERSIONING_BYPASS": VERSION,
+        "UV_NO_CACHE": "1",
         "npm_config_update_notifier": "false",
         "npm_config_audit": "false",
         "npm_config_fund": "false",

@@ -16,6 +16,7 @@ from worker.builds import evidence
 from worker.builds.checkout import Checkout, Source, parents
 from worker.builds.disk import builds_folder
 from worker.builds.errors import Unbuildable, worker_faults
+from worker.builds.git_folder import GitFolder, is_own
 from worker.builds.inputs import Watch
 from worker.builds.layers import Layer, Layers
 from worker.builds.network.hosts import Host
@@ -31,8 +32,10 @@ from worker.builds.verdict import Judge
 log = structlog.get_logger()
 
 OUTPUT_BYTES = 4 * MEGABYTE
+MAX_GAPS = 1000
 SNAPSHOT_BYTES = 100 * MEGABYTE
 _IN_TREE = f"{TREE}/"
+_INDEX = f"{TREE}/.git/index"
 _NEVER_SAVED = {".git", "__pycache__", ".pytest_cache", "node_modules"}
 # Maven and Gradle must be told to go on past errors, as a project's own modules are in no registry.
 _FAILED_DOWNLOAD = re.compile(r"Could not (transfer|GET|HEAD) ")
@@ -50,6 +53,11 @@ def _in_tree(paths: Iterable[str]) -> list[str]:
     return [path.removeprefix(_IN_TREE) for path in paths if path.startswith(_IN_TREE)]
 
 
+def _is_kept(path: str) -> bool:
+    """Of what setup made."""
+    return not is_own(path.removeprefix(_IN_TREE))
+
+
 class Workspace:
     def __init__(
         self, source: Source, plan: Plan, slot: Slot, runner: Runner, toolchain: str, *, fresh: bool
@@ -61,11 +69,12 @@ class Workspace:
         places = runner.sandbox.places(slot.root)
         self.inbox = places.inbox
         self._checkout = Checkout(source, slot.tree, slot.path / "index", runner.checkpoint)
+        self._git_folder = GitFolder(self._checkout, slot.tree, slot.root)
         self.doubts_setup = False  # it passed, though a download may have failed
         self._judge = Judge(plan, self._checkout, runner)
         access = Access(settings.setup_network, variables=settings.setup_environment)
         commands = [strict(command) for command in plan.setup]
-        given = access, settings.setup_hosts, environment(places)
+        given = access, settings.setup_hosts, environment(places), self._git_folder.tag
         recipe = ascii((commands, toolchain, given))
         self._layers = Layers(
             builds_folder(settings, source.repository_id),
@@ -78,8 +87,11 @@ class Workspace:
             self._set_up(access)
 
     def build(self) -> BuildResult:
+        versions = self._versions()
         ignored = "" if self._runner.sandbox.runs_images else self._plan.image or ""
         result = replace(self._judge.build(), toolchain=self._toolchain, ignored_image=ignored)
+        gaps = tuple(self._checkout.supplement.refused.items())[:MAX_GAPS]
+        result = replace(result, versions=versions, gaps=gaps)
         if self.doubts_setup and result.green:
             self._layers.share(self._layer)
         elif self.doubts_setup and result.outcome == "red" and _WANTS_DOWNLOAD.search(result.log):
@@ -101,7 +113,9 @@ class Workspace:
         verbatim: bool = False,
     ) -> Ran:
         """Run a shell line or a list of arguments. `files` appear in `inbox`, for this run only."""
-        access = Access(network, stdin, env or {}, files or {}, hosts, keys, verbatim)
+        # Python's bytecode would miss an edit that an agent makes within the same second.
+        env = {"PYTHONDONTWRITEBYTECODE": "1", **(env or {})}
+        access = Access(network, stdin, env, files or {}, hosts, keys, verbatim)
         with worker_faults():
             with self._runner.log.open("wb") as output:
                 ending = self._runner.run(command, seconds, access, output)
@@ -113,7 +127,8 @@ class Workspace:
     def snapshot(self) -> str:
         """Write the work tree into the mirror, and return the tree's id."""
         with worker_faults():
-            tracked = self._checkout.files
+            fetched = self._checkout.supplement.entries  # no change to these is the commit's
+            tracked = self._checkout.files.keys() - fetched.keys()
             touched, strays = self._slot.changes(self._files)
             walked = self._slot.walk(path for path in strays if path.startswith(_IN_TREE))
             sizes = {
@@ -122,14 +137,21 @@ class Workspace:
                 if not stat.S_ISDIR(status.st_mode)
             }
             foreign = {*_in_tree([*self._layer.files, *self._layer.folders])}
-            foreign.update(self._checkout.submodules)
+            foreign.update(self._checkout.submodules, fetched)
             new = {path for path in sizes if path not in tracked and self._is_work(path, foreign)}
-            changed = (new - self._checkout.ignored(new)) | (sizes.keys() & tracked.keys())
+            changed = (new - self._checkout.ignored(new)) | (sizes.keys() & tracked)
             if sum(sizes[path] for path in changed) > SNAPSHOT_BYTES:
                 reason = "The changed files hold more than 100 MB. Ignore what the build writes."
                 raise Unbuildable(BuildResult("limit", reason))
             removed = [path for path in _in_tree(touched) if path in tracked and path not in sizes]
             return self._checkout.tree_with(changed=changed, removed=removed)
+
+    def _versions(self) -> tuple[str, ...]:
+        if not self._plan.versions:
+            return ()
+        script = "".join(f"{{ {one}; }} 2>/dev/null | head -n 1\n" for one in self._plan.versions)
+        lines = self.run(script, seconds=60).output.splitlines()
+        return tuple(dict.fromkeys(line[:80] for line in lines[: len(self._plan.versions)]))
 
     def _is_work(self, path: str, foreign: set[str]) -> bool:
         return (
@@ -144,15 +166,20 @@ class Workspace:
         checkout = self._checkout
         files = {_IN_TREE + path: e + checkout.attributes for path, e in checkout.files.items()}
         folders = {TREE, HOME, TMP, *(_IN_TREE + folder for folder in checkout.folders)}
+        files |= {_IN_TREE + path: origin for path, origin in self._git_folder.files.items()}
+        folders |= {_IN_TREE + folder for folder in self._git_folder.folders}
         for path in layer.removed:
             files.pop(path, None)
             folders.discard(path)
         files.update(dict.fromkeys(layer.files, layer.name))
         folders.update(layer.folders)
         missing = {path: files[path] for path in self._slot.clear(files, folders)}
-        if tracked := _in_tree(path for path, origin in missing.items() if origin != layer.name):
+        fresh = _in_tree(path for path, origin in missing.items() if origin != layer.name)
+        if tracked := [path for path in fresh if path in checkout.files]:
             self._refuse_oversize(checkout.size(tracked), "The checkout")
             checkout.write(tracked)
+        for path in self._git_folder.write(set(fresh)):
+            missing[_IN_TREE + path] = files[_IN_TREE + path]
         made = [path for path, origin in missing.items() if origin == layer.name]
         self._layers.copy_out(layer, made, self._slot.root)
         self._slot.adopt(missing)
@@ -160,6 +187,8 @@ class Workspace:
 
     def _set_up(self, access: Access) -> None:
         log.info("setting up")
+        self._git_folder.refresh()
+        self._slot.adopt({_INDEX: "refreshed"})
         with Watch(self._slot.tree, self._checkout) as watch:
 
             def checkpoint() -> None:
@@ -172,11 +201,11 @@ class Workspace:
             raise Unbuildable(self._judge.failed_setup(step))
         touched, strays = self._slot.changes(self._files)
         kept = [path for path in strays if path.startswith((_IN_TREE, f"{HOME}/"))]
-        made = dict(self._slot.walk(kept))
+        made = {path: status for path, status in self._slot.walk(kept) if _is_kept(path)}
         self._refuse_oversize(sum(status.st_size for status in made.values()), "Setup")
         folders = {path for path, status in made.items() if stat.S_ISDIR(status.st_mode)}
         files = made.keys() - folders
-        removed = [*touched, *(files & self._folders)]
+        removed = [*filter(_is_kept, touched), *(files & self._folders)]
         removed += [f for f in self._folders if not files.isdisjoint(parents([f]))]
         layer = Layer(self._layers.new_name(), files, folders, removed)
         intact = self._checkout.files.keys() - _in_tree(touched)

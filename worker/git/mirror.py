@@ -87,7 +87,7 @@ class Mirror:
         # A file for each commit that is here with all its history. A killed fetch leaves others.
         self._whole = git_dir / "whole"
 
-    def _create(self) -> None:
+    def create(self) -> None:
         if not self._created.exists():
             self.git_dir.mkdir(parents=True, exist_ok=True)
             with FileLock(self.git_dir / "creating.flock"):
@@ -126,12 +126,12 @@ class Mirror:
                 raise Unauthorised(f"git {command[0]}: {errors}")
             return status, redact(output.replace(token, "[redacted]")), errors
 
-        self._create()
+        self.create()
         return self._installation.with_token(run)
 
     def _fetch(self, url: str, space: str, wanted: Mapping[str, str]) -> dict[str, Sha]:
         """Fetch refs under names of their own, so that no two threads contend for one."""
-        self._create()
+        self.create()
         prefix = f"refs/fetched/{space}/"
         refspecs = [f"+{source}:{prefix}{name}" for name, source in wanted.items()]
         fetch = "fetch --quiet --prune --no-tags --no-write-fetch-head --recurse-submodules=no --"
@@ -185,6 +185,36 @@ class Mirror:
             return self._fetch(url, "other", {"head": ref})["head"]
         except _NoSuchRef:
             return None
+
+    def fetch_alone(self, url: str, commit: Sha) -> bool:
+        """One commit without its history. False if the repository lacks it."""
+        self.create()
+        with FileLock(self.git_dir / "fetching.flock"):
+            if not (self._whole / commit).exists():
+                (self.git_dir / "shallow.lock").unlink(missing_ok=True)  # left by a killed git
+                fetch = [
+                    "fetch",
+                    "--quiet",
+                    "--depth=1",
+                    "--no-tags",
+                    "--recurse-submodules=no",
+                    "--",
+                ]
+                status, _, errors = self._talk(url, [*fetch, url, commit], FETCH_SECONDS)
+                if status and re.search("not our ref|unadvertised object|remote ref", errors):
+                    return False
+                if status:
+                    raise TryLater(f"git fetch: {errors}")
+                self._note_whole([commit])
+        return True
+
+    def tags(self, url: str) -> dict[str, Sha]:
+        """The commit of each."""
+        status, output, errors = self._talk(url, ["ls-remote", "--tags", "--", url], PUSH_SECONDS)
+        if status:
+            raise TryLater(f"git ls-remote: {errors}")
+        listed = re.findall(r"^(\w+)\trefs/tags/(.+?)(?:\^\{\})?$", output, re.MULTILINE)
+        return {name: sha for sha, name in listed}
 
     def fetch_states(self, url: str) -> dict[int, Sha]:
         found = self._fetch(url, "states", {"*/state": refs.ALL_STATES})

@@ -26,7 +26,8 @@ from worker.runtime import retries
 from worker.services import Access, Services
 from worker.settings import Settings
 from worker.storage.values import JobRequest
-from worker.verifiers import sandbox
+from worker.supplements.supplier import Supplier
+from worker.verifiers import extras, sandbox
 
 log = structlog.get_logger()
 
@@ -100,8 +101,10 @@ def _outcome(services: Services, request: JobRequest, cancelled: Callable[[], bo
             access.mirror.fetch(request.location)
         if plan is None or access.objects.resolve(commit) is None:
             raise TryLater(f"{commit} is no longer on the branch")
-        source = Source(repository.id, access.mirror.git_dir, commit)
+        supplier = Supplier(services, access, request.location.url, cancelled)
+        source = Source(repository.id, access.mirror.git_dir, commit, supplier.supplement)
         if isinstance(job, Assignment):
+            plan = plan.without(extras.Trials(services, source, plan, cancelled).failing())
             return _delivery(services, access, request, job, source, plan, cancelled)
         return sandbox.build(services, access, job, source, plan, cancelled)
 

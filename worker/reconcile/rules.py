@@ -1,5 +1,6 @@
 """A repository's rules: its configuration, and the commands that build it."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -41,4 +42,5 @@ def read(objects: Objects, fetched: Fetched, head: Sha) -> Rules:
 
     # Commands are inferred where the branch leaves its base, so no attempt can change them.
     start = objects.merge_base(head, fetched.base) or fetched.base
-    return Rules(config, fault, plan_at(start) or plan_at(head))
+    plan = plan_at(start)
+    return Rules(config, fault, replace(plan, base=start) if plan else plan_at(head))

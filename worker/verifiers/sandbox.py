@@ -14,7 +14,7 @@ from worker.jobs import queue
 from worker.services import Access, Services
 from worker.storage.store import DAY
 from worker.storage.values import JobRequest, job_key
-from worker.verifiers import setups, toolchains
+from worker.verifiers import extras, setups, toolchains
 
 log = structlog.get_logger()
 
@@ -69,7 +69,12 @@ def build(
     # The first build after a `retry` distrusts what setup made, too.
     set_up_again = services.store.set_up_again(access.client.repository, job.retried_by)
     fresh = bool(job.retried_by) and not set_up_again.is_set()
-    result = services.builder.build(source, plan, cancelled, fresh=fresh)
+    trials = extras.Trials(services, source, plan, cancelled)
+    passed_over = trials.run() if fresh and trials.known() else trials.known()
+    result = services.builder.build(source, plan.without(passed_over or ()), cancelled, fresh=fresh)
+    if passed_over is None and result.outcome in ("red", "setup") and (passed_over := trials.run()):
+        result = services.builder.build(source, plan.without(passed_over), cancelled)
+    plan = plan.without(passed_over or ())
     if setups.has_failed(result, plan):
         control = job.control and access.objects.resolve(job.control)
         result = setups.try_again(services.builder, source, control, plan, cancelled)
@@ -79,7 +84,7 @@ def build(
         set_up_again.set()
     log.info("built", commit=job.commit, outcome=result.outcome, seconds=round(result.seconds, 2))
     services.metrics.built("setup" if result.broke_setup else result.outcome, result.seconds)
-    return result
+    return replace(result, passed_over=passed_over or ())
 
 
 def keep(services: Services, request: JobRequest, result: BuildResult) -> float | None:

@@ -21,6 +21,10 @@ def has_failed(result: BuildResult, plan: Plan) -> bool:
     return result.outcome == "setup" and result.command in plan.setup
 
 
+def is_outage(result: BuildResult) -> bool:
+    return bool(_OUTAGE.search(result.log))
+
+
 def try_again(
     builder: Builder, source: Source, control: Sha | None, plan: Plan, cancelled: Callable[[], bool]
 ) -> BuildResult:
@@ -33,7 +37,7 @@ def try_again(
         except Unbuildable:
             pass
     result = builder.build(source, plan, cancelled, fresh=True)
-    if control_works and has_failed(result, plan) and not _OUTAGE.search(result.log):
+    if control_works and has_failed(result, plan) and not is_outage(result):
         reason = "This change breaks setup, which works without it."
         return replace(result, outcome="red", broke_setup=True, reason=reason)
     return result

@@ -107,14 +107,17 @@ def establish(tx: Transaction) -> Sha | None:
 
 def _why_red(tx: Transaction, old: Baseline | None, merge_base: Commit) -> RedBaseline:
     if old is None:
-        return RedBaseline(merge_base.sha, tx.conclusive(merge_base.sha).result, "base")
+        result = tx.conclusive(merge_base.sha).result
+        return RedBaseline(merge_base.sha, result, "base", remedy=tx.remedy(result))
     result = tx.conclusive(tx.head).result
     if not tx.history.is_ancestor(old.commit, tx.head):
         return RedBaseline(tx.head, result, "rebase", [merge_base])
     if old.merges:
         return RedBaseline(tx.head, result, "merge", merges(tx, old.commit))
     since, has_changed = [tx.history.commit(old.commit)], old.plan != tx.plan().digest
-    return RedBaseline(tx.head, result, "commands" if has_changed else "unknown", since)
+    if has_changed:
+        return RedBaseline(tx.head, result, "commands", since, tx.remedy(result))
+    return RedBaseline(tx.head, result, "unknown", since)
 
 
 def withdraw(tx: Transaction) -> None:

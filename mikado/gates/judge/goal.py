@@ -57,6 +57,7 @@ def ask(tx: Transaction, question: Question) -> None:
         suggested_proof=_suggested_proof(tx) if first else "",
         commitlint=conventions.commitlint(tx.history, tx.head),
         ignored_image=_ignored_image(tx),
+        result=tx.verdict(tx.baseline().commit).result,
     )
     tx.move_to(AwaitingGoal(question, first), asking)
 

@@ -26,6 +26,7 @@ class GateOne(Reply):
     suggested_proof: str
     commitlint: str | None
     ignored_image: str  # the configured one, if builds do not run in it
+    result: BuildResult  # the baseline's
 
 
 class Scope(Value):

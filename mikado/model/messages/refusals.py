@@ -8,7 +8,7 @@ from mikado.graph import Graph
 from mikado.graph import Problem as GraphProblem
 from mikado.history import Commit, Sha
 from mikado.model.messages import Plain, Problem
-from mikado.model.verdict import BuildResult
+from mikado.model.verdict import BuildResult, Remedy
 
 
 class Refusal(Plain):
@@ -193,6 +193,7 @@ class CannotBuild(Problem):
 class NoVerdict(Problem):
     commit: Sha | None  # unless the bot made it
     result: BuildResult
+    remedy: Remedy | None = None
 
 
 class RedBaseline(Problem):
@@ -200,6 +201,7 @@ class RedBaseline(Problem):
     result: BuildResult
     cause: Literal["base", "rebase", "merge", "commands", "unknown"]
     since: Sequence[Commit] = ()
+    remedy: Remedy | None = None
 
 
 class RevertConflicts(Problem):

@@ -43,11 +43,11 @@ def test_a_build_sees_the_checkout_and_what_setup_made(anywhere):
     look = './run.sh; cat link node_modules/alias/index.js ~/.m2/jar; ls -A . "$TMPDIR" | grep -c .'
     for _ in range(2):
         seen = anywhere.output(f"{look}; rm -r node_modules", FILES, setup=SETUP)
-        assert seen.split() == ["run", "a", "dep", "jar", "8"]
+        assert seen.split() == ["run", "a", "dep", "jar", "9"]
 
 
-def test_graph_files_and_history_are_not_there(anywhere):
-    assert anywhere.output("ls -A; test ! -e .git", {"a": "", "docs/x.mikado.md": ""}) == "a"
+def test_graph_files_are_not_there(anywhere):
+    assert anywhere.output("ls; git ls-files", {"a": "", "docs/x.mikado.md": ""}) == "a\na"
 
 
 def test_a_link_in_place_of_a_folder_is_never_written_through(bench, tmp_path):

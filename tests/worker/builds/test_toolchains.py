@@ -5,7 +5,6 @@ import subprocess
 import pytest
 
 from mikado.config import Config
-from mikado.model.verdict import Plan
 from mikado.toolchains import plan_for
 from tests.worker.builds.bench import never
 
@@ -117,16 +116,21 @@ def test_python_tooling_in_another_languages_project_is_passed_over():
     assert plan({"requirements.txt": "mkdocs", "Cargo.toml": ""}).inferred_from == "Cargo.toml"
 
 
-def test_a_configured_build_takes_only_the_image_from_inference():
-    assert plan(NODE, build="make", retry_flaky=True) == Plan(
-        ("make",), image="node:22", retry_flaky=True
-    )
+def test_a_configured_build_keeps_the_inferred_setup_and_image():
+    made = plan(NODE, build="make")
+    assert (made.setup, made.build, made.image) == (("npm install",), ("make",), "node:22")
+    assert plan(NODE, build="make", setup=[]).setup == ()
+
+
+def test_a_configured_build_gets_pytest_only_if_it_asks():
+    files = {"test_a.py": "", "pyproject.toml": "[tool.ruff]"}
+    assert plan(files, build="python3 -m unittest").setup == ()
+    assert "pip install pytest" in plan(files, build="pytest -q").setup[-1]
 
 
 def test_a_configured_setup_keeps_the_inferred_build():
-    assert plan(NODE, setup=[], image="node:24") == Plan(
-        ("npm run build", "npm test"), image="node:24", inferred_from="package.json"
-    )
+    made = plan(NODE, setup=[], image="node:24")
+    assert (made.setup, made.build, made.image) == ((), ("npm run build", "npm test"), "node:24")
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")

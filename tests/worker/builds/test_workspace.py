@@ -68,7 +68,7 @@ def test_a_planted_repository_never_runs_outside_the_sandbox(bench, tmp_path):
     )
     added = ["A\t.gitattributes", "A\tfolder/.gitattributes", "A\tnested/.gitattributes"]
     assert changes_after(bench, plant) == added
-    assert bench.output("find . -name .git", FILES) == ""
+    assert bench.output("find . -name .git; ! grep filter .git/config", FILES) == "./.git"
     assert not canary.exists()
 
 

@@ -1,7 +1,7 @@
 """Choosing a toolchain's version within the range that a project states."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
@@ -20,6 +20,12 @@ def python_within(wanted: str) -> str:
 
 def node_within(wanted: str) -> str:
     return _first(_NODES, wanted, _npm_allows)
+
+
+def nearest(wanted: str, tested: Collection[str]) -> str:
+    """Of the versions that a project tests, the first from `wanted` on, or else the newest."""
+    ordered = sorted(tested, key=_numbers) or [wanted]
+    return next((one for one in ordered if _numbers(one) >= _numbers(wanted)), ordered[-1])
 
 
 def _first(series: list[str], wanted: str, allows: Callable[[str, str], bool]) -> str:

@@ -1,0 +1,28 @@
+"""Go modules."""
+
+from collections.abc import Sequence
+
+from mikado.toolchains.project import Project
+from mikado.toolchains.tree import Tree, found
+from mikado.toolchains.workflows import Job, job_running
+
+
+def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
+    if "go.mod" not in tree.files:
+        return None
+    job = job_running(jobs, tree.folder, r"go test|gotestsum|make .*test")
+    # The `go` line is only the oldest release that will do.
+    versions = [found(r"^go\s+(1\.\d{1,3})", tree.text("go.mod"), "1")]
+    versions += job.versions["go"] if job else []
+    version = max(versions, key=lambda one: [int(part) for part in one.split(".")])
+    fetch = () if "vendor/modules.txt" in tree.files else ("go mod download",)
+    return Project(
+        ("go.mod",),
+        f"golang:{version}",
+        setup=(*fetch, "go build std"),  # or every build would compile the standard library anew
+        # Without -e, the compiler stops at a package's tenth error. Without -v, no test is counted.
+        build=("go build -gcflags=-e ./...", "go test -gcflags=-e -v ./..."),
+        tests=len(tree.matching(r".*_test\.go")),
+        version="go version",
+        job=job,
+    )
