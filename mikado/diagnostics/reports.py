@@ -33,6 +33,13 @@ class Unreadable(Exception):
     """Its text follows the report's name."""
 
 
+class _InLargePieces(BytesIO):
+    """Expat scans an unfinished attribute anew with each piece that it is given."""
+
+    def read(self, size: int | None = None, /) -> bytes:
+        return super().read(1 << 20)
+
+
 def read_report(report: bytes) -> Iterator[Event]:
     """Gives what comes before a fault, then raises `Unreadable`."""
     if not report.strip():
@@ -72,7 +79,7 @@ def _read_sarif(report: bytes) -> Iterator[Event]:
 def _junit(report: bytes) -> Iterator[Event]:
     ran = failed = 0
     tag = ""
-    for _, case in iterparse(BytesIO(report)):
+    for _, case in iterparse(_InLargePieces(report)):
         tag = case.tag
         if tag != "testcase":
             continue

@@ -22,7 +22,7 @@ def decide(state: State | None, snapshot: Snapshot) -> Step:
         try:
             progress.advance(tx)
         except Waiting as waiting:
-            jobs.append(waiting.job)
+            jobs += waiting.jobs
         except Refused as refused:
             _tell_once(tx, refused.message)
             tx.stuck = isinstance(refused, Outage)
@@ -56,7 +56,7 @@ def _answer_one(
             if not any(
                 r.may_approve and Stop() in r.commands for r in snapshot.requests[place + 1 :]
             ):
-                jobs.append(waiting.job)
+                jobs += waiting.jobs
                 continue
             tx = Transaction(state, snapshot)
             tx.say(Refusal.OVERTAKEN_BY_STOP, "problem")

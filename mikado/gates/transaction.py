@@ -32,10 +32,10 @@ class Outage(Refused):
 
 
 class Waiting(Exception):
-    """A fact is missing until this job has run."""
+    """Facts are missing until these jobs have run."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, *jobs: Job) -> None:
+        self.jobs = jobs
 
 
 @contextmanager

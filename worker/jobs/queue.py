@@ -24,7 +24,8 @@ def submit(services: Services, request: JobRequest) -> None:
     store.waiters(key).put(target.key, target)
     if not store.jobs().get(key):
         store.job(key).set(request)
-        store.jobs().put(key, QueuedJob(target.repository.id, time.time()))
+        is_extra = key in (store.wanted(target).get() or [])[1:]
+        store.jobs().put(key, QueuedJob(target.repository.id, time.time(), is_extra=is_extra))
         services.queues.call_a_worker()
 
 
@@ -65,9 +66,9 @@ def _in_turn(store: Store) -> list[tuple[str, QueuedJob]]:
     jobs, served = _queued(store), store.served().all()
     held = Counter(job.repository for job in jobs.values() if job.started)
 
-    def rank(entry: tuple[str, QueuedJob]) -> tuple[int, float, float]:
-        repository, since, _ = entry[1]
-        return held[repository], served.get(str(repository), 0), since
+    def rank(entry: tuple[str, QueuedJob]) -> tuple[int, float, bool, float]:
+        job = entry[1]
+        return held[job.repository], served.get(str(job.repository), 0), job.is_extra, job.since
 
     return sorted(((key, job) for key, job in jobs.items() if not job.started), key=rank)
 

@@ -8,7 +8,7 @@ from functools import partial
 import structlog
 
 from mikado.history import Sha
-from mikado.model.jobs import Build, Consultation, Job
+from mikado.model.jobs import Assignment, Build, Consultation, Job
 from mikado.model.messages import Message
 from mikado.model.pending import OnBranch
 from mikado.model.snapshot import Post, Step
@@ -151,12 +151,20 @@ class Applier:
         loaded, store, target = self.loaded, self._services.store, self._target
         keyed = {loaded.results.key(job): job for job in jobs}
         store.wanted(target).set(list(keyed))
+        new = [job for key, job in keyed.items() if not store.jobs().get(key)]
+        self._publish([job for job in new if not isinstance(job, Consultation)])
         for key, job in keyed.items():
-            if not (isinstance(job, Consultation) or store.jobs().get(key)):
-                commit = job.commit if isinstance(job, Build) else job.base
-                self._send([], self._scratch(commit, loaded.head))
             if isinstance(job, Build):
                 loaded.verifier.request(job)
             else:
                 request = JobRequest(key, job, target, loaded.listing.location, loaded.rules.plan)
                 queue.submit(self._services, request)
+
+    def _publish(self, jobs: Sequence[Build | Assignment]) -> None:
+        """Other workers may take them. A commit that is pushed brings its ancestors along."""
+        objects, base, reached = self.loaded.access.objects, self.loaded.fetched.base, set[Sha]()
+        for job in reversed(jobs):
+            commit = job.commit if isinstance(job, Build) else job.base
+            if commit not in reached:
+                self._send([], self._scratch(commit, self.loaded.head))
+                reached.update(c.sha for c in (objects.between(commit, base) if jobs[1:] else ()))

@@ -37,6 +37,7 @@ class QueuedJob(NamedTuple):
     repository: int
     since: float
     started: float | None = None
+    is_extra: bool = False  # not its thread's first, so it yields to other threads' jobs
 
 
 class Page(NamedTuple):

@@ -15,10 +15,11 @@ from mikado.commit_messages import (
 from mikado.gates.branch import baseline, graph_commits
 from mikado.gates.branch.commits import naming
 from mikado.gates.judge import pushes
-from mikado.gates.transaction import Refused, Transaction
+from mikado.gates.transaction import Refused, Transaction, Waiting
 from mikado.graph import GOAL, Graph, edit
 from mikado.history import Commit, Conflict, Sha
 from mikado.model.commands import Tidy
+from mikado.model.jobs import Job
 from mikado.model.messages import refusals
 from mikado.model.messages.refusals import Refusal
 from mikado.model.messages.replies import Tidied
@@ -58,15 +59,28 @@ def tidy(tx: Transaction, command: Tidy, request: Request) -> None:
     if tx.code != history.code(old) or tx.graph().done != graph.done:
         raise Refused(Refusal.TIDY_CHANGES_CODE)
     rewritten = tx.own_commits(start)
-    for commit in rewritten:
-        if history.code(commit.sha) == tx.baseline().code or not tx.is_work(commit):
-            continue
-        if isinstance(verdict := tx.conclusive(commit.sha), Failed):
-            raise Refused(refusals.TidyIsRed(commit.subject, verdict.result))
+    _require_green(tx, rewritten)
     tx.save(old)
     baseline.move(tx, tx.head)
     graph_commits.remember(tx)
     tx.say(Tidied(old, len(commits), rewritten))
+
+
+def _require_green(tx: Transaction, commits: Sequence[Commit]) -> None:
+    """All builds are asked for at once, so that one push serves them."""
+    builds: list[Job] = []
+    for commit in filter(tx.is_work, commits):
+        if tx.history.code(commit.sha) == tx.baseline().code:
+            continue
+        try:
+            verdict = tx.conclusive(commit.sha)
+        except Waiting as waiting:
+            builds += waiting.jobs
+        else:
+            if isinstance(verdict, Failed):
+                raise Refused(refusals.TidyIsRed(commit.subject, verdict.result))
+    if builds:
+        raise Waiting(*builds)
 
 
 def _of_this_refactoring(tx: Transaction) -> Sequence[Commit]:
