@@ -71,6 +71,8 @@ def _variables(env: dict[str, str]) -> dict[str, str]:
     for name, value in env.items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise ValueError(f"holds `{_shown(name)}`, which is not a variable's name")
+        if name in ("PATH", "HOME"):
+            raise ValueError(f"cannot set `{name}`: set it in the command that needs it")
         if "\0" in value:
             raise ValueError(f"gives `{_shown(name)}` an unreadable value")
         if "${{" in value:
@@ -159,7 +161,7 @@ class Config(BaseModel):
         examples=[20],
     )
     retry_flaky: StrictBool = Field(
-        False, description="Rerun failing tests once before proposing nodes.", examples=[True]
+        True, description="Run failed tests again, to tell the flaky ones.", examples=[False]
     )
     approvers: Annotated[Literal["write", "maintain", "admin"], BeforeValidator(_folded)] = Field(
         "write", description="The permission needed to give commands.", examples=["write"]

@@ -88,6 +88,7 @@ class _Pile:
 class Collector:
     def __init__(self, places: Places) -> None:
         self.tests_run: int | None = None
+        self.failed_counts: list[int] = []
         self._cut_short = False
         self._places = places
         self._piles = {weight: _Pile() for weight in Weight}
@@ -118,6 +119,7 @@ class Collector:
             self._file(tool, event)
         elif isinstance(event, Tally):
             self.tests_run = (self.tests_run or 0) + event.ran
+            self.failed_counts += [event.failed] if event.failed else []
             if self._explained or not event.failed:  # the rest was the tests' own output
                 for weight in _EXCUSABLE:
                     self._piles[weight] = _Pile()

@@ -44,6 +44,8 @@ def read_log(
         may_hide_more=bool(diagnostics)
         and (logged.cut_short or not (tests_run or tests) or any(map(_blocks, diagnostics))),
         unread_reports=_first_few(unread),
+        failed_counts=tuple(logged.failed_counts or reported.failed_counts),
+        cut_short=logged.cut_short,
     )
 
 

@@ -57,6 +57,8 @@ class Reading:
     failed_tests: tuple[str, ...] = ()
     may_hide_more: bool = False
     unread_reports: tuple[UnreadReport, ...] = ()
+    failed_counts: tuple[int, ...] = ()  # as each test run that had failures counted them
+    cut_short: bool = False  # a tool said that it stopped early
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
-from mikado.diagnostics import Reading
+from mikado.diagnostics import Reading, without_tests
+from mikado.model.failures import FailedCommand, Failure, Known, names, unmatched
 from mikado.model.value import Value
+
+MAX_KNOWN = 1000
+MOSTLY_FAILING = "most tests fail"
 
 Variables = tuple[tuple[str, str], ...]  # names and values
 
@@ -47,7 +51,7 @@ class Plan:
     image: str | None = None
     reports: tuple[str, ...] = ()
     timeout_minutes: float = 20
-    retry_flaky: bool = False
+    retry_flaky: bool = True
     inferred_from: str | None = None  # the project file, such as package.json
     services: tuple[Service, ...] = ()
     env: Variables = ()  # for setup and the build
@@ -106,6 +110,9 @@ class BuildResult:
     log: str = ""  # head and tail, without colour codes
     reading: Reading = field(default_factory=Reading)
     flaky: tuple[str, ...] = ()  # tests that changed their result on the rerun
+    failed: tuple[FailedCommand, ...] = ()  # each one, if tests are among the failures
+    known: tuple[Failure, ...] = ()  # the known failures, which are taken out of the rest
+    tests_lost: tuple[int, int] | None = None  # red only for that: how many should run, and did
     seconds: float = 0
     broke_setup: bool = False  # red, because setup fails with this code and with no other
     limit: str = ""  # which one was passed: time, output, memory, processes or disk
@@ -141,7 +148,9 @@ class Inconclusive(Value):
 Verdict = Passed | Failed | Inconclusive
 
 
-def verdict_of(result: BuildResult) -> Verdict:
+def verdict_of(result: BuildResult, known: Known | None = None) -> Verdict:
+    """Green means that nothing fails but what is `known` to."""
+    result = _excused(result, known) if known and known.failures else result
     match result.outcome:
         case "green":
             return Passed(result)
@@ -152,6 +161,48 @@ def verdict_of(result: BuildResult) -> Verdict:
             return Failed(result)
         case cause:
             return Inconclusive(result, cause)
+
+
+def _excused(result: BuildResult, known: Known) -> BuildResult:
+    if result.failed and why_not_known(result) != MOSTLY_FAILING:
+        result = _without(result, known.failures)
+    ran = result.reading.tests_run or 0
+    if result.green and ran < known.tests:
+        reason = (
+            f"Only {ran:,} of {known.tests:,} tests ran. Where some are known to fail, a build is "
+            "green only if none has been deleted or skipped."
+        )
+        return replace(result, outcome="red", reason=reason, tests_lost=(known.tests, ran))
+    return result
+
+
+def _without(result: BuildResult, known: tuple[Failure, ...]) -> BuildResult:
+    failures = [failure for command in result.failed for failure in command.failures]
+    new = set(names(unmatched(failures, known)))
+    excused = tuple(failure for failure in failures if failure.test not in new)
+    if not excused:
+        return result
+    left = [c for c in result.failed if c.doubt or new.intersection(names(c.failures))]
+    found = tuple(error for command in left for error in command.reading.diagnostics)
+    reading = without_tests(replace(result.reading, diagnostics=found), names(excused))
+    reading = replace(reading, may_hide_more=any(c.reading.may_hide_more for c in left))
+    result = replace(result, reading=reading, known=excused, failed=tuple(left))
+    if not left:
+        return replace(result, outcome="green", command="", reason="")
+    return replace(result, command=left[0].command)
+
+
+def why_not_known(result: BuildResult) -> str:
+    """Why a red build's failed tests cannot all be known failures, as the end of a sentence."""
+    failing, ran = sum(len(names(c.failures)) for c in result.failed), result.reading.tests_run
+    if ran is not None and 2 * failing > ran:
+        return MOSTLY_FAILING
+    if failing > MAX_KNOWN:
+        return f"more than {MAX_KNOWN:,} fail"
+    doubted = next((command for command in result.failed if command.doubt), None)
+    if doubted and not doubted.failures:
+        return "another command fails too"
+    return doubted.doubt if doubted else ""
 
 
 def _has_errors(result: BuildResult) -> bool:

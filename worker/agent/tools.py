@@ -12,7 +12,7 @@ from pydantic_ai import Tool
 from pydantic_ai.exceptions import ToolFailed
 
 from worker.agent.prompting import clip
-from worker.builds.builder import Workspace
+from worker.builds.builder import Unbuildable, Workspace
 
 _MOST_OUTPUT = 16_000  # characters in one result
 _MOST_EDITED = 1_000_000  # bytes in a file
@@ -101,7 +101,13 @@ class Toolbox:
         Each command has a new shell, and its processes end with it. Long output is cut in the
         middle.
         """
-        ran = self._workspace.run(_checked(command), seconds=self._left(self._command_seconds))
+        seconds = self._left(self._command_seconds)
+        try:
+            ran = self._workspace.run(_checked(command), seconds=seconds, with_services=True)
+        except Unbuildable as failure:
+            if failure.result.outcome != "setup":
+                raise
+            raise ToolFailed(f"{failure}\n{clip(failure.result.log, 2000)}") from failure
         ending = f"Stopped at its {ran.limit} limit." if ran.limit else f"Exit status {ran.status}."
         return f"{clip(ran.output, _MOST_OUTPUT)}\n{ending}".lstrip("\n")
 

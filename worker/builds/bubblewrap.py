@@ -7,15 +7,17 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from mikado.model.verdict import Service
 from worker.builds import host_tools, processes
 from worker.builds.credential_files import BLANKS
 from worker.builds.errors import Checkpoint, unavailable
 from worker.builds.network.gateway import LISTEN, NoNetwork
 from worker.builds.network.hosts import Network
-from worker.builds.sandbox import SCRIPT, Job, Limit, Places, write_etc
+from worker.builds.sandbox import SCRIPT, SOCKETS, Job, Limit, Places, write_etc
 from worker.builds.settings import MEGABYTE, BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
 
@@ -32,6 +34,8 @@ ETC = (
     *("ca-certificates", "crypto-policies", "fonts", "java*", "maven/m2.conf", "maven/logging"),
 )
 STAGE = "/sys"  # any folder that exists and that the inner bubblewrap does not need
+# Not the worker's: /proc/1/environ shows it inside, despite --clearenv.
+LAUNCHER_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 
 Mount = tuple[str, Path, str]  # bubblewrap's option, the source, the place inside
 
@@ -59,12 +63,9 @@ class Bubblewrap:
         return Places()
 
     def start(self, job: Job, output: int) -> "_Namespace":
-        bwrap = shutil.which("bwrap")
-        if bwrap is None:
-            raise unavailable("bubblewrap is not installed. Install version 0.8 or newer.")
-        mounts = self._mounts(job)
+        bwrap, mounts = _bwrap(), self._mounts(job)
         if self.owner is None:
-            arguments = self._confined(mounts)
+            arguments = self._confined(job, mounts)
         else:
             # Started by root, the sandbox's user would be root in all but name. Yet no other user
             # can reach the slot, or toolchains in root's home. So an outer bubblewrap only moves
@@ -79,8 +80,33 @@ class Bubblewrap:
             arguments += ["--die-with-parent", "--cap-drop", "ALL"]
             arguments += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "setpriv"]
             arguments += [f"--reuid={self.owner}", f"--regid={self.owner}", "--clear-groups"]
-            arguments += ["--inh-caps=-all", f"{STAGE}/bwrap", *self._confined(mounts)]
-        return _Namespace(bwrap, ["--unshare-net", *arguments], output, self._settings)
+            arguments += ["--inh-caps=-all", f"{STAGE}/bwrap", *self._confined(job, mounts)]
+        if not job.loopback:
+            return _Namespace([bwrap], ["--unshare-net", *arguments], output, self._settings)
+        as_holder = ["--user", "--preserve-credentials"] if self.owner is None else []
+        joining = ["nsenter", "--target", job.loopback, "--net", *as_holder, bwrap]
+        return _Namespace(joining, arguments, output, self._settings)
+
+    @contextmanager
+    def loopback(
+        self, root: Path, services: Sequence[Service], seconds: float, checkpoint: Checkpoint
+    ) -> Iterator[str]:
+        """An idle process holds it. No sandbox can see that process, or change the network."""
+        apart = ["--unshare-net", *["--unshare-user"] * (self.owner is None)]
+        with subprocess.Popen(
+            [_bwrap(), *apart, "--dev-bind", "/", "/", "sh", "-c", "echo $$; exec cat"],
+            env=LAUNCHER_ENVIRONMENT,
+            cwd="/",
+            stdin=subprocess.PIPE,  # it ends when this is closed, as it is if the worker dies
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        ) as holder:
+            said = holder.stdout.readline().strip() if holder.stdout else ""
+            if not said.isdecimal():
+                raise unavailable(f"The services' network could not be made: {said[:300]}.")
+            yield said
 
     def reap(self) -> None:
         """These sandboxes die with their worker."""
@@ -101,7 +127,7 @@ class Bubblewrap:
             mounts.append(("--ro-bind", _blank_for(file, job.root.parent), str(file)))
         return mounts
 
-    def _confined(self, mounts: list[Mount]) -> list[str]:
+    def _confined(self, job: Job, mounts: list[Mount]) -> list[str]:
         arguments = list(ISOLATION)
         for folder in host_tools.SYSTEM:
             if folder.is_symlink():
@@ -118,11 +144,19 @@ class Bubblewrap:
             arguments += [*(cover if secret.is_dir() else ["--ro-bind", os.devnull]), str(secret)]
         arguments += ["--proc", "/proc", "--dev", "/dev"]
         arguments += ["--size", str(64 * MEGABYTE), "--tmpfs", "/dev/shm"]
+        if job.service:
+            arguments += ["--size", str(MEGABYTE), "--tmpfs", SOCKETS]
         for place in ("/proc", "/dev", "/"):
             arguments += ["--remount-ro", place]
         for name, value in {"PATH": self._tools.path, **self._tools.variables}.items():
             arguments += ["--setenv", name, value]
         return [*arguments, *processes.prlimit(self._settings), "sh", f"{Places.inbox}/{SCRIPT}"]
+
+
+def _bwrap() -> str:
+    if found := shutil.which("bwrap"):
+        return found
+    raise unavailable("bubblewrap is not installed. Install version 0.8 or newer.")
 
 
 def _blank_for(file: Path, folder: Path) -> Path:
@@ -153,7 +187,7 @@ class _Namespace:
     """A running sandbox, held by its first process, whose death is the death of all the rest."""
 
     def __init__(
-        self, bwrap: str, arguments: list[str], output: int, settings: BuildSettings
+        self, bwrap: list[str], arguments: list[str], output: int, settings: BuildSettings
     ) -> None:
         self._settings = settings
         self._pid = self._init = None
@@ -161,9 +195,8 @@ class _Namespace:
         with os.fdopen(reader, "rb") as info:
             try:
                 self._bwrap = subprocess.Popen(
-                    [bwrap, "--info-fd", str(writer), *arguments],
-                    # Not the worker's: /proc/1/environ shows it inside, despite --clearenv.
-                    env={"PATH": "/usr/bin:/bin"},
+                    [*bwrap, "--info-fd", str(writer), *arguments],
+                    env=LAUNCHER_ENVIRONMENT,
                     cwd="/",
                     stdin=subprocess.DEVNULL,
                     stdout=output,

@@ -86,7 +86,7 @@ class Builder:
                 held.callback(self._release_space, slot)
                 toolchain = f"{sandbox.name}:{sandbox.prepare(slot.root, plan.image, checkpoint)}"
                 self._images.add(plan.image)
-                runner = Runner(settings, sandbox, slot.root, checkpoint)
+                runner = Runner(settings, sandbox, slot.root, checkpoint, plan.env)
                 workspace = Workspace(source, plan, slot, runner, toolchain, fresh=fresh)
             yield workspace
 

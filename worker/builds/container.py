@@ -2,26 +2,36 @@
 
 import hashlib
 import os
-import signal
-import threading
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
-from docker.errors import APIError, DockerException, NotFound
 from docker.models.containers import Container
-from docker.types import CancellableStream, LogConfig, Mount
+from docker.types import LogConfig, Mount
 
+from mikado.model.verdict import Service
 from worker.builds.disk import EXCLUSIVE_OR_FAIL, locked
 from worker.builds.engine import Engine, engine_faults
-from worker.builds.errors import Checkpoint, Unbuildable, unavailable
-from worker.builds.network.gateway import LISTEN, Enter, NoNetwork
+from worker.builds.errors import Checkpoint, Unbuildable
+from worker.builds.network.gateway import LISTEN, NoNetwork
 from worker.builds.network.hosts import Network
-from worker.builds.sandbox import SCRIPT, SELF_TEST, Job, Limit, Places, write_etc
+from worker.builds.running_container import RunningContainer, remove
+from worker.builds.sandbox import SCRIPT, SELF_TEST, SOCKETS, Job, Places, write_etc
 from worker.builds.settings import MEGABYTE, BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
 
-DATA_LABEL, SLOT_LABEL = "mikado.data", "mikado.slot"
+DATA_LABEL, SLOT_LABEL, HOLDER_LABEL = "mikado.data", "mikado.slot", "mikado.holder"
+# A server's image begins as root, hands its data folder to its own user, and becomes that user.
+ENTRYPOINT_CAPABILITIES = [
+    "CHOWN",
+    "DAC_OVERRIDE",
+    "FOWNER",
+    "SETUID",
+    "SETGID",
+    "NET_BIND_SERVICE",
+]
 GRACE_SECONDS = 60
 # The timer ends the container even if its worker is killed and never comes back. The script gets
 # a shell of its own, since a container's first process ignores most signals.
@@ -68,50 +78,103 @@ class Containers:
         with engine_faults():
             # A killed worker's container would still be writing to this slot.
             for orphan in self._containers(f"{SLOT_LABEL}={self._slot(root)}"):
-                _remove(orphan)
+                remove(orphan)
             self._images[root] = self._engine.image_id(self._image(root, image), checkpoint)
         return self._images[root]
 
     def places(self, root: Path) -> Places:
         return Places()
 
-    def start(self, job: Job, output: int) -> "_Running":
+    def start(self, job: Job, output: int) -> RunningContainer:
         settings = self._settings
-        memory = settings.build_memory_mb * MEGABYTE
-        file_blocks = settings.build_disk_mb * MEGABYTE // 512
-        lifetime = int(job.seconds) + GRACE_SECONDS
         shared = job.network and job.gateway is None
-        labels = {DATA_LABEL: self._label, SLOT_LABEL: self._slot(job.root)}
+        network = settings.container_network if shared else "none"
+        network = f"container:{job.loopback}" if job.loopback else network
         with engine_faults(), ExitStack() as cleanup:
-            # A client keeps a connection open for each address that it used, until it is closed.
-            client = cleanup.enter_context(closing(self._engine.new_client()))
-            container = client.containers.create(
-                self._images[job.root],
-                entrypoint=["sh", "-c", TIMED],
-                command=[f"{Places.inbox}/{SCRIPT}", str(lifetime), str(file_blocks)],
-                labels=labels,
-                user=f"{self._uid}:{self._gid}",
-                working_dir="/",
-                mounts=self._mounts(job),
-                network_mode=settings.container_network if shared else "none",
-                read_only=True,
-                cap_drop=["ALL"],
-                security_opt=["no-new-privileges"],
-                mem_limit=memory,
-                memswap_limit=memory,
-                nano_cpus=int(min(settings.build_cpus, self._engine.cpus) * 1e9),
-                pids_limit=settings.build_processes,
-                log_config=LogConfig(type="none"),  # or endless output would fill the host's disk
-                healthcheck={"test": ["NONE"]},
-                use_config_proxy=False,  # proxy addresses can hold passwords
-            )
-            cleanup.callback(_remove, container)
+            if job.service and job.service.image:
+                container = self._create(
+                    self._engine.local_id(job.service.image),
+                    job.root,
+                    cleanup,
+                    environment=dict(job.service.env),
+                    network_mode=network,
+                    pid_mode=network,  # so that the holder's timer ends it too
+                    cap_add=ENTRYPOINT_CAPABILITIES,
+                )
+            else:
+                file_blocks = settings.build_disk_mb * MEGABYTE // 512
+                lifetime = int(job.seconds) + GRACE_SECONDS
+                container = self._create(
+                    self._images[job.root],
+                    job.root,
+                    cleanup,
+                    entrypoint=["sh", "-c", TIMED],
+                    command=[f"{Places.inbox}/{SCRIPT}", str(lifetime), str(file_blocks)],
+                    user=f"{self._uid}:{self._gid}",
+                    working_dir="/",
+                    mounts=self._mounts(job),
+                    tmpfs={SOCKETS: "size=1m,mode=1777"} if job.service else None,
+                    network_mode=network,
+                    read_only=True,
+                )
             stream = container.attach(stream=True)
             # The stream's own `close` leaves its descriptor to the garbage collector.
             cleanup.callback(stream._response.close)  # type: ignore[attr-defined]
             container.start()
-            enter = partial(self._enter, container, labels)
-            return _Running(container, stream, output, cleanup.pop_all(), enter)
+            enter = partial(self._enter, container, self._labels(job.root))
+            return RunningContainer(container, stream, output, cleanup.pop_all(), enter)
+
+    @contextmanager
+    def loopback(
+        self, root: Path, services: Sequence[Service], seconds: float, checkpoint: Checkpoint
+    ) -> Iterator[str]:
+        """An idle container holds it. That has no mounts, since services can look into it."""
+        with ExitStack() as cleanup:
+            with engine_faults():
+                for image in (service.image for service in services if service.image):
+                    self._engine.image_id(self._engine.allowed(image), checkpoint)
+                holder = self._create(
+                    self._images[root],
+                    root,
+                    cleanup,
+                    entrypoint=["sh", "-c", 'sleep "$0" & wait', str(int(seconds) + GRACE_SECONDS)],
+                    labels={HOLDER_LABEL: "yes"},
+                    user=f"{self._uid}:{self._gid}",
+                    working_dir="/",
+                    network_mode="none",
+                    read_only=True,
+                )
+                holder.start()
+            try:
+                yield str(holder.id)
+            finally:
+                with engine_faults():
+                    cleanup.close()
+
+    def _create(self, image: str, root: Path, cleanup: ExitStack, **options: Any) -> Container:
+        settings = self._settings
+        memory = settings.build_memory_mb * MEGABYTE
+        # A client keeps a connection open for each address that it used, until it is closed.
+        client = cleanup.enter_context(closing(self._engine.new_client()))
+        container: Container = client.containers.create(
+            image,
+            labels=self._labels(root) | options.pop("labels", {}),
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            mem_limit=memory,
+            memswap_limit=memory,
+            nano_cpus=int(min(settings.build_cpus, self._engine.cpus) * 1e9),
+            pids_limit=settings.build_processes,
+            log_config=LogConfig(type="none"),  # or endless output would fill the host's disk
+            healthcheck={"test": ["NONE"]},
+            use_config_proxy=False,  # proxy addresses can hold passwords
+            **options,
+        )
+        cleanup.callback(remove, container)
+        return container
+
+    def _labels(self, root: Path) -> dict[str, str]:
+        return {DATA_LABEL: self._label, SLOT_LABEL: self._slot(root)}
 
     def _enter(
         self, container: Container, labels: dict[str, str], handover: Path, places: str
@@ -146,7 +209,7 @@ class Containers:
                 slot = self._settings.data_dir / container.attrs["Labels"][SLOT_LABEL]
                 slot.mkdir(parents=True, exist_ok=True)
                 with suppress(BlockingIOError), locked(slot, EXCLUSIVE_OR_FAIL):
-                    _remove(container)
+                    remove(container)
 
     def _image(self, root: Path, image: str | None) -> str:
         if image is not None:
@@ -160,7 +223,11 @@ class Containers:
 
     def _containers(self, *labels: str) -> list[Container]:
         wanted = [f"{DATA_LABEL}={self._label}", *labels]
-        return self._engine.client.containers.list(all=True, sparse=True, filters={"label": wanted})
+        found = self._engine.client.containers.list(
+            all=True, sparse=True, filters={"label": wanted}
+        )
+        # podman removes no container whose network another one has joined.
+        return sorted(found, key=lambda container: HOLDER_LABEL in container.attrs["Labels"])
 
     def _mounts(self, job: Job) -> list[Mount]:
         slot = self._engine.data_dir / self._slot(job.root)
@@ -172,63 +239,3 @@ class Containers:
             *(Mount(at, str(slot / "root" / name), "bind") for at, name in writable.items()),
             *(Mount(at, str(slot / name), "bind", read_only=True) for at, name in readable.items()),
         ]
-
-
-class _Running:
-    def __init__(
-        self,
-        container: Container,
-        stream: "CancellableStream[bytes]",
-        output: int,
-        cleanup: ExitStack,
-        enter: Enter,
-    ) -> None:
-        self._enter = enter
-        self._container, self._stream, self._cleanup = container, stream, cleanup
-        self._status: int | None = None
-        self._relay = threading.Thread(target=self._follow, args=[os.dup(output)], daemon=True)
-        self._relay.start()
-
-    def _follow(self, output: int) -> None:
-        # Whatever goes wrong here leaves the status unset, which `status` reports.
-        with suppress(OSError, DockerException), os.fdopen(output, "wb") as pipe:
-            for chunk in self._stream:
-                pipe.write(chunk)
-                pipe.flush()
-            self._status = self._container.wait()["StatusCode"]
-        # An engine will not end a container whose output is stuck on its way here.
-        with suppress(OSError, DockerException):
-            self._stream.close()
-
-    def status(self) -> int | None:
-        if self._relay.is_alive():
-            return None
-        if self._status is None:
-            raise unavailable("The container engine stopped answering during the build. Retry.")
-        return self._status
-
-    def excess(self) -> Limit | None:
-        if not self._status:
-            return None
-        if self._status == 128 + signal.SIGKILL:
-            return "memory"  # engines often miss the kernel's kill of one process
-        with engine_faults():
-            self._container.reload()
-        return "memory" if self._container.attrs["State"].get("OOMKilled") else None
-
-    def enter(self, handover: Path, places: str) -> None:
-        self._enter(handover, places)
-
-    def stop(self) -> None:
-        with engine_faults(), self._cleanup:
-            if self._status is None:
-                with suppress(APIError):  # it has just ended
-                    self._container.kill()
-                self._relay.join(5)
-
-
-def _remove(container: Container) -> None:
-    with suppress(APIError):  # it has already ended; podman's forced removal would wait 10 s
-        container.kill()
-    with suppress(NotFound):
-        container.remove(force=True, v=True)

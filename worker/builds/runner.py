@@ -1,12 +1,13 @@
 """Running commands in one slot."""
 
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from mikado.model.verdict import Service, Variables
 from worker.builds.disk import remove
 from worker.builds.errors import Checkpoint
 from worker.builds.masking import Mask, secrets
@@ -14,7 +15,7 @@ from worker.builds.network.gateway import Gateway
 from worker.builds.network.hosts import Host
 from worker.builds.network.keys import Key
 from worker.builds.network.outbound import Outbound
-from worker.builds.sandbox import SCRIPT, Job, Limit, Sandbox
+from worker.builds.sandbox import SCRIPT, Job, Limit, Running, Sandbox
 from worker.builds.script import STDIN, certificates, script
 from worker.builds.settings import PROXY_VARIABLE, BuildSettings, without_proxies
 from worker.builds.shell import strict
@@ -51,6 +52,8 @@ class Step:
     limit: Limit | None
     began_ns: int  # by the clock that stamps files
     unsteady: bool = False
+    status: int | None = None  # of the last command
+    seconds: float = 0
 
 
 def heading(command: str) -> str:
@@ -64,6 +67,8 @@ class Runner:
     sandbox: Sandbox
     root: Path
     checkpoint: Checkpoint
+    env: Variables = ()  # the repository's. Unlike the operator's, a URL here opens no host
+    loopback: str = ""  # the services', while they run
 
     @property
     def log(self) -> Path:
@@ -73,13 +78,12 @@ class Runner:
         """For all that comes out of the slot: setup may have left its variables in any file."""
         return Mask(secrets(self.settings.setup_environment))
 
-    def step(
-        self, commands: Sequence[str], seconds: float, access: Access, *, keep_going: bool
-    ) -> Step:
-        """Run commands in order, within one time limit and into one log."""
-        deadline = time.monotonic() + seconds
+    def step(self, commands: Sequence[str], seconds: float, access: Access) -> Step:
+        """Run commands up to the first that fails, within one time limit and into one log."""
+        began = time.monotonic()
+        deadline = began + seconds
         failed = []
-        limit, unsteady = None, False
+        limit, unsteady, status = None, False, None
         with self.log.open("wb") as log:
             began_ns = self.log.stat().st_ctime_ns
             for command in commands:
@@ -87,11 +91,10 @@ class Runner:
                     log.write(b"\n" * bool(log.tell()) + heading(command).encode(errors="replace"))
                 ending = self.run(strict(command), deadline - time.monotonic(), access, log)
                 limit, unsteady = ending.limit, unsteady or ending.unsteady
-                if ending.status != 0 or limit:
+                if (status := ending.status) != 0 or limit:
                     failed.append(command)
-                    if limit or not keep_going:
-                        break
-        return Step(tuple(failed), limit, began_ns, unsteady)
+                    break
+        return Step(tuple(failed), limit, began_ns, unsteady, status, time.monotonic() - began)
 
     def run(
         self, command: str | Sequence[str], seconds: float, access: Access, log: BinaryIO
@@ -101,7 +104,7 @@ class Runner:
             if gateway := self._gateway(access):
                 cleanup.callback(gateway.close)
             self._fill_inbox(command, access, gateway)
-            job = Job(self.root, access.network, seconds, gateway)
+            job = Job(self.root, access.network, seconds, gateway, self.loopback)
             mask = Mask(()) if access.verbatim else self.mask()
             status, limit = supervise(self.sandbox, job, log, mask, self.settings, self.checkpoint)
         if gateway is None:
@@ -109,6 +112,18 @@ class Runner:
         for remark in gateway.remarks() if status != 0 else ():
             log.write(mask.data(f"\nmikado: {remark}\n".encode()))
         return Ending(status, limit, gateway.was_unsteady, gateway.fault)
+
+    @contextmanager
+    def starting(
+        self, service: Service, command: Sequence[str], seconds: float, output: int
+    ) -> Iterator[Running]:
+        """Start a service, which the caller must stop. It has the inbox until this block ends."""
+        try:
+            self._fill_inbox(command, Access(variables=dict(service.env)), None)
+            job = Job(self.root, False, seconds, None, self.loopback, service)
+            yield self.sandbox.start(job, output)
+        finally:
+            remove([self.root / INBOX])
 
     def _gateway(self, access: Access) -> Gateway | None:
         guards_keys = access.keys and self.sandbox.name != "none"
@@ -133,7 +148,8 @@ class Runner:
         variables |= {key.variable: key.stand_in if gateway else key.value for key in access.keys}
         files |= access.files
         files[STDIN] = access.stdin
-        files[SCRIPT] = script(command, places, variables | trust, wait=bool(gateway))
+        variables = dict(self.env) | variables | trust
+        files[SCRIPT] = script(command, places, variables, wait=bool(gateway))
         inbox = self.root / INBOX
         for name, content in files.items():
             if name.startswith("/") or ".." in name.split("/"):

@@ -1,9 +1,12 @@
 """What every sandbox provides."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from mikado.model.verdict import Service
 from worker.builds.errors import Checkpoint
 from worker.builds.network.gateway import RESOLV_CONF, Gateway
 from worker.builds.network.hosts import Network
@@ -12,6 +15,7 @@ Limit = Literal["time", "output", "memory", "processes", "disk"]
 
 SELF_TEST = "self-test"  # stands for a repository in the data directory
 SCRIPT = ".run"  # in the inbox: sets the environment and runs the command
+SOCKETS = "/var/run/postgresql"  # writable for a service: PostgreSQL will not start without it
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Job:
     network: bool
     seconds: float
     gateway: Gateway | None = None  # the only way out, unless the operator chose another
+    loopback: str = ""  # the one to join, in place of one of its own
+    service: Service | None = None  # its image, if it has one, runs in place of the script
 
 
 class Running(Protocol):
@@ -65,6 +71,11 @@ class Sandbox(Protocol):
 
     def start(self, job: Job, output: int) -> Running:
         """Run the inbox's script with `sh`. The caller closes the descriptor `output`."""
+
+    def loopback(
+        self, root: Path, services: Sequence[Service], seconds: float, checkpoint: Checkpoint
+    ) -> AbstractContextManager[str]:
+        """A network with no way out, for those services and other jobs to share for that long."""
 
     def reap(self) -> None:
         """End whatever killed workers left running."""

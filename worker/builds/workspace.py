@@ -12,10 +12,11 @@ import structlog
 
 from mikado.graph import SUFFIX
 from mikado.model.verdict import BuildResult, Plan
-from worker.builds import evidence
+from worker.builds import evidence, services
 from worker.builds.checkout import Checkout, Source, parents
-from worker.builds.disk import builds_folder
+from worker.builds.disk import builds_folder, remove
 from worker.builds.errors import Unbuildable, worker_faults
+from worker.builds.flakes import Proven
 from worker.builds.git_folder import GitFolder, is_own
 from worker.builds.inputs import Watch
 from worker.builds.layers import Layer, Layers
@@ -71,10 +72,11 @@ class Workspace:
         self._checkout = Checkout(source, slot.tree, slot.path / "index", runner.checkpoint)
         self._git_folder = GitFolder(self._checkout, slot.tree, slot.root)
         self.doubts_setup = False  # it passed, though a download may have failed
-        self._judge = Judge(plan, self._checkout, runner)
+        proven = Proven(builds_folder(settings, source.repository_id))
+        self._judge = Judge(plan, self._checkout, runner, proven, self._is_edited)
         access = Access(settings.setup_network, variables=settings.setup_environment)
         commands = [strict(command) for command in plan.setup]
-        given = access, settings.setup_hosts, environment(places), self._git_folder.tag
+        given = access, settings.setup_hosts, environment(places), self._git_folder.tag, plan.env
         recipe = ascii((commands, toolchain, given))
         self._layers = Layers(
             builds_folder(settings, source.repository_id),
@@ -111,14 +113,21 @@ class Workspace:
         hosts: Sequence[Host] = (),
         keys: Sequence[Key] = (),
         verbatim: bool = False,
+        with_services: bool = False,
     ) -> Ran:
         """Run a shell line or a list of arguments. `files` appear in `inbox`, for this run only."""
         # Python's bytecode would miss an edit that an agent makes within the same second.
         env = {"PYTHONDONTWRITEBYTECODE": "1", **(env or {})}
         access = Access(network, stdin, env, files or {}, hosts, keys, verbatim)
+        wanted = self._plan.services if with_services else ()
         with worker_faults():
-            with self._runner.log.open("wb") as output:
-                ending = self._runner.run(command, seconds, access, output)
+            if wanted:  # an earlier run's data may be there
+                remove(list((self._slot.root / TMP).iterdir()))
+            with (
+                services.running(self._runner, wanted, seconds) as session,
+                self._runner.log.open("wb") as output,
+            ):
+                ending = session.runner.run(command, seconds, access, output)
             status, limit = ending.status, ending.limit
             if self._runner.log.stat().st_size > OUTPUT_BYTES:
                 return Ran(status, evidence.excerpt(self._runner.log, OUTPUT_BYTES), limit)
@@ -152,6 +161,10 @@ class Workspace:
         script = "".join(f"{{ {one}; }} 2>/dev/null | head -n 1\n" for one in self._plan.versions)
         lines = self.run(script, seconds=60).output.splitlines()
         return tuple(dict.fromkeys(line[:80] for line in lines[: len(self._plan.versions)]))
+
+    def _is_edited(self) -> bool:
+        touched = _in_tree(self._slot.changes(self._files)[0])
+        return not self._checkout.files.keys().isdisjoint(touched)
 
     def _is_work(self, path: str, foreign: set[str]) -> bool:
         return (
@@ -196,7 +209,7 @@ class Workspace:
                 self._runner.checkpoint()
 
             runner = replace(self._runner, checkpoint=checkpoint)
-            step = runner.step(self._plan.setup, self._judge.seconds, access, keep_going=False)
+            step = runner.step(self._plan.setup, self._judge.seconds, access)
         if step.failed:
             raise Unbuildable(self._judge.failed_setup(step))
         touched, strays = self._slot.changes(self._files)

@@ -63,7 +63,9 @@ class Bench:
         return Source(repository, self.mirror(repository), commit)
 
     def plan(self, *build: str, **fields: object) -> Plan:
-        return Plan(build, **{"image": self.image, "timeout_minutes": 1, **fields})
+        return Plan(
+            build, **{"image": self.image, "timeout_minutes": 1, "retry_flaky": False, **fields}
+        )
 
     def build(self, *build: str, files: Files | None = None, **fields: object) -> BuildResult:
         source = self.commit(files or {"README": "hello\n"})

@@ -86,7 +86,7 @@ def test_a_report_that_was_checked_in_is_ignored(bench):
     assert result.reading.tests_run is None
 
 
-def test_a_flaky_test_is_rerun_only_when_asked(bench):
+def test_a_flaky_test_is_rerun_unless_that_is_switched_off(bench):
     files = {"test_t.py": TESTS}
     assert bench.build("python3 -m unittest", files=files).outcome == "red"
     result = bench.build("python3 -m unittest", files=files, retry_flaky=True)
