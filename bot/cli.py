@@ -14,6 +14,7 @@ SUBCOMMANDS = {
     "doctor": "check the installation and say how to fix it",
     "validate": "check graph files",
     "show": "draw a graph file",
+    "import": "print the graph for a task list, an outline or a flowchart",
     "diagnose": "show what the bot makes of a build log",
 }
 

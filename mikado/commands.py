@@ -22,7 +22,7 @@ _NODES = f"{_LISTED}(?:{_AND}{_LISTED})*"
 _ARGUMENTS = {  # by a verb's syntax. The groups are its command's fields
     "": "",
     **dict.fromkeys(("<goal>", "<text>"), _TEXT),
-    **dict.fromkeys(("[why]", "[name]"), f"{_TEXT}?"),
+    **dict.fromkeys(("[why]", "[name]", "[path]"), f"{_TEXT}?"),
     "[1 3]": r"(?:all|(#?\d{1,6}(?:(?:,? and |, ?| )#?\d{1,6})*))?",
     "1|2|3": "([123])",
     "<node>": _NODE,

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from mikado.gates.commands import attempts, decisions, delegation, edits, lifecycle, proving, tidy
+from mikado.gates.commands import (
+    attempts,
+    decisions,
+    delegation,
+    edits,
+    imports,
+    lifecycle,
+    proving,
+    tidy,
+)
 from mikado.gates.transaction import Transaction
 from mikado.model import commands as c
 from mikado.model.snapshot import Request
@@ -60,6 +69,8 @@ VERBS: tuple[Verb[Any], ...] = (
     Verb("unlink <node> requires <node>", c.Unlink, edits.change, _AT_WORK, "Removes an edge"),
     Verb("done <node>", c.Done, edits.done, _AT_WORK, "Ticks a true leaf, if the build is green"),
     Verb("reopen <node>", c.Reopen, edits.reopen, _WITH_GRAPH, "Unticks a node"),
+    Verb("import [path]", c.Import, imports.import_plan, _AT_WORK,
+         "Adds the items of a task list, an outline or a flowchart, by default the description's"),
     Verb("explore", c.Explore, delegation.explore, ("exploring",),
          "Has the agent attempt the untried nodes"),
     Verb("guide <node>", c.Guide, delegation.guide, _WITH_GRAPH,

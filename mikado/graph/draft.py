@@ -21,7 +21,7 @@ class Draft:
             entries = []
         self.entries = {entry.id: entry for entry in reversed(entries) if entry.id}
         self._layout = Layout(entries)
-        self._step = self._layout.step
+        self.step = self._layout.step
         parts = LINE_END.split(graph.text)
         self._lines = dict(enumerate(parts[::2], start=1))
         self._ends = parts[1::2]
@@ -59,12 +59,12 @@ class Draft:
         if not self._layout.by_rails:
             if children:
                 return self.entries[children[-1]].prefix
-            return below(self.entries[parent].prefix) + self._step
+            return below(self.entries[parent].prefix) + self.step
         depth = 0
         ancestor: str | None = parent
         while ancestor:
             depth, ancestor = depth + 1, self.graph.nodes[ancestor].parent
-        return self._layout.margin + self._step * depth
+        return self._layout.margin + self.step * depth
 
     def redraw(self, id: str, prefix: str) -> list[int]:
         """Draws a subtree at another depth, and returns its lines."""
@@ -72,7 +72,7 @@ class Draft:
         lines = []
         for member in self.graph.subtree(id):
             own = prefixes[self.graph.nodes[member].parent]
-            prefixes[member] = below(own) + self._step
+            prefixes[member] = below(own) + self.step
             entry = self.entries[member]
             for number in entry.lines:
                 old = PREFIX.match(self._lines[number])

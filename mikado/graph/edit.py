@@ -1,12 +1,13 @@
 """Edits. Each returns a new graph in which only the lines concerned differ."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from mikado.graph.draft import Draft
 from mikado.graph.entry import SHA
 from mikado.graph.layout import below
-from mikado.graph.model import GOAL, Graph
+from mikado.graph.model import GOAL, Graph, Node
 from mikado.graph.reader import parse
 from mikado.graph.wording import MAX_ERROR, MAX_TITLE, inert, listed, named, sentence
 
@@ -42,12 +43,29 @@ def add(graph: Graph, id: str, title: str, *, parent: str, discovered_by: str, e
         raise EditRefused("A node needs a reason. Give the error or the debt behind it.")
     _refuse_if_done(graph, parent)
     prefix = draft.child_prefix(parent)
-    lines = [
-        f"{prefix}[ ] {{{id}}} {_title(title)}",
-        f"{below(prefix)}  [discovered-by: {_written(discovered_by)}]",
-        f"{below(prefix)}  [parent-error: {error}]",
-    ]
-    draft.append_child(parent, lines)
+    node = Node(id, title, discovered_by=discovered_by, error=error)
+    draft.append_child(parent, _lines(graph, node, prefix))
+    return _checked(draft)
+
+
+def add_all(graph: Graph, nodes: Sequence[Node]) -> Graph:
+    """Adds many nodes with fresh ids in one pass, each under a node of the graph or of these."""
+    draft = _draft(graph)
+    children = defaultdict(list)
+    for node in nodes:
+        children[node.parent].append(node)
+    for parent in reversed(graph.nodes):  # a node's last descendant may end on the same line
+        if parent not in children:
+            continue
+        waiting = [(node, draft.child_prefix(parent)) for node in reversed(children[parent])]
+        lines = []
+        while waiting:
+            node, prefix = waiting.pop()
+            lines += _lines(graph, node, prefix)
+            waiting += (
+                (child, below(prefix) + draft.step) for child in reversed(children[node.id])
+            )
+        draft.append_child(parent, lines)
     return _checked(draft)
 
 
@@ -164,6 +182,16 @@ def rediscover(graph: Graph, commits: Mapping[str, str]) -> Graph:
             if old.text != _written(sha):
                 draft.replace(old.span, _written(sha))
     return draft.finish()
+
+
+def _lines(graph: Graph, node: Node, prefix: str) -> list[str]:
+    annotations = [
+        *([_clause(graph, node.requires)] if node.requires else []),
+        f"[discovered-by: {_written(node.discovered_by or '')}]",
+        f"[parent-error: {inert(node.error or '', MAX_ERROR)}]",
+    ]
+    first = f"{prefix}[{'x' if node.done else ' '}] {{{node.id}}} {_title(node.title)}"
+    return [first, *(f"{below(prefix)}  {annotation}" for annotation in annotations)]
 
 
 def _draft(graph: Graph) -> Draft:

@@ -28,6 +28,9 @@ _FALSE_RAILS = re.compile(r"((?:[^\x00-\x7f]|[? ])++)\[.\]\s*+\{")
 _UNKNOWN_EDGE = re.compile(r"\[?[A-Za-z][A-Za-z -]{0,20}:\s*+\{[\w-]++\}")
 _FENCE = re.compile(r"(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _TABLE_RULE = re.compile(r"\s*+\|(?:\s*+:?-++:?\s*+\|)++")
+_OUTLINE_ITEM = re.compile(r"[xX_/✓✔✅☐☑]\ufe0f?\s++\S")
+_FLOWCHART = re.compile(r"(?:graph|flowchart)\s++(?:TB|TD|BT|LR|RL)\b")
+_IMPORT = "`mikado-bot import FILE` prints the graph for such a plan."
 _REMARKS = ("#", "//", "<!--")
 
 
@@ -50,8 +53,12 @@ def scan(text: str) -> tuple[list[Entry], list[Problem]]:
             scanner.checklist,
             "This is a Markdown checklist (`- [ ]`), which is another tool's format. Write the "
             f"goal as {GOAL_FORM} and each node as {NODE_FORM}, with one rail per level and no "
-            "bullets, or give the file a name that does not end in .mikado.md.",
+            "bullets, or give the file a name that does not end in .mikado.md. "
+            f"{_IMPORT}",
         )
+    if ids == {GOAL} and (line_of_plan := scanner.other_plan or scanner.checklist):
+        message = f"The graph has no nodes, as this is not their notation. {_IMPORT}"
+        scanner.problems.append(Problem(line_of_plan, "warning", message))
     return scanner.entries, scanner.problems
 
 
@@ -67,6 +74,7 @@ class _Scanner:
         self.problems: list[Problem] = []
         self.checklist = 0  # the line of the first checklist item
         self.has_list_nodes = False
+        self.other_plan = 0  # the first line of an outline or a flowchart
         self.graph_lines = 0
         self.fence = ""
         self.in_block = False
@@ -94,6 +102,10 @@ class _Scanner:
         if bullet and _CHECKBOX.match(line, content):
             self.checklist = self.checklist or number
             self.has_list_nodes |= self.in_block or bool(_MARKED.match(line, content))
+        if len(self.entries) < 2 and not self.other_plan:
+            marked = _OUTLINE_ITEM.match(line, content) or _FLOWCHART.match(line, start)
+            if marked or (self.in_block and (bullet or self._nests_under_title(number, start))):
+                self.other_plan = number
         if not bullet and self._read_node(number, line, start):
             return
         railed = "│" in prefix[0]
@@ -202,6 +214,12 @@ class _Scanner:
         # It keeps its annotations and children, which would otherwise be blamed too.
         self._open(Entry(None, line[:start], Value("", Span(number, start, start)), [number]))
         return True
+
+    def _nests_under_title(self, number: int, start: int) -> bool:
+        """The lines of a wrapped title line up, and those of an outline do not."""
+        title = self.entries[-1].title
+        above = title[-1:] if len(title) > 1 else []
+        return any(part.span.line == number - 1 and part.span.start < start for part in above)
 
     def _wraps_title(self, number: int, line: str, start: int) -> bool:
         """Whether the line follows a title and is indented past that node's checkbox."""

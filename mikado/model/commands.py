@@ -48,6 +48,10 @@ class Resume(Command):
     name: str = ""
 
 
+class Import(Command):
+    path: str = ""
+
+
 class Approve(Command):
     numbers: tuple[int, ...] = ()
 

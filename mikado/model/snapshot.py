@@ -23,6 +23,7 @@ class Thread(Value):
     is_open: bool = True
     is_fork: bool = False
     is_issue: bool = False
+    description: str = ""
 
 
 class Request(Value):

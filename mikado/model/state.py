@@ -83,6 +83,7 @@ class Refactoring(Value):
     delegation: Delegation = field(default_factory=Delegation)
     decisions: tuple[Decision, ...] = ()
     review_asked: bool = False
+    issue_plan: str = ""  # the description of the issue that it began on, if that holds a plan
     moved_to: int | None = None  # on an issue: the pull request that goes on with it
 
     @property

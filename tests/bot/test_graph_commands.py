@@ -163,3 +163,28 @@ def test_show_mermaid(run, tmp_path):
     (tmp_path / "big").write_text(file(*(node(f"N{n}") for n in range(600))), encoding="utf-8")
     status, output = run("show", "--mermaid", tmp_path / "big")
     assert (status, "at most 500 edges" in output) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "  X pick\n  _ write\n    X read",
+        "\n_ pick\n_ write",
+        "  - pick",
+        "\n- [ ] pick",
+        "```mermaid\ngraph TD\nGoal --> pick\n```",
+    ],
+)
+def test_a_plan_under_a_goal_is_sent_to_import_which_makes_it_a_graph(run, tmp_path, capsys, plan):
+    (path := tmp_path / "a.mikado.md").write_text(f"[ ] Goal: Export\n{plan}\n", "utf-8")
+    assert "mikado-bot import" in run("validate", "--no-git", path)[1]
+    path.write_text(path.read_text("utf-8"), "utf-16")
+    assert main(["import", str(path)]) == 0
+    path.write_text(capsys.readouterr().out, "utf-8")
+    status, said = run("validate", "--no-git", path)
+    assert (status, "warning" in said, "0 nodes" in said) == (0, False, False)
+
+
+def test_import_tells_a_refusal_from_a_missing_file(run, tmp_path):
+    (tmp_path / "plan").write_text("graph TD\nA --> B\n")
+    assert [run("import", tmp_path / name)[0] for name in ("plan", "gone")] == [1, 2]

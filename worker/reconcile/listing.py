@@ -29,9 +29,12 @@ def read(client: Client, target: Target) -> Listing:
     number = target.number
     if target.is_issue:
         repository = client.details()
-        default, is_open = repository["default_branch"], client.issue(number)["state"] == "open"
+        issue = client.issue(number)
+        default, is_open = repository["default_branch"], issue["state"] == "open"
         return Listing(
-            Thread(number, default, default, is_open, is_issue=True),
+            Thread(
+                number, default, default, is_open, is_issue=True, description=issue["body"] or ""
+            ),
             Location(repository["clone_url"], number, None, default, default),
             repository["html_url"],
             repository["full_name"],
@@ -42,7 +45,7 @@ def read(client: Client, target: Target) -> Listing:
     is_fork = (pull["head"]["repo"] or {}).get("id") != repository["id"]  # None once deleted
     head = f"refs/heads/{branch}" if is_open and not is_fork else f"refs/pull/{number}/head"
     return Listing(
-        Thread(number, branch, default, is_open, is_fork),
+        Thread(number, branch, default, is_open, is_fork, description=pull["body"] or ""),
         Location(repository["clone_url"], number, head, pull["base"]["ref"], default),
         repository["html_url"],
         repository["full_name"],

@@ -9,6 +9,7 @@ from mikado.gates.transaction import Outage, Refused, Transaction
 from mikado.goals import reads_as_technique
 from mikado.graph import GOAL, edit, proof
 from mikado.history import Sha
+from mikado.importing import holds_plan
 from mikado.model.jobs import Advice, Consultation
 from mikado.model.messages import refusals
 from mikado.model.messages.gates import GateOne
@@ -89,8 +90,10 @@ def accept(tx: Transaction, approval: str) -> None:
     subject = f"initial graph for {name} (root only)"
     graph_commits.commit_graph(tx, graph, subject, f"Goal: {goal}", approval, node=GOAL)
     tx.refactoring = replace(tx.refactoring, phase="exploring")
-    if not tx.snapshot.thread.is_issue:
+    if not (thread := tx.snapshot.thread).is_issue:
         tx.say(GoalApproved(path, head if first else None))
+    elif holds_plan(thread.description):  # for `import`, on the pull request that goes on
+        tx.refactoring = replace(tx.refactoring, issue_plan=thread.description)
 
 
 def follow_graph(tx: Transaction) -> None:

@@ -78,6 +78,11 @@ class AttemptPending(Problem):
     verb: str
 
 
+class NotImported(Problem):
+    path: str  # empty for the description
+    reason: str
+
+
 class Declined(Problem):
     gate: str
 

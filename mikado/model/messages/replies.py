@@ -6,6 +6,7 @@ from enum import auto
 from mikado.graph import Graph, Node
 from mikado.graph.difference import Difference
 from mikado.history import Commit, Sha
+from mikado.importing import Merged
 from mikado.model.messages import Plain, Problem, Reply
 from mikado.model.pending import Attempt
 from mikado.model.state import SavedAttempt
@@ -60,6 +61,12 @@ class TryNoted(Reply):
 
 class Edited(Reply):
     change: Difference
+
+
+class Imported(Reply):
+    path: str  # empty for the description
+    merged: Merged
+    assumption: str
 
 
 class Ticked(Reply):
