@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 UNKNOWN = "\ufffc"  # stands for a value that only the other runner has
+UNSET = "\0"  # as a variable's value
 MAX_COMMANDS = 200
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL | re.ASCII)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from mikado.toolchains.shell_lines import UNKNOWN, Command
+from mikado.toolchains.shell_lines import UNKNOWN, UNSET, Command
 
 _RUNNERS = ("uv", "poetry", "pdm", "pipenv", "rye", "pipx")
 _TAKES_VALUE = re.compile(
@@ -65,6 +65,7 @@ class Recipe:
                 if "--version" not in words:
                     self.checks.append(_line([w for w in words if w != "--install-types"]))
             case _ if test := _as_test(words, command.words):
+                test = "env -u CI " * (command.env.get("CI") == UNSET) + test
                 if UNKNOWN not in test and test not in self.tests:
                     self.tests.append(test)
                     self.env |= command.env

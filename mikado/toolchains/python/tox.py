@@ -4,8 +4,9 @@ import itertools
 import re
 import shlex
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 
-from mikado.toolchains.shell_lines import UNKNOWN, Command, commands, inside
+from mikado.toolchains.shell_lines import UNKNOWN, UNSET, Command, commands, inside
 from mikado.toolchains.tree import Table, Tree, ini_sections, listed, table, texts
 
 MAX_ENVIRONMENTS = 500
@@ -75,6 +76,9 @@ class Tox:
         folder = inside("", "".join(self._lines(name, env, "changedir", "change_dir")))
         lines = self._lines(name, env, "commands_pre") + self._lines(name, env, "commands")
         script = "\n".join(line.lstrip("-! ") for line in lines)
+        passed = " ".join(self._lines(name, env, "passenv", "pass_env")).replace(",", " ").split()
+        if not any(fnmatchcase("CI", pattern) for pattern in passed):
+            env = {"CI": UNSET} | env  # tox hides it, and it changes what pytest prints
         return [Command(tuple(install)), *commands(script, env, folder)]
 
     def _lines(self, name: str, env: dict[str, str], *keys: str) -> list[str]:
