@@ -3,6 +3,7 @@
 import secrets
 from pathlib import Path
 
+from demo.github import lfs
 from demo.github.branches import open_pull, record_push
 from demo.github.clone import Clone
 from demo.github.events import Actor
@@ -75,6 +76,10 @@ class Repository:
 
     def clone(self, branch: str | None = None, *, by: str = MAINTAINER) -> Clone:
         return Clone(self._actor(by, True), self._repo, branch)
+
+    def store_large_file(self, content: bytes) -> str:
+        """Puts it into Git LFS, and returns the pointer to commit."""
+        return lfs.store(self._repo, content)
 
     def set_role(
         self,

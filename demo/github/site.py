@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from demo.github import pages, smart_http
+from demo.github import lfs, pages, smart_http
 from demo.github.branches import record_push
 from demo.github.clone import Clone, Files
 from demo.github.events import Actor
@@ -170,6 +170,8 @@ class GitHub:
             injected = world.faults.intercept(request)
             if match := smart_http.GIT_PATH.fullmatch(request.path):
                 return injected or smart_http.serve(world, request, match[1], match[2])
+            if match := lfs.LFS_PATH.fullmatch(request.path):
+                return injected or lfs.serve(world, request, match[1], match[2])
             if match := pages.PAGE_PATH.fullmatch(request.path):
                 return injected or pages.serve(world, request, match)
             return api.serve(world, request, injected)

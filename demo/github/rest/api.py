@@ -31,6 +31,7 @@ class Route(NamedTuple):
 ROUTES = (
     Route("GET", _REPO, repositories.get_repository),
     Route("GET", _REPO + "/installation", apps.get_repository_installation),
+    Route("GET", _REPO + "/collaborators", repositories.list_collaborators),
     Route("GET", _REPO + "/collaborators/{username}/permission", repositories.get_permission),
     Route("GET", _REPO + "/git/matching-refs/{ref}", repositories.list_matching_refs),
     Route("GET", _REPO + "/pulls", pulls.list_pulls),

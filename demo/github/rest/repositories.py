@@ -56,6 +56,15 @@ def get_permission(call: Call) -> Answer:
     return Answer(200, {"permission": permission, "role_name": role_name, "user": user})
 
 
+def list_collaborators(call: Call) -> Answer:
+    repo = call.repo("metadata")
+    if not call.token().reaches(repo):
+        raise not_accessible()
+    return call.page(
+        list(repo.roles), lambda one: call.shapes.user(one) | {"role_name": repo.roles[one]}
+    )
+
+
 def get_commit(call: Call) -> Answer:
     """Without its parents and files."""
     repo, ref = call.repo("contents"), call.arguments["ref"]

@@ -1,0 +1,214 @@
+"""Inference from what a team wrote for its own tools."""
+
+import json
+import random
+import subprocess
+from textwrap import dedent, indent
+
+import pytest
+
+from mikado.config import Config
+from mikado.model.verdict import Omission
+from mikado.toolchains import plan_for
+
+PACKAGE = {
+    "pyproject.toml": "[build-system]\n[project.optional-dependencies]\nfast = []\ndev = []\n"
+    "[dependency-groups]\nunit = []\n",
+    "tests/test_a.py": "",
+    "reqs/ci.txt": "",
+}
+TOX = """
+[tox]
+envlist = lint, py{310,312}-dj{main,52}, types
+[base]
+deps = six
+[testenv]
+passenv = CI
+deps =
+    {[base]deps}
+    dj52: django>=5.2,<6  # the oldest
+    djmain: https://example.invalid/main.tar.gz
+    !py312: tomli
+    -r{toxinidir}/reqs/ci.txt
+extras = fast
+setenv = MODE = {env:MODE:quick}
+commands = coverage run -p -m pytest --cov shop -x {posargs:tests}
+[testenv:types]
+deps = types-six
+commands = mypy shop
+"""
+NOX = """
+@nox.session(python=["3.12"])
+def tests(session):
+    session.install("-e", ".[fast]", "six", *others)
+    session.run("pytest", *(session.posargs or ["tests"]), env={"MODE": "quick"})
+"""
+SERVICES = """
+runs-on: ${{ matrix.os }}
+strategy: {matrix: {os: [windows-latest, ubuntu-latest], python: [3.9, 3.10], pg: [16]}}
+services:
+  db:
+    image: postgres:${{ matrix.pg }}
+    env: {POSTGRES_DB: shop}
+    ports: ["5433:5432"]
+  odd: {image: "${{ vars.IMAGE }}"}
+env: {URL: "postgres://localhost:5433/shop", KEY: "${{ secrets.KEY }}", FORCE_COLOR: 1}
+steps:
+  - uses: supercharge/redis-github-action@v1
+    with: {redis-version: 7}
+  - run: pip install -r reqs/ci.txt && pytest -m 'not slow' > log 2>&1
+  - run: pytest windows
+    if: runner.os == 'Windows'
+  - run: twine upload dist/*
+"""
+
+
+def plan(files, **config):
+    made = plan_for(Config(**config), files, files.get)
+    if made:
+        subprocess.run(["sh", "-n", "-c", "\n".join(made.setup + made.build)], check=True)
+    return made
+
+
+def workflow(job):
+    return {".github/workflows/ci.yml": f"on: push\njobs:\n  test:\n{indent(dedent(job), '    ')}"}
+
+
+def package(folder="", workspaces=(), **scripts):
+    return {f"{folder}package.json": json.dumps({"scripts": scripts, "workspaces": workspaces})}
+
+
+def test_tox_gives_dependencies_variables_tests_and_a_type_checker():
+    made = plan(PACKAGE | {"tox.ini": TOX})
+    assert made.setup[1].endswith("-e '.[fast]' -r reqs/ci.txt six 'django>=5.2,<6' pytest")
+    assert made.build == ("python3 -m pytest tests", "mypy shop")
+    assert made.env == (("MODE", "quick"),)
+    [checker] = made.extras
+    assert made.without([checker]).setup == made.setup[:2]
+    assert "types-six mypy" in checker.setup[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "installed", "test"),
+    [
+        ({"noxfile.py": NOX}, "'.[fast]' six", "python3 -m pytest tests"),
+        (
+            {
+                "tox.toml": "[env_run_base]\ndependency_groups = ['unit']\n"
+                "commands = [['pytest', 'a b']]"
+            },
+            "--group unit",
+            "env -u CI python3 -m pytest 'a b'",
+        ),
+        (
+            {
+                "hatch.toml": "[envs.default]\ndependencies = ['six']\n"
+                "scripts.test = 'pytest {args:t}'"
+            },
+            "six",
+            "python3 -m pytest t",
+        ),
+        (
+            {
+                "Makefile": "PY ?= python\ntest: deps\n\t@$(PY) -m unittest -b\n"
+                "deps:\n\tpip install six"
+            },
+            "six",
+            "python3 -m unittest -b",
+        ),
+        ({"manage.py": ""}, "'.[dev]'", "python3 manage.py test"),
+        ({"manage.py": "", "conftest.py": ""}, "pytest", "python3 -m pytest"),
+        (
+            workflow("steps: [{run: uv run --group unit --with six pytest -q}]") | {"uv.lock": ""},
+            "--group unit\nuv pip install six",
+            "python3 -m pytest -q",
+        ),
+        (
+            workflow("steps: [{run: ./ci.sh}]") | {"ci.sh": 'cd tests\npython runtests.py "$@"'},
+            "'.[dev]'",
+            "cd tests && python3 runtests.py",
+        ),
+    ],
+)
+def test_each_way_to_say_how_the_tests_run(files, installed, test):
+    for line_end in ("\n", "\r\n"):
+        made = plan(
+            {path: text.replace("\n", line_end) for path, text in (PACKAGE | files).items()}
+        )
+        assert installed in "\n".join(made.setup)
+        assert made.build == (test,)
+
+
+def test_a_workflow_gives_services_variables_and_the_version():
+    made = plan(PACKAGE | workflow(SERVICES))
+    assert made.build == ("python3 -m pytest -m 'not slow'",)
+    assert made.image == "python:3.10"
+    assert [(one.image, one.port) for one in made.services] == [
+        ("postgres:16", 5432),
+        ("redis:7", 6379),
+    ]
+    assert all(one.run for one in made.services)
+    assert made.env == (("URL", "postgres://localhost:5432/shop"),)
+    assert made.passed_over == (Omission("odd", "service"), Omission("KEY", "variable"))
+    assert plan(PACKAGE | workflow(SERVICES), services=[]).services == ()
+
+
+def test_every_ecosystem_is_built_and_the_one_with_the_tests_comes_first():
+    made = plan(PACKAGE | package(build="vite build") | {"cli/go.mod": "", "cli/a_test.go": ""})
+    assert made.image.startswith("python:")
+    assert made.build[0] == "python3 -m pytest"
+    assert "npm run build" in made.build
+    assert made.build[2].startswith("cd cli && go test")
+    assert made.without(made.extras).build == ("python3 -m pytest",)
+
+
+def test_assets_do_not_hide_tests_that_have_no_project_file():
+    assert plan(package(build="x") | {"test_a.py": ""}).build == (
+        "python3 -m pytest",
+        "npm run build",
+    )
+
+
+def test_projects_in_subfolders_are_found_but_not_examples():
+    files = {f"api/{path}": text for path, text in PACKAGE.items()} | {
+        "pyproject.toml": "[tool.ruff]"
+    }
+    made = plan(files | package("web app/", test="jest") | package("examples/a/", test="jest"))
+    assert [command.partition(" &&")[0] for command in made.build] == ["cd api", "cd 'web app'"]
+
+
+def test_a_workspace_is_tested_once():
+    members = package("libs/a/", test="jest") | package("libs/b/")
+    assert plan(members | package(workspaces=["libs/*"])).build == (
+        "npm run test --workspaces --if-present",
+    )
+    assert plan(members | package(workspaces=["libs/*"], test="turbo test")).build == ("npm test",)
+
+
+def test_an_audit_after_the_tests_is_passed_over():
+    made = plan(package(test="npm run unit", unit="tape 'test/*.js'", posttest="npx npm@11 audit"))
+    assert made.build == ("tape 'test/*.js'",)
+    assert made.passed_over == (Omission("npx npm@11 audit", "network"),)
+
+
+def test_scripts_that_call_themselves_and_aliases_that_multiply_end():
+    aliases = "".join(f"  a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30))
+    job = f"env:\n  a0: &a0 x\n{aliases}strategy: {{matrix: {{a: *a30}}}}\n"
+    job += "steps: [{run: make test}]"
+    files = workflow(job) | {"Makefile": "test: test\n" + "\tmake test\n" * 150}
+    assert plan(PACKAGE | files).build == ("python3 -m pytest",)
+
+
+def test_damaged_files_never_raise():
+    rng = random.Random(14)
+    whole = (
+        PACKAGE | workflow(SERVICES) | {"tox.ini": TOX, "noxfile.py": NOX} | package(test="a && xo")
+    )
+    for _ in range(300):
+        files = {}
+        for path, text in whole.items():
+            at = rng.randrange(len(text) + 1)
+            noise = "".join(rng.choices("{}[]:,'\"\n -$\\\0=", k=rng.randrange(3)))
+            files[path] = text[:at] + noise + text[at + rng.randrange(12) :]
+        made = plan_for(Config(), files, files.get)
+        assert "\0" not in "".join([*made.setup, *made.build, *dict(made.env).values()])
