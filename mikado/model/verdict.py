@@ -39,7 +39,7 @@ class Omission:
     """Something of the project's that its builds pass over."""
 
     subject: str
-    cause: Literal["network", "service", "variable", "too many"]
+    cause: Literal["step", "network", "service", "variable", "too many"]
 
 
 @dataclass(frozen=True)

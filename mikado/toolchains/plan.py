@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from mikado.config import Config
@@ -12,9 +12,15 @@ from mikado.toolchains.project import Project
 from mikado.toolchains.services import services_of
 from mikado.toolchains.shell_lines import UNKNOWN
 from mikado.toolchains.tree import Tree
-from mikado.toolchains.workflows import project_variables
+from mikado.toolchains.workflows import Job, project_variables
 
 MAX_PROJECTS = 8
+
+_STEP = re.compile(
+    r"(?:sudo )?(apt(?:-get)?) .*install|(docker)\b|(?:(?:ba)?sh )?(?:\./)?(\S+\.sh)\b"
+    r"|(?:npm|pnpm|yarn|bun) (run (?!test)\S+)|(go vet|cargo clippy|cargo fmt)"
+    r"|(?:\w+ run |python3? -m |npx )?(flake8|ruff|pylint|black|isort|pre-commit|eslint|mypy|tsc)\b"
+)
 
 
 def plan_for(
@@ -81,7 +87,7 @@ def _inferred(projects: Sequence[Project]) -> Plan:
         if project.job:
             found, wanted, left_out = services_of(project.job, wanted)
             services |= {service.port: service for service in found}
-            omissions += left_out
+            omissions += [*left_out, *_other_steps(project.job, project)]
         omissions += [Omission(name, "variable") for name in wanted if UNKNOWN in wanted[name]]
         omissions += project.passed_over
         env |= {name: value for name, value in wanted.items() if UNKNOWN not in value}
@@ -99,6 +105,15 @@ def _inferred(projects: Sequence[Project]) -> Plan:
         passed_over=tuple(dict.fromkeys(omissions)),
         versions=_joined([one.version] for one in built if one.version),
     )
+
+
+def _other_steps(job: Job, project: Project) -> Iterator[Omission]:
+    """The checks and preparations of its test job that the plan does not stand for."""
+    known = "\n".join((*project.build, *project.sources))
+    for command in job.commands:
+        step = _STEP.match(" ".join(command.words))
+        if step and step[step.lastindex or 0] not in known:
+            yield Omission(str(command)[:200], "step")
 
 
 def _variables_of_tests(project: Project) -> dict[str, str]:

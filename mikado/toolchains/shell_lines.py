@@ -53,6 +53,7 @@ def inside(folder: str, path: str) -> str:
 
 
 def _filled(line: str, env: Mapping[str, str]) -> str:
+    line = re.sub(r"(?:\$\(|`)which ([\w.-]+)[)`]", r"\1", line)
     line = _SUBSTITUTION.sub(UNKNOWN, _REDIRECTION.sub("", _ARGUMENTS.sub("", line)))
     known = {"PWD": ".", "GITHUB_WORKSPACE": ".", **env}
     return _VARIABLE.sub(

@@ -56,7 +56,7 @@ class Trials:
                 if result.green:
                     passed += commands
                 else:
-                    failing.append(extra)
+                    failing.append(replace(extra, setup=()))  # which works, and is cached
         self.services.store.built(self._key).set(BuildResult("green", passed_over=tuple(failing)))
         return tuple(failing)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mikado.toolchains.python.recipe import Recipe
 from mikado.toolchains.shell_lines import inside
-from mikado.toolchains.tree import Tree, table
+from mikado.toolchains.tree import Tree, table, texts
 
 PIP = "python3 -m pip install"
 REQUIREMENTS = (
@@ -26,7 +26,7 @@ def add_usual_dependencies(tree: Tree, recipe: Recipe) -> None:
     if not recipe.names_dependencies:
         recipe.files += [("-r", path) for path in tree.matching(REQUIREMENTS)]
         recipe.extras += [name for name in _FOR_TESTS if name in _extras(tree)]
-        recipe.groups += [name for name in _FOR_TESTS if name in _groups(tree)]
+        recipe.groups += _FOR_TESTS
     elif not (_is_package(tree) or recipe.files) and "requirements.txt" in tree.files:
         recipe.files.append(("-r", "requirements.txt"))
 
@@ -59,7 +59,7 @@ def installs(tree: Tree, recipe: Recipe, *tools: str, again: bool = False) -> li
         pipenv = "python3 -m venv ~/pipenv && ~/pipenv/bin/pip install pipenv"
         install = "VIRTUAL_ENV=$PWD/.venv ~/pipenv/bin/pipenv install --dev"
         return [pipenv, install, *[" ".join([PIP, *loose])] * bool(loose)]
-    loose += _each("--group", groups)
+    loose += [*_each("--group", groups), *map(shlex.quote, _older_groups(tree, recipe))]
     newer_pip = [f"{PIP} 'pip>=25.1'"] if groups else []
     if not _is_package(tree) or (again and not extras):
         return [*newer_pip, *[" ".join([PIP, *loose])] * bool(loose)]
@@ -101,6 +101,15 @@ def _extras(tree: Tree) -> list[str]:
 def _groups(tree: Tree) -> list[str]:
     poetry = table(tree.pyproject, "tool", "poetry", "group")
     return [*table(tree.pyproject, "dependency-groups"), *poetry]
+
+
+def _older_groups(tree: Tree, recipe: Recipe) -> list[str]:
+    """The packages of groups that only PDM or uv would find."""
+    tool = table(tree.pyproject, "tool")
+    groups = {"dev": table(tool, "uv").get("dev-dependencies")}
+    groups |= table(tool, "pdm", "dev-dependencies")
+    wanted = _among(recipe.groups, list(groups))
+    return [one for name in wanted for one in texts(groups[name]) if one[:1].isalnum()]
 
 
 def _among(wanted: list[str], declared: list[str]) -> list[str]:

@@ -33,8 +33,10 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
     readings = [(job, scripts.read(_commands_in(job, tree.folder))) for job in jobs]
     job, recipe = next(((job, one) for job, one in readings if one.tests), (None, Recipe()))
     if job is None:
-        usual = Scripts(tree, tox, python).usual()
-        recipe = next((one for one in usual if one.tests), Recipe())
+        usual = [*Scripts(tree, tox, python).usual()]
+        recipe = max(
+            usual, key=lambda one: (bool(one.tests), one.names_dependencies and not one.tests)
+        )
     tests = recipe.tests[:3] or [_usual_test(tree)]
     tools = ["pytest"] * any(PYTEST in test for test in tests) + _plug_ins(tree)
     installs.add_usual_dependencies(tree, recipe)

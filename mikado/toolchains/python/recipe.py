@@ -15,9 +15,9 @@ _TAKES_VALUE = re.compile(
 )
 # Coverage has thresholds of its own, and the others hide failures or write reports.
 _DROPPED = re.compile(
-    r"--(cov(-branch|-append)?|exitfirst|failfast|color)|-x|--(cov[\w-]*|maxfail|color|junit-?xml)=.*"
+    r"--(cov(-branch|-append)?|exitfirst|failfast|color)|-x|--(cov[\w-]*|maxfail|color|junit-?xml|basetemp)=.*"
 )
-_DROPPED_WITH_VALUE = re.compile(r"--(cov[\w-]*|maxfail|color|junit-?xml)")
+_DROPPED_WITH_VALUE = re.compile(r"--(cov[\w-]*|maxfail|color|junit-?xml|basetemp)")
 _TEST_SCRIPT = re.compile(r"(.*/)?(run_?tests?|tests?|quicktest)\.py")
 _TEST_MODULES = ("pytest", "unittest", "nose2", "nose", "twisted.trial", "stestr", "green", "ward")
 _NAMES = {
@@ -25,12 +25,15 @@ _NAMES = {
     "nosetests": "nose",
     "trial": "twisted.trial",
     "django-admin": "django",
+    "django-admin.py": "django",
 }
 _TOOLS = re.compile(
     r"(pip|wheel|tox.*|nox|uv|poetry.*|pdm|hatch|pipenv|virtualenv|codecov|coveralls|twine|build"
     r"|pre-commit|flit)(\W.*)?",
     re.IGNORECASE,
 )
+_INCIDENTAL = re.compile(r"(setuptools|coverage|flake8|ruff|black)\b")
+_NO_DEV = {"--no-dev", "--no-default-groups", "--only-group", "--only", "--without", "--no-project"}
 _PREPARES = ("collectstatic", "compilemessages", "build_ext")
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]* *(\[[\w, .-]*\])? *([<>=!~;@(].*)?|git\+https:\S+")
 
@@ -49,7 +52,8 @@ class Recipe:
 
     @property
     def names_dependencies(self) -> bool:
-        return bool(self.packages or self.files or self.extras or self.groups)
+        packages = [name for name in self.packages if not _INCIDENTAL.match(name)]
+        return bool(packages or self.files or self.extras or set(self.groups) - {"dev"})
 
     def take(self, command: Command) -> Command | None:
         """Note what it installs or runs. Any other command is returned, without its wrapper."""
@@ -61,6 +65,9 @@ class Recipe:
                 self.install(rest)
             case ["uv" | "poetry" | "pdm", "sync" | "install", *rest]:
                 self._options(rest)
+                self.groups += ["*" if words[0] == "pdm" else "dev"] * _NO_DEV.isdisjoint(rest)
+            case ["flit", "install", *_]:
+                self.extras.append("*")
             case ["mypy" | "pyright" | "basedpyright", *_] | ["ty" | "pyrefly", "check", *_]:
                 if "--version" not in words:
                     self.checks.append(_line([w for w in words if w != "--install-types"]))
@@ -121,6 +128,7 @@ class Recipe:
                 rest = words[1 if program == "uvx" else 2 :]
                 words = _after_options(rest, "-p")
                 self._options(rest[: len(rest) - len(words)], adds="packages")
+                self.groups += ["dev"] * (program == "uv" and _NO_DEV.isdisjoint(rest))
             elif program == "coverage" and words[1:2] == ["run"]:
                 words = _after_options(words[2:])
             elif re.fullmatch(r"python[\d.]*", program) and "-c" not in words[:2]:
@@ -155,7 +163,7 @@ def _paired(words: Sequence[str], *with_value: str) -> Iterator[tuple[str, str]]
 
 
 def _as_test(words: list[str], written: Sequence[str]) -> str:
-    program, arguments = _NAMES.get(words[0], words[0]), words[1:]
+    program, arguments = _NAMES.get(words[0].rpartition("/")[2], words[0]), words[1:]
     if not {"--version", "--help", "--collect-only"}.isdisjoint(arguments):
         return ""
     if program in _TEST_MODULES or (program == "django" and arguments[:1] == ["test"]):
