@@ -9,7 +9,7 @@ from mikado.history import Author
 from tests.support.world import PATH
 
 
-@pytest.mark.parametrize("event", ["formatter", "merge", "amend", "no verdict", "try"])
+@pytest.mark.parametrize("event", ["formatter", "merge", "rebase", "amend", "no verdict", "try"])
 def test_edits_outlast_whatever_leaves_the_errors_the_same(desk, event):
     desk.work("N1: work", "needs/Gamma", "needs/Delta")
     desk.say("rename 2 Make the port", "drop 1", "add Clean up", "link 3 requires 2")
@@ -18,6 +18,10 @@ def test_edits_outlast_whatever_leaves_the_errors_the_same(desk, event):
             desk.by("formatter").commit("Format", "needs/Gamma=tidy")
         case "merge":
             desk.merge_main()
+        case "rebase":
+            world = desk.world
+            world.base = world.commit(world.base, {"base/news": ""}, "Elsewhere", by="grace")
+            desk.git("rebase", world.base)
         case "amend":
             desk.commit("N1: better words", amend=True)
         case "no verdict":
@@ -55,6 +59,17 @@ def test_a_force_push_from_a_stale_clone_is_healed(desk, first):
     assert (graph.nodes["N3"].title, graph.nodes["N3"].requires) == ("Retire the client", ("N1",))
     assert (graph.nodes["N2"].title, graph.done) == ("Make beta", {"N1", "N2"})
     assert desk.look() == []
+
+
+def test_an_attempt_amended_after_its_approval_loses_no_node(desk):
+    desk.work("N1: work", "needs/Gamma")
+    desk.say("rename 1 Make the port", "approve")
+    desk.commit("N1: work", "more", amend=True)
+    assert desk.push() == ["graph_restored", "not_a_leaf"]
+    desk.say("discard")
+    assert [desk.graph.nodes[id].title for id in desk.graph.nodes["N1"].children] == [
+        "Make the port"
+    ]
 
 
 def test_a_force_push_with_edits_of_its_own_is_pointed_out(desk):

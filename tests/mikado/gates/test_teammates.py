@@ -181,3 +181,21 @@ def test_a_leaf_that_was_pushed_before_resume_is_ticked(desk, backed_out):
     assert ("work for **N1**" in desk.said[-1]) != backed_out
     desk.say("level 1")
     assert desk.graph.done == (set() if backed_out else {"N1"})
+
+
+@pytest.mark.parametrize("then", ["merge", "rebase", "pull"])
+def test_a_sound_leaf_stays_apart_whatever_moves_the_branch(desk, then):
+    before, world = desk.world.head, desk.world
+    desk.by("bob").work("N1: alpha", "needs/Gamma")
+    if then == "pull":
+        desk.git("reset", "--hard", before)
+    desk.by("ada").commit("N2: beta", "has/Beta")
+    if then == "rebase":
+        world.base = world.commit(world.base, {"base/news": ""}, "Elsewhere", by="grace")
+        desk.git("rebase", world.base)
+    else:
+        desk.merge_main() if then == "merge" else desk.pull()
+    desk.push()
+    desk.say("approve")
+    assert (desk.graph.done, desk.files - {"base/news"}) == ({"N2"}, {"has/Beta"})
+    assert desk.graph.nodes["N1"].children == ("N3",)
