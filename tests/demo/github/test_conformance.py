@@ -47,6 +47,7 @@ def call_every_route(github, shop, pull):
     for url in (comment, "/users/maintainer", "/installation/repositories", SHOP):
         api.get(url)
     for path in (
+        "collaborators",
         "collaborators/maintainer/permission",
         "git/matching-refs/heads/",
         "pulls?state=all&per_page=100",
