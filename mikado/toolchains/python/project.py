@@ -43,7 +43,8 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
     setup = [installs.environment(python if is_stated else None)]
     setup += installs.installs(tree, recipe, *tools)
     candidates = [recipe, *(one for _, one in readings), *Scripts(tree, tox, python).for_types()]
-    extras = [Extra(build=(command,)) for command in recipe.preparations]
+    preparations = recipe.preparations or _usual_preparations(tree)
+    extras = [Extra(build=(command,)) for command in preparations]
     checker = _type_checker(tree, candidates, recipe, setup)
     files = len(tree.matching(TEST_FILE))
     is_tested = files or recipe.tests or source == "pytest.ini"
@@ -51,7 +52,7 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
         tuple(dict.fromkeys([source, *recipe.sources])),
         f"python:{python}",
         (*setup, *checker.setup),
-        (*recipe.preparations, *tests, *checker.build),
+        (*preparations, *tests, *checker.build),
         (*extras, checker) if checker.build else tuple(extras),
         tests=max(files, 1) if is_tested else 0,
         version="python3 --version",
@@ -120,6 +121,13 @@ def _usual_test(tree: Tree) -> str:
         files = tree.matching(TEST_FILE) or tree.matching(r"tests?/[^/_][^/]*\.py")
         return shlex.join([*PYTEST.split(), *files[:50]])
     return PYTEST
+
+
+def _usual_preparations(tree: Tree) -> list[str]:
+    """With such a storage, no Django template renders until the manifest is written."""
+    settings = tree.matching(r"(.*/)?settings(/\w+)?\.py")[:10] if "manage.py" in tree.files else []
+    has_manifest = any("ManifestStaticFilesStorage" in tree.text(path) for path in settings)
+    return ["python3 manage.py collectstatic --noinput"] * has_manifest
 
 
 def _type_checker(

@@ -59,6 +59,7 @@ steps:
   - run: pip install -r reqs/ci.txt && pytest -m 'not slow' > log 2>&1
   - run: pytest windows
     if: runner.os == 'Windows'
+  - run: ruff check
   - run: twine upload dist/*
 """
 
@@ -139,6 +140,11 @@ def test_each_way_to_say_how_the_tests_run(files, installed, test):
         assert made.build == (test,)
 
 
+def test_django_collects_the_static_files_that_need_a_manifest():
+    files = {"manage.py": "", "site/settings.py": "CompressedManifestStaticFilesStorage"}
+    assert [command.split()[2] for command in plan(files).build] == ["collectstatic", "test"]
+
+
 def test_a_workflow_gives_services_variables_and_the_version():
     made = plan(PACKAGE | workflow(SERVICES))
     assert made.build == ("python3 -m pytest -m 'not slow'",)
@@ -149,7 +155,11 @@ def test_a_workflow_gives_services_variables_and_the_version():
     ]
     assert all(one.run for one in made.services)
     assert made.env == (("URL", "postgres://localhost:5432/shop"),)
-    assert made.passed_over == (Omission("odd", "service"), Omission("KEY", "variable"))
+    assert made.passed_over == (
+        Omission("odd", "service"),
+        Omission("ruff check", "step"),
+        Omission("KEY", "variable"),
+    )
     assert plan(PACKAGE | workflow(SERVICES), services=[]).services == ()
 
 
