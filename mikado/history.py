@@ -115,3 +115,12 @@ class History(Protocol):
     def new_commit(
         self, tree: Sha, parents: Sequence[Sha], message: str, author: Author | None = None
     ) -> Sha: ...
+
+
+def fork_point(history: History, commit: Sha, tips: Iterable[Sha]) -> Sha | None:
+    """The newest commit that it shares with any of those."""
+    shared = [sha for tip in tips if (sha := history.merge_base(commit, tip))]
+    newest = shared[0] if shared else None
+    for other in shared[1:]:
+        newest = other if newest and history.is_ancestor(newest, other) else newest
+    return newest

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache, reduce
+from functools import lru_cache
 
+from mikado.gates.known_failures import Policy
 from mikado.graph import Graph, edit, parse
-from mikado.history import Author, Commit, Sha
+from mikado.history import Author, Commit, Sha, fork_point
 from mikado.model.jobs import Build, Job
 from mikado.model.messages import Kind, Message, Plain, Problem, refusals
 from mikado.model.messages.refusals import Refusal
@@ -141,11 +142,9 @@ class Transaction:
 
     def fork_point(self) -> Sha:
         """The newest commit that the branch shares with those."""
-        history = self.history
-        shared = [sha for tip in self.upstream if (sha := history.merge_base(self.head, tip))]
-        if not shared:
-            raise Refused(Refusal.UNRELATED_HISTORIES)
-        return reduce(lambda one, other: other if history.is_ancestor(one, other) else one, shared)
+        if shared := fork_point(self.history, self.head, self.upstream):
+            return shared
+        raise Refused(Refusal.UNRELATED_HISTORIES)
 
     def own_commits(self, *since: Sha) -> Sequence[Commit]:
         """The pull request's own commits. A merged branch without the graph is not its own."""
@@ -179,7 +178,10 @@ class Transaction:
         return self.snapshot.plan
 
     def verdict(self, commit: Sha) -> Verdict:
-        self.plan()
+        given = self.history, self.upstream, self.branch, self.plan(), self.snapshot.verifier
+        return Policy(*given, self._built).verdict(commit)
+
+    def _built(self, commit: Sha) -> Verdict:
         build = Build(commit, self.branch.retried_by)
         match self.snapshot.verifier.verdict(build):
             case None:

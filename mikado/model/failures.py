@@ -75,6 +75,16 @@ def unmatched(failures: Iterable[Failure], known: Iterable[Failure]) -> tuple[Fa
     return tuple(new)
 
 
+def passed_in(again: Reading, tests: Iterable[str]) -> tuple[str, ...]:
+    """pytest's name for a test holds the file that raised, and its parameters may be random."""
+
+    def bare(test: str) -> str:
+        return test.partition("[")[0].rpartition("::")[2]
+
+    failing = set(map(bare, again.failed_tests))
+    return tuple(test for test in tests if bare(test) not in failing)
+
+
 def names(failures: Iterable[Failure]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(failure.test for failure in failures))
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from mikado.graph import SUFFIX
+from mikado.model.failures import Failure
 from mikado.model.pending import Idle, NodeId, ObjectId, Pending, Proposal
 from mikado.model.value import Value
 
@@ -99,6 +100,9 @@ class Baseline(Value):
     stamp: str  # to know it again after a rebase
     tests: int | None = None
     plan: str = ""  # the digest of the commands that found it green
+    known: tuple[Failure, ...] = ()  # the base's failures that it has too; none if wholly green
+    fork: ObjectId | None = None  # where it left the base, when those were found
+    flaky: tuple[str, ...] = ()  # the tests that have been named as such
     sure: bool = True  # if not, this is only where the search for the baseline begins
     merges: tuple[ObjectId, ...] = ()  # those since the last green build, which explain a red one
     rewritten_to: ObjectId | None = None  # a force push; the bot's later commits vouch for nothing
@@ -124,6 +128,7 @@ class BranchState(Value):
     credits: Mapping[str, NodeId] = field(default_factory=dict)  # a commit's node, by its stamp
     last_push: tuple[str, ...] = ()  # stamps of the newest green commits that named no node
     retried_by: str = ""  # builds from before this `retry` do not count
+    retried_after: str | None = None  # the `retry` before that one; empty for the first builds
     serial: int = 0  # counts comments and questions
     owed: str | None = None  # the command whose answer waits for a build
     told: str | None = None  # the standing fault that has been reported

@@ -10,7 +10,6 @@ from mikado.model.failures import FailedCommand, Failure, Known, names, unmatche
 from mikado.model.value import Value
 
 MAX_KNOWN = 1000
-MOSTLY_FAILING = "most tests fail"
 
 Variables = tuple[tuple[str, str], ...]  # names and values
 
@@ -164,8 +163,9 @@ def verdict_of(result: BuildResult, known: Known | None = None) -> Verdict:
 
 
 def _excused(result: BuildResult, known: Known) -> BuildResult:
-    if result.failed and why_not_known(result) != MOSTLY_FAILING:
-        result = _without(result, known.failures)
+    rest = _without(result, known.failures)
+    if not (rest.green and is_mostly_failing(result)):
+        result = rest
     ran = result.reading.tests_run or 0
     if result.green and ran < known.tests:
         reason = (
@@ -192,13 +192,15 @@ def _without(result: BuildResult, known: tuple[Failure, ...]) -> BuildResult:
     return replace(result, command=left[0].command)
 
 
-def why_not_known(result: BuildResult) -> str:
-    """Why a red build's failed tests cannot all be known failures, as the end of a sentence."""
+def is_mostly_failing(result: BuildResult) -> bool:
     failing, ran = sum(len(names(c.failures)) for c in result.failed), result.reading.tests_run
-    if ran is not None and 2 * failing > ran:
-        return MOSTLY_FAILING
-    if failing > MAX_KNOWN:
-        return f"more than {MAX_KNOWN:,} fail"
+    return failing > MAX_KNOWN or (ran is not None and 2 * failing > ran)
+
+
+def why_not_known(result: BuildResult) -> str:
+    """Why its failed tests, were they known, would not leave it green. It ends a sentence."""
+    if is_mostly_failing(result):
+        return f"most of the tests fail, or more than {MAX_KNOWN:,}"
     doubted = next((command for command in result.failed if command.doubt), None)
     if doubted and not doubted.failures:
         return "another command fails too"

@@ -35,6 +35,7 @@ class World:
         self.plan = Plan(("check",))
         self.agent = None  # a function from an assignment to its delivery
         self.outcome_of = lambda files: None  # overrules the usual verdict on a tree
+        self.result_of = None  # a function from a commit to its whole result
         self.base = self.git.new_commit(self.git.write(None, "README", b"Hi"), [], "First\n")
         self.head = self.commit(self.base, {"begun": ""}, "Begin")
 
@@ -90,6 +91,8 @@ class World:
         return verdict_of(self._result(job)) if self.git.code(job.commit) in self.built else None
 
     def _result(self, job):
+        if self.result_of:
+            return self.result_of(job)
         if job.command and not self.outcome_of(self.git.files(job.commit)):  # `… PATH` must exist
             passes = job.command.split()[-1] in self.git.files(job.commit)
             return BuildResult("green" if passes else "red", log="Still there")

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 
 from mikado.diagnostics import Reading
 
@@ -71,9 +72,15 @@ def parts(command: str, read: Read, depth: int = 3) -> list[str]:
     """The simple commands in order, with npm's scripts and shell files written out."""
     found = []
     for part in filter(None, map(str.strip, re.split(r"&&|[;\n]", _QUOTED.sub("_", command)))):
+        if entered := re.match(r"cd ([\w./-]+)$", part):
+            read = partial(_read_in, entered[1], read)
         inner = _written_out(part, read) if depth else None
         found += parts(inner, read, depth - 1) if inner else [part]
     return found
+
+
+def _read_in(folder: str, read: Read, path: str) -> str | None:
+    return read(f"{folder}/{path}")
 
 
 def _written_out(part: str, read: Read) -> str | None:

@@ -15,7 +15,7 @@ MOST_ALONE = 100  # failed tests that are run again by themselves
 MOST_IN_SUITE = 20  # or with all others, where the runner cannot pick them
 REMEMBERED_SECONDS = 30 * 86_400
 
-_PLAIN = re.compile(r"(?:cd \S+ *&& *)?[^;&|<>#\n]+")  # arguments can be added at its end
+_PLAIN = re.compile(r"(?s)(?:.*(?:&&|[;\n]))?[^;&|<>#\n]+")  # arguments can be added at its end
 _UNITTEST = re.compile(r"(\w+) \(([\w.]+)\)")
 # What a runner prints when it has itself run a test again: pytest-rerunfailures, nextest, Surefire.
 _RETRIED = re.compile(
@@ -27,20 +27,20 @@ _RETRIED = re.compile(
 def only_failed(command: str, reading: Reading, read: Read) -> str | None:
     """The command that runs just the failed tests, where the runner has a way."""
     tools, tests = {found.tool for found in reading.diagnostics}, reading.failed_tests
-    runner = "".join(parts(command, read)[-1:])
+    last, runner = ("".join(parts(command, read, depth)[-1:]) for depth in (0, 3))
     if tools == {"pytest"} or "pytest" in runner:  # this reaches it through make and scripts too
         return f'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --last-failed"; {command}'
     if tools == {"unittest"} and re.search(r"unittest|(manage\.py|django) test", runner):
         found = (match for test in tests if (match := _UNITTEST.match(test)))
         names = (f"*{match[2].removesuffix(f'.{match[1]}')}.{match[1]}" for match in found)
         arguments = [word for name in dict.fromkeys(names) for word in ("-k", name)]
-    elif tools == {"go"} and "go test" in command:
+    elif tools == {"go"} and "go test" in last:
         arguments = ["-run", f"^({_either(test.partition('/')[0] for test in tests)})$"]
-    elif tools == {"cargo"} and "cargo test" in command and not any(" " in t for t in tests):
-        arguments = [*["--"] * (" -- " not in command), "--exact", *tests]
+    elif tools == {"cargo"} and "cargo test" in last and not any(" " in t for t in tests):
+        arguments = [*["--"] * (" -- " not in last), "--exact", *tests]
     elif tools in ({"jest"}, {"vitest"}) and re.search("jest|vitest", runner):
         titles = _either(re.split(" [›>] ", test)[-1] for test in tests)
-        needs_dashes = re.search(r"\bnpm ", command) and " -- " not in command
+        needs_dashes = re.search(r"\bnpm ", last) and " -- " not in last
         arguments = [*["--"] * bool(needs_dashes), "-t", titles]
     else:
         return None
@@ -49,16 +49,6 @@ def only_failed(command: str, reading: Reading, read: Read) -> str | None:
 
 def _either(names: Iterable[str]) -> str:
     return "|".join(re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", name) for name in sorted(set(names)))
-
-
-def passed_in(again: Reading, tests: Iterable[str]) -> tuple[str, ...]:
-    """pytest's name for a test holds the file that raised, and its parameters may be random."""
-
-    def bare(test: str) -> str:
-        return test.partition("[")[0].rpartition("::")[2]
-
-    failing = set(map(bare, again.failed_tests))
-    return tuple(test for test in tests if bare(test) not in failing)
 
 
 def retried_by_the_runner(log: Iterable[str]) -> tuple[str, ...]:

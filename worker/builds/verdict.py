@@ -16,7 +16,7 @@ from mikado.diagnostics import (
     read_log,
     without_tests,
 )
-from mikado.model.failures import FailedCommand, Failure, failures_in
+from mikado.model.failures import FailedCommand, Failure, failures_in, passed_in
 from mikado.model.verdict import BuildResult, Outcome, Plan
 from worker.builds import evidence, flakes, services
 from worker.builds.checkout import Checkout
@@ -116,7 +116,7 @@ class Judge:
         if step.failed:
             why = doubt(command, step.status or 0, reading, self._lines(log), self._source)
         retried = flakes.retried_by_the_runner(self._lines(log))
-        return _Run(command, step, log, reports, reading, why, flakes.passed_in(reading, retried))
+        return _Run(command, step, log, reports, reading, why, passed_in(reading, retried))
 
     def _run_again(self, runner: Runner, command: str, instead: str = "") -> _Run:
         run = self._run(runner, command, self._rerun_seconds, instead)
@@ -142,7 +142,7 @@ class Judge:
             if second.tests_run >= first.tests_run > 0 and not second.doubt:  # all of them ran
                 return self._compare(first, second)
             first = replace(first, again=failures_in(second.reading))
-            passed = flakes.passed_in(second.reading, tests)
+            passed = passed_in(second.reading, tests)
             if second.step.limit or not passed:
                 return first
             is_sound = second.tests_run >= len(tests) and not (first.doubt or second.doubt)
@@ -160,7 +160,7 @@ class Judge:
         first = replace(first, again=failures_in(second.reading))
         if second.step.failed:
             is_whole = first.tests_run and not second.reading.cut_short
-            passed = flakes.passed_in(second.reading, before) if is_whole else ()
+            passed = passed_in(second.reading, before) if is_whole else ()
         else:
             passed = before or (first.command,)
         if not passed:
@@ -168,9 +168,7 @@ class Judge:
         self._proven.add(passed)
         if first.doubt or second.doubt:  # it has now got further, or something else is wrong
             return replace(second, flaky=(*second.flaky, *passed))
-        return replace(
-            first, flaky=(*first.flaky, *passed, *flakes.passed_in(first.reading, after))
-        )
+        return replace(first, flaky=(*first.flaky, *passed, *passed_in(first.reading, after)))
 
     def _excess(self, runs: list[_Run]) -> Limit | None:
         printed = sum(run.log.stat().st_size for run in runs)

@@ -2,15 +2,18 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from operator import itemgetter
 
 from mikado.gates.branch.baseline import holds
+from mikado.gates.known_failures import Policy
+from mikado.gates.transaction import Waiting
 from mikado.history import Sha
 from mikado.model.jobs import Build
 from mikado.model.pending import AwaitingApproval, Judged, OnBranch, is_green
 from mikado.model.state import State
-from mikado.model.verdict import BuildResult
+from mikado.model.verdict import BuildResult, Plan, Verdict
 from worker.faults import TryLater
 from worker.github.client import Client, Json
 from worker.hints import Target
@@ -113,9 +116,26 @@ def _passes(run: Json) -> bool:
     return bool(run["conclusion"] == "success")
 
 
+def _sandbox_verdict(state: State, loaded: Loaded) -> Verdict | None:
+    """As the gates judge it, known failures included. None while a build is missing for that."""
+    objects, fetched, plan = loaded.access.objects, loaded.fetched, loaded.rules.plan
+
+    def built(commit: Sha) -> Verdict:
+        build = Build(commit, state.branch.retried_by)
+        if verdict := loaded.verifier.verdict(build):
+            return verdict
+        raise Waiting(build)
+
+    upstream = fetched.base, fetched.default, *filter(objects.resolve, state.branch.inherited)
+    with suppress(Waiting):
+        policy = Policy(objects, upstream, state.branch, plan or Plan(()), loaded.verifier, built)
+        return policy.verdict(loaded.head)
+    return None
+
+
 def build_result(state: State, loaded: Loaded) -> BuildResult | None:
     """The verdict on the head's code, if there is one: the state outlives the cache."""
-    verdict = loaded.verifier.verdict(Build(loaded.head, state.branch.retried_by))
+    verdict = _sandbox_verdict(state, loaded)
     if verdict and verdict.result.outcome != "unavailable":
         return verdict.result
     code, baseline, gate = (
@@ -124,7 +144,7 @@ def build_result(state: State, loaded: Loaded) -> BuildResult | None:
         state.pending,
     )
     if baseline and baseline.code == code and holds(baseline, loaded.rules.plan):
-        return BuildResult("green")
+        return BuildResult("green", known=baseline.known)
     if (
         isinstance(gate, Judged)
         and isinstance(gate.attempt, OnBranch)

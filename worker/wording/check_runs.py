@@ -5,6 +5,7 @@ from typing import Any
 
 from mikado.graph import Problem
 from mikado.graph.wording import counted
+from mikado.model import failures
 from mikado.model.verdict import BuildResult
 from worker.wording import markdown
 
@@ -49,14 +50,22 @@ def graph(problems: Mapping[str, Sequence[Problem]]) -> dict[str, Any]:
 
 def build(result: BuildResult) -> dict[str, Any]:
     diagnostics, tests = result.reading.diagnostics, result.reading.tests_run
+    known = failures.names(result.known)
     if result.green:
         title = "Green" if tests is None else f"Green, {counted(tests, 'test')}"
+        title = "Green, but no test ran" if tests == 0 else title
+        title += f", {counted(len(known), 'known failure')}" if known else ""
+    elif result.tests_lost:
+        title = "Red, fewer tests ran"
     elif result.outcome == "red":
         errors = sum(diagnostic.count for diagnostic in diagnostics)
         title = f"Red, {counted(errors, 'error')}" if errors else "Red"
     else:
         title = "Setup failed" if result.outcome == "setup" else "Stopped at a limit"
     summary = [str(markdown.text(result.reason)) or f"{title}."]
+    if known:
+        listed = markdown.block("\n".join(known), 10_000)
+        summary += ["", "Known failures, which the base branch has too:", "", listed]
     if result.flaky:
         names = ", ".join(markdown.code(name, 200) for name in result.flaky[:20])
         summary += ["", f"Flaky, since a rerun changed the result: {names}."]

@@ -20,6 +20,7 @@ from mikado.model.messages import Message, facts_of, name_of
 from mikado.model.messages.replies import Answer
 from mikado.model.pending import is_green
 from mikado.model.snapshot import Post
+from mikado.model.verdict import why_not_known
 from worker.git import refs
 from worker.wording import markdown
 from worker.wording.markers import Marker
@@ -68,6 +69,7 @@ def environment() -> jinja2.Environment:
         "config_path": CONFIG_PATH,
         "counted": counted,
         "is_green": is_green,
+        "why_not_known": why_not_known,
     }
     return jinja
 

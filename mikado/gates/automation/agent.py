@@ -178,7 +178,7 @@ def _after_red(tx: Transaction, task: str, node: str, commit: Sha, result: Build
     analysis = proposals.diagnose(tx, tx.head, commit, result)
     errors = "\n".join(cause.error for cause in analysis.causes[: proposals.MAX_NODES])
     feedback = f"The build was red. {result.reason}\n{errors}\n\n{result.log[-MAX_FEEDBACK:]}"
-    teaches = result.outcome == "red" and not analysis.syntax_errors
+    teaches = result.outcome == "red" and not (analysis.syntax_errors or result.tests_lost)
     if task == "implement":
         is_last_try = delegation.tries + 1 >= tx.snapshot.automation.tries
         teaches &= is_last_try and not replays.recurring_errors(tx, node, commit, result)

@@ -4,13 +4,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from mikado.gates.transaction import Outage, Refused, Transaction
-from mikado.history import Commit, Sha
+from mikado.history import Commit, Sha, fork_point
+from mikado.model.failures import names, unmatched
 from mikado.model.messages.refusals import RedBaseline
+from mikado.model.messages.replies import TestsChanged
 from mikado.model.pending import AwaitingApproval, Idle, OnBranch
 from mikado.model.state import Baseline
 from mikado.model.verdict import BuildResult, Inconclusive, Passed, Plan
 
 LOOK_BACK = 5  # distinct trees, before trying the merge base
+MAX_FLAKY = 100  # names that are remembered, so as not to be told again
 
 
 def move(
@@ -28,9 +31,28 @@ def move(
         sure=sure,
         merges=() if sure else tuple(merge.sha for merge in merges(tx, sha)),
     )
-    tx.branch = replace(tx.branch, baseline=new)
+    if old:
+        new = replace(new, known=old.known, fork=old.fork, flaky=old.flaky)
+    tx.branch = replace(tx.branch, baseline=_with_tests(tx, new, result) if result else new)
     if old and not tx.snapshot.automation.agent and tx.history.resolve(old.commit):
         forget_saved(tx, _done(tx, old.commit) - _done(tx, sha))
+
+
+def _with_tests(tx: Transaction, new: Baseline, result: BuildResult) -> Baseline:
+    """Take over that build's known failures, and tell what has changed. Gate 1 tells the first."""
+    before, now = names(new.known), names(result.known)
+    arrived = unmatched(result.known, new.known)
+    flaky = [test for test in result.flaky if test not in new.flaky]
+    gone = [test for test in before if test not in now]
+    if (arrived or gone or flaky) and tx.refactoring.phase != "goal":
+        has_lost_tests = (result.reading.tests_run or 0) < (_tests_before(tx) or 0)
+        tx.say(TestsChanged(new.commit, arrived, gone, has_lost_tests, flaky))
+    fork = fork_point(tx.history, new.commit, tx.upstream)
+    return replace(new, known=result.known, fork=fork, flaky=(*new.flaky, *flaky)[-MAX_FLAKY:])
+
+
+def _tests_before(tx: Transaction) -> int | None:
+    return tx.branch.baseline.tests if tx.branch.baseline else None
 
 
 def forget_saved(tx: Transaction, nodes: Collection[str]) -> None:
@@ -64,7 +86,7 @@ def holds(baseline: Baseline | None, plan: Plan | None) -> bool:
 
 def tests_lost(tx: Transaction, result: BuildResult) -> tuple[int, int] | None:
     """How many tests ran at the baseline and now, if there are fewer."""
-    before = tx.branch.baseline.tests if tx.branch.baseline else None
+    before = _tests_before(tx)
     now = result.reading.tests_run or 0
     return (before, now) if result.green and before and now < before else None
 

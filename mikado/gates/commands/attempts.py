@@ -48,6 +48,7 @@ def _to_correct(tx: Transaction, speaker: str) -> OnBranch | None:
 
 def retry(tx: Transaction, command: Retry, request: Request) -> None:
     tx.plan()
+    tx.branch = replace(tx.branch, retried_after=tx.branch.retried_by)
     tx.branch = replace(tx.branch, retried_by=request.key, owed=request.key)
     referee.renew(tx)
     if not tx.pending.attempt and tx.branch.baseline and tx.branch.baseline.commit == tx.head:

@@ -120,7 +120,8 @@ def done(tx: Transaction, command: Done, request: Request) -> None:
     if isinstance(gate, Judged) and isinstance(attempt := gate.attempt, OnBranch):
         if isinstance(gate, Blocked) and gate.build == "inconclusive":
             raise Refused(refusals.AttemptPending("done"))
-        if not is_green(gate):
+        # An approver may decide that tests are meant to go.
+        if not (is_green(gate) or tx.verdict(tx.head).result.tests_lost):
             raise Refused(refusals.HeadIsRed(node))
         if attempt.node in (None, node) and not attempt.kept:  # it is this node's work, and stays
             stamps = tuple(commit.stamp for commit in reverts.commits_of(tx, attempt))

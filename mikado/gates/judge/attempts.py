@@ -17,6 +17,7 @@ from mikado.model.messages.gates import (
     BadSyntax,
     Evidence,
     NotALeaf,
+    TestsMissing,
     WhichNode,
 )
 from mikado.model.messages.refusals import RedBaseline
@@ -145,6 +146,8 @@ def present(tx: Transaction, attempt: Attempt) -> None:
     match verdict:
         case Inconclusive(result):
             return _block(tx, AttemptNotBuilt(attempt, scope, result))
+        case Failed(result) if result.tests_lost:
+            return _block(tx, TestsMissing(attempt, scope, result))
         case Failed(result):
             before, result = _own_errors(tx, attempt, result)
             analysis = proposals.diagnose(tx, before, attempt.built, result)

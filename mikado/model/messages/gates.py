@@ -89,6 +89,10 @@ class AttemptNotBuilt(AboutAttempt):
     result: BuildResult
 
 
+class TestsMissing(AboutAttempt):
+    result: BuildResult
+
+
 class AttemptBreaksGraph(AboutAttempt):
     fault: Message
 

@@ -7,6 +7,7 @@ from mikado.graph import Graph, Node
 from mikado.graph.difference import Difference
 from mikado.history import Commit, Sha
 from mikado.importing import Merged
+from mikado.model.failures import Failure
 from mikado.model.messages import Plain, Problem, Reply
 from mikado.model.pending import Attempt
 from mikado.model.state import SavedAttempt
@@ -96,6 +97,14 @@ class Tidied(Reply):
 class HandedToPullRequest(Reply):
     number: int
     branch: str
+
+
+class TestsChanged(Reply):
+    commit: Sha
+    arrived: Sequence[Failure]  # known failures that are new
+    gone: Sequence[str]  # those that it no longer has
+    has_lost_tests: bool  # so they may not have passed
+    flaky: Sequence[str]
 
 
 class FewerTests(Problem):

@@ -10,7 +10,7 @@ CONTAINER = pytest.param("container", marks=pytest.mark.deploy)
 @pytest.fixture(autouse=True)
 def _plain_worker(request, monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("MIKADO_")]:
-        if name != "MIKADO_TEST_IMAGE":
+        if not name.startswith("MIKADO_TEST_"):
             monkeypatch.delenv(name)
     if request.node.get_closest_marker("deploy"):
         missing = {"DOCKER_HOST", "MIKADO_TEST_IMAGE"} - os.environ.keys()
