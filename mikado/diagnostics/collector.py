@@ -156,6 +156,8 @@ class Collector:
         if " at 0x" in message:
             message = _ADDRESS.sub("", message)
         message = self._places.relative(message)[:LONGEST_MESSAGE]
+        if finding.test.startswith("/"):
+            finding = finding._replace(test=self._places.relative(finding.test))
         self._piles[finding.weight].add(tool, place, message, finding)
         if finding.test and finding.weight is Weight.FIRM:
             self._explained = True

@@ -1,7 +1,7 @@
 """pytest, with every --tb style."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mikado.diagnostics.findings import (
     CutShort,
@@ -34,6 +34,8 @@ _ERROR = line(r"E(?: +(.*)|$)")
 _UNPARSED = re.compile(r'File "(?P<path>[^"\n]+)", line (?P<line>\d+)\n')
 _REQUESTER = line(r"file (?P<path>.*), line (?P<line>\d+)$")
 _ONE_LINE = line(r"(?P<path>[^\s:][^\n:]*+):(?P<line>\d+): (?P<message>.+)")
+_INSTALLED = re.compile(r"-packages/|/lib/python\d|^<")
+_TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$")
 _CONFTEST_END = line(r"(?![ E]|[^\n:]++:\d+: in )")
 
 
@@ -73,8 +75,14 @@ def _failures(start: re.Match[str], log: Log) -> Iterator[Event]:
             yield error
         else:
             name = name.partition(" of ")[2] if name.startswith("ERROR at ") else name
-            test = f"{error.frames[-1].path}::{name}" if error.frames else name
+            test = f"{_test_file(error.frames)}::{name}" if error.frames else name
             yield Finding(error.message, error.frames, test)
+
+
+def _test_file(frames: Sequence[Frame]) -> str:
+    """A heading names no file. The outermost frame may be pytest's own, or a chained error's."""
+    own = [frame.path for frame in reversed(frames) if not _INSTALLED.search(frame.path)]
+    return next(filter(_TEST_FILE.search, own), own[0] if own else frames[-1].path)
 
 
 def _conftest(start: re.Match[str], log: Log) -> Iterator[Event]:

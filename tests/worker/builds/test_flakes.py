@@ -109,3 +109,13 @@ def test_each_runner_is_asked_in_its_own_way(command, tool, test, added):
 def test_a_runners_own_second_run_is_noticed():
     log = ["t.py::test_a RERUN  [ 50%]\n", "t.py::test_a PASSED\n", "RERUN t.py::test_b\n"]
     assert retried_by_the_runner(log) == ("t.py::test_a", "t.py::test_b")
+
+
+@pytest.mark.parametrize("style", ["auto", "native"])
+def test_pytests_tests_are_named_by_their_own_file(tmp_path, style):
+    wrap = "def wrap():\n    try: 1 / 0\n    except Exception as e: raise KeyError from e\n"
+    files = {"shop.py": wrap, "test_t.py": "import shop\ndef test_a(): shop.wrap()\n"}
+    result = Bench(tmp_path, "none").build(
+        f"{PYTEST} --tb={style}", files=files | {"pytest.ini": ""}
+    )
+    assert result.reading.failed_tests == ("test_t.py::test_a",)
