@@ -37,7 +37,7 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
         recipe = max(
             usual, key=lambda one: (bool(one.tests), one.names_dependencies and not one.tests)
         )
-    tests = recipe.tests[:3] or [_usual_test(tree)]
+    tests = [_quick_when_red(test) for test in recipe.tests[:3] or [_usual_test(tree)]]
     tools = ["pytest"] * any(PYTEST in test for test in tests) + _plug_ins(tree)
     installs.add_usual_dependencies(tree, recipe)
     setup = [installs.environment(python if is_stated else None)]
@@ -67,7 +67,14 @@ def loose_tests(tree: Tree) -> Project | None:
     if not tests:
         return None
     setup = installs.environment(None), f"{installs.PIP} pytest"
-    return Project((tests[0],), "python:3.12", setup, (PYTEST,), version="python3 --version")
+    return Project(
+        (tests[0],), "python:3.12", setup, (_quick_when_red(PYTEST),), version="python3 --version"
+    )
+
+
+def _quick_when_red(test: str) -> str:
+    """pytest's own tracebacks parse each frame's source, which takes minutes if all tests fail."""
+    return test if "--tb" in test else test.replace(PYTEST, f"{PYTEST} --tb=native", 1)
 
 
 def _commands_in(job: Job, folder: str) -> Iterator[Command]:

@@ -82,7 +82,7 @@ def package(folder="", workspaces=(), **scripts):
 def test_tox_gives_dependencies_variables_tests_and_a_type_checker():
     made = plan(PACKAGE | {"tox.ini": TOX})
     assert made.setup[1].endswith("-e '.[fast]' -r reqs/ci.txt six 'django>=5.2,<6' pytest")
-    assert made.build == ("python3 -m pytest tests", "mypy shop")
+    assert made.build == ("python3 -m pytest --tb=native tests", "mypy shop")
     assert made.env == (("MODE", "quick"),)
     [checker] = made.extras
     assert made.without([checker]).setup == made.setup[:2]
@@ -92,14 +92,14 @@ def test_tox_gives_dependencies_variables_tests_and_a_type_checker():
 @pytest.mark.parametrize(
     ("files", "installed", "test"),
     [
-        ({"noxfile.py": NOX}, "'.[fast]' six", "python3 -m pytest tests"),
+        ({"noxfile.py": NOX}, "'.[fast]' six", "python3 -m pytest --tb=native tests"),
         (
             {
                 "tox.toml": "[env_run_base]\ndependency_groups = ['unit']\n"
                 "commands = [['pytest', 'a b']]"
             },
             "--group unit",
-            "env -u CI python3 -m pytest 'a b'",
+            "env -u CI python3 -m pytest --tb=native 'a b'",
         ),
         (
             {
@@ -107,7 +107,7 @@ def test_tox_gives_dependencies_variables_tests_and_a_type_checker():
                 "scripts.test = 'pytest {args:t}'"
             },
             "six",
-            "python3 -m pytest t",
+            "python3 -m pytest --tb=native t",
         ),
         (
             {
@@ -118,11 +118,11 @@ def test_tox_gives_dependencies_variables_tests_and_a_type_checker():
             "python3 -m unittest -b",
         ),
         ({"manage.py": ""}, "'.[dev]'", "python3 manage.py test"),
-        ({"manage.py": "", "conftest.py": ""}, "pytest", "python3 -m pytest"),
+        ({"manage.py": "", "conftest.py": ""}, "pytest", "python3 -m pytest --tb=native"),
         (
             workflow("steps: [{run: uv run --group unit --with six pytest -q}]") | {"uv.lock": ""},
             "--group unit\nuv pip install six",
-            "python3 -m pytest -q",
+            "python3 -m pytest --tb=native -q",
         ),
         (
             workflow("steps: [{run: ./ci.sh}]") | {"ci.sh": 'cd tests\npython runtests.py "$@"'},
@@ -147,7 +147,7 @@ def test_django_collects_the_static_files_that_need_a_manifest():
 
 def test_a_workflow_gives_services_variables_and_the_version():
     made = plan(PACKAGE | workflow(SERVICES))
-    assert made.build == ("python3 -m pytest -m 'not slow'",)
+    assert made.build == ("python3 -m pytest --tb=native -m 'not slow'",)
     assert made.image == "python:3.10"
     assert [(one.image, one.port) for one in made.services] == [
         ("postgres:16", 5432),
@@ -166,15 +166,15 @@ def test_a_workflow_gives_services_variables_and_the_version():
 def test_every_ecosystem_is_built_and_the_one_with_the_tests_comes_first():
     made = plan(PACKAGE | package(build="vite build") | {"cli/go.mod": "", "cli/a_test.go": ""})
     assert made.image.startswith("python:")
-    assert made.build[0] == "python3 -m pytest"
+    assert made.build[0] == "python3 -m pytest --tb=native"
     assert "npm run build" in made.build
     assert made.build[2].startswith("cd cli && go test")
-    assert made.without(made.extras).build == ("python3 -m pytest",)
+    assert made.without(made.extras).build == ("python3 -m pytest --tb=native",)
 
 
 def test_assets_do_not_hide_tests_that_have_no_project_file():
     assert plan(package(build="x") | {"test_a.py": ""}).build == (
-        "python3 -m pytest",
+        "python3 -m pytest --tb=native",
         "npm run build",
     )
 
@@ -206,7 +206,7 @@ def test_scripts_that_call_themselves_and_aliases_that_multiply_end():
     job = f"env:\n  a0: &a0 x\n{aliases}strategy: {{matrix: {{a: *a30}}}}\n"
     job += "steps: [{run: make test}]"
     files = workflow(job) | {"Makefile": "test: test\n" + "\tmake test\n" * 150}
-    assert plan(PACKAGE | files).build == ("python3 -m pytest",)
+    assert plan(PACKAGE | files).build == ("python3 -m pytest --tb=native",)
 
 
 def test_damaged_files_never_raise():
