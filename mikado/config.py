@@ -163,6 +163,14 @@ class Config(BaseModel):
     retry_flaky: StrictBool = Field(
         True, description="Run failed tests again, to tell the flaky ones.", examples=[False]
     )
+    parallel_leaves: int = Field(
+        3,
+        ge=1,
+        le=20,
+        strict=True,
+        description="How many leaves' pull requests the bot keeps open at level 3.",
+        examples=[3],
+    )
     approvers: Annotated[Literal["write", "maintain", "admin"], BeforeValidator(_folded)] = Field(
         "write", description="The permission needed to give commands.", examples=["write"]
     )
@@ -181,6 +189,7 @@ _EXPECTED = {
     "env": f"at most {MAX_ITEMS} `NAME: value` lines",
     "timeout_minutes": "a number above 0 and at most 1440",
     "retry_flaky": "true or false",
+    "parallel_leaves": "a whole number from 1 to 20",
     "approvers": "write, maintain or admin",
     "graph_dir": "a folder's path of at most 255 characters",
 }

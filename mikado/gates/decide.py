@@ -15,12 +15,29 @@ from mikado.model.snapshot import Post, Request, Snapshot, Step, is_public
 from mikado.model.state import State
 
 
-def decide(state: State | None, snapshot: Snapshot) -> Step:
-    tx, request, jobs = _answer_one(state, snapshot)
-    # A comment that changed nothing writes nothing; what is due follows in the next step.
-    if (request is None or _changed(tx, state)) and snapshot.may_advance and not _wrong_place(tx):
-        try:
+class Procedure:
+    """How a pull request on its own is run. `mikado.tracker` has those of a team's threads."""
+
+    def run(self, tx: Transaction, command: Command, request: Request) -> None:
+        self.admit(tx, command, request)
+        VERB_OF[type(command)].handler(tx, command, request)
+
+    def admit(self, tx: Transaction, command: Command, request: Request) -> None:
+        if not isinstance(command, Public):
+            _admit(tx, command, request)
+
+    def advance(self, tx: Transaction) -> None:
+        if not _wrong_place(tx):
             progress.advance(tx)
+
+
+def decide(state: State | None, snapshot: Snapshot, procedure: Procedure | None = None) -> Step:
+    procedure = procedure or Procedure()
+    tx, request, jobs = _answer_one(state, snapshot, procedure)
+    # A comment that changed nothing writes nothing; what is due follows in the next step.
+    if (request is None or _changed(tx, state)) and snapshot.may_advance:
+        try:
+            procedure.advance(tx)
         except Waiting as waiting:
             jobs += waiting.jobs
         except Refused as refused:
@@ -33,16 +50,16 @@ def decide(state: State | None, snapshot: Snapshot) -> Step:
         graph = tx.graph_at(tx.head)
         nodes = tuple(graph.nodes) if graph and graph.valid else tx.branch.nodes
         tx.branch = replace(tx.branch, head=tx.head, nodes=nodes)
-    step = Step(tx.state, tx.head, changed, tx.saves, posts, tuple(jobs), request, tx.stuck)
-    return replace(step, forgets=tx.forgets)
+    step = Step(tx.state, tx.head, changed, tx.saves, posts, (*jobs, *tx.jobs), request, tx.stuck)
+    return replace(step, shared=tx.shared, pushes=tx.pushes, forgets=tx.forgets)
 
 
 def _changed(tx: Transaction, state: State | None) -> bool:
-    return tx.state != state or tx.head != tx.snapshot.head
+    return (tx.state, tx.head, tx.shared) != (state, tx.snapshot.head, tx.snapshot.shared)
 
 
 def _answer_one(
-    state: State | None, snapshot: Snapshot
+    state: State | None, snapshot: Snapshot, procedure: Procedure
 ) -> tuple[Transaction, Request | None, list[Job]]:
     """Run the oldest comment that can run. While it waits for a job, `status` may overtake it."""
     jobs: list[Job] = []
@@ -51,7 +68,7 @@ def _answer_one(
             continue
         tx = Transaction(state, snapshot)
         try:
-            _run(tx, request)
+            _run(tx, request, procedure)
         except Waiting as waiting:
             if not any(
                 r.may_approve and Stop() in r.commands for r in snapshot.requests[place + 1 :]
@@ -64,15 +81,13 @@ def _answer_one(
     return Transaction(state, snapshot), None, jobs
 
 
-def _run(tx: Transaction, request: Request) -> None:
+def _run(tx: Transaction, request: Request, procedure: Procedure) -> None:
     for place, command in enumerate(request.commands):
         try:
             with tx.all_or_nothing():
                 if isinstance(command, Malformed):
                     raise Refused(command)
-                if not isinstance(command, Public):
-                    _admit(tx, command, request)
-                VERB_OF[type(command)].handler(tx, command, request)
+                procedure.run(tx, command, request)
         except Refused as refused:
             tx.say(refused.message, "problem")
             if skipped := len(request.commands) - place - 1:

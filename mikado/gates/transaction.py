@@ -10,8 +10,10 @@ from mikado.graph import Graph, edit, parse
 from mikado.history import Author, Commit, Sha, fork_point
 from mikado.model.jobs import Build, Job
 from mikado.model.messages import Kind, Message, Plain, Problem, refusals
+from mikado.model.messages.automation import Review
 from mikado.model.messages.refusals import Refusal
 from mikado.model.pending import Pending, Question
+from mikado.model.shared import BranchPush
 from mikado.model.snapshot import Snapshot
 from mikado.model.state import Baseline, BranchState, Delegation, Refactoring, State
 from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Plan, Remedy, Verdict
@@ -60,6 +62,10 @@ class Transaction:
         )
         self.saves: tuple[Sha, ...] = ()
         self.forgets = False  # whether the attempts that are saved so far are to be deleted
+        self.shared = snapshot.shared
+        self.pushes: tuple[BranchPush, ...] = ()
+        self.jobs: tuple[Job, ...] = ()  # those that hold up nothing else
+        self.landed: Review | None = None  # of the bot's last leaf
         self.said: tuple[tuple[Kind, Message], ...] = ()
         self.asking: Message | None = None  # the comment for the pending gate, if one is due
         self.stuck = False  # on a fault that may pass

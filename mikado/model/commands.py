@@ -27,6 +27,9 @@ class Retry(Command): ...
 class Explore(Command): ...
 
 
+class Ship(Command): ...
+
+
 class Tidy(Command): ...
 
 
@@ -81,6 +84,10 @@ class Reopen(Command):
 
 
 class Guide(Command):
+    node: str
+
+
+class Take(Command):
     node: str
 
 

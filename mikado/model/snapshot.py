@@ -9,6 +9,7 @@ from mikado.model.commands import Command, Public
 from mikado.model.jobs import Automation, Job, Results, Verifier
 from mikado.model.messages import Kind, Message
 from mikado.model.messages.refusals import Malformed
+from mikado.model.shared import BranchPush, SharedState, Team
 from mikado.model.state import State
 from mikado.model.value import Value
 from mikado.model.verdict import Plan
@@ -56,6 +57,8 @@ class Snapshot(Value):
     requests: tuple[Request, ...] = ()
     automation: Automation = field(default_factory=Automation)
     may_advance: bool = True  # not after GitHub has refused the bot's own next push
+    team: Team | None = None
+    shared: SharedState | None = None  # among the team's, the one that this thread belongs to
 
 
 class Post(Value):
@@ -79,4 +82,6 @@ class Step(Value):
     jobs: tuple[Job, ...] = ()
     request: Request | None = None  # the one that this step answers
     stuck: bool = False  # on a fault that may pass, so decide again unasked
+    shared: SharedState | None = None  # as it is to be
+    pushes: tuple[BranchPush, ...] = ()
     forgets: bool = False  # before all else, delete what has been saved

@@ -29,6 +29,7 @@ class SavedAttempt(Value):
     errors: tuple[str, ...] = ()
     discarded: bool = False
     last: ObjectId | None = None  # its newest commit, where `after` also holds other work
+    thread: int | None = None  # whose refs keep it, where several share it
 
 
 class Trying(Value):
@@ -86,6 +87,7 @@ class Refactoring(Value):
     review_asked: bool = False
     issue_plan: str = ""  # the description of the issue that it began on, if that holds a plan
     moved_to: int | None = None  # on an issue: the pull request that goes on with it
+    is_home: bool = False  # on an issue: it tracks the refactoring
 
     @property
     def running(self) -> bool:

@@ -57,6 +57,7 @@ def test_every_key_however_the_file_was_saved(encoding, line_end):
         "env": {"PYTHON": "3.10", "DEBUG": "no", "ON": "1", "EMPTY": ""},
         "timeout_minutes": 0.5,
         "retry_flaky": True,
+        "parallel_leaves": 3,
         "approvers": "maintain",
         "graph_dir": "notes/graphs",
     }

@@ -5,6 +5,7 @@ from typing import Literal
 
 from mikado import proofs
 from mikado.gates.automation import referee, replays
+from mikado.gates.branch import others
 from mikado.gates.judge import acceptance, attempts, briefings, proof, proposals
 from mikado.gates.transaction import Outage, Transaction, Waiting
 from mikado.graph import GOAL
@@ -38,21 +39,21 @@ def carry_on(tx: Transaction) -> bool:
     if tx.refactoring.phase == "exploring":
         if not (tx.delegation.explores and has_agent):
             return False
-        _work(tx, "explore", attempts.untried(graph, tx.refactoring.tried)[0])
-    elif tx.refactoring.level == 1:
+        work(tx, "explore", attempts.untried(graph, tx.refactoring.tried)[0])
+    elif tx.refactoring.level == 1 or not others.leaves(tx):
         return False
     elif has_agent:
-        _work(tx, "implement", graph.true_leaves()[0])
+        work(tx, "implement", others.leaves(tx)[0])
     else:
         _replay_a_leaf(tx)
     if tx.refactoring.level == 3 and isinstance(gate := tx.pending, AwaitingApproval):
-        _add_late_prerequisites(tx, gate)
+        add_late_prerequisites(tx, gate)
     return True
 
 
 def _replay_a_leaf(tx: Transaction) -> None:
     failures = []
-    for node in tx.graph().true_leaves():
+    for node in others.leaves(tx):
         failure = replays.replay(tx, node)
         if failure is None:
             return
@@ -63,7 +64,7 @@ def _replay_a_leaf(tx: Transaction) -> None:
     tx.say(HandedOver(failures, tx.graph()))
 
 
-def _add_late_prerequisites(tx: Transaction, gate: AwaitingApproval) -> None:
+def add_late_prerequisites(tx: Transaction, gate: AwaitingApproval) -> None:
     """Level 3 clears its own gate 2, while the proposal makes progress and the budget lasts."""
     edits, spent, limit = gate.proposal.edits, tx.delegation.spent, tx.snapshot.automation.new_nodes
     if not any(gate.proposal.node in (change.node, change.other) for change in edits):
@@ -81,7 +82,7 @@ def _is_spent(tx: Transaction) -> bool:
     return spent.tokens >= budget.tokens or spent.seconds >= budget.minutes * 60
 
 
-def _work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> None:
+def work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> None:
     """Give the agent one try at a node, and judge what it referee."""
     if _is_spent(tx):
         return _pause(tx, node, "budget", "")

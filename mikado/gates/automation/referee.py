@@ -81,6 +81,7 @@ def land(
     failed_first = "Its new tests fail without it." if found.test_first == "failed" else ""
     tx.commit(tree, compose(subject, why, failed_first, node=found.node), author)
     baseline.move(tx, tx.head, found.result)
+    tx.landed = found
     tx.delegation = replace(tx.delegation, tries=0, feedback="", directions=())
     if unproved:
         pause(tx)

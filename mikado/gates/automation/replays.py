@@ -26,7 +26,7 @@ def recurring_errors(
     return ()
 
 
-def _author(tx: Transaction, saved: SavedAttempt) -> Author | None:
+def author_of(tx: Transaction, saved: SavedAttempt) -> Author | None:
     work = tx.history.between(saved.last or saved.after, *tx.upstream)
     people = (c for c in reversed(work) if not c.by_bot and tx.is_work(c))
     last = next(people, None)
@@ -56,7 +56,7 @@ def replay(tx: Transaction, node: str, *, asked_by: str | None = None) -> Failed
             open_gate(tx, OffBranch(tx.head, commit, node, "replay"))
         case Passed(result):
             found = referee.review(tx, node, code, result, by_agent=False)
-            found, author = replace(found, replayed=saved.after), _author(tx, saved)
+            found, author = replace(found, replayed=saved.after), author_of(tx, saved)
             why = (
                 f"Replays the saved attempt {saved.after[:7]}, now that its prerequisites are done."
             )

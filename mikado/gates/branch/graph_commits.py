@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mikado.commit_messages import GRAPH_PREFIX, compose, is_graph_commit
-from mikado.gates.branch import baseline
+from mikado.gates.branch import baseline, others
 from mikado.gates.transaction import Transaction, refusing_bad_edits
-from mikado.graph import GOAL, Graph, edit
+from mikado.graph import GOAL, Graph, Node, edit
 from mikado.history import Sha
 
 UNDISCOVERED = "0000000"  # a new node's `discovered-by`, until its graph is committed
@@ -18,7 +18,7 @@ def commit_graph(
     tx: Transaction, graph: Graph, subject: str, *body: str | Sequence[str], node: str | None = None
 ) -> None:
     at_baseline = tx.branch.baseline and tx.branch.baseline.commit == tx.head
-    if len(graph.nodes) > 1 and not any(map(is_graph_commit, tx.own_commits())):
+    if _own_nodes(tx, graph) and not any(map(is_graph_commit, tx.own_commits())):
         why = "The branch has no graph commit for its nodes' discovered-by to name."
         adopt = compose(f"{GRAPH_PREFIX} adopt graph for {tx.refactoring.name}", why)
         tx.commit(tx.history.commit(tx.head).tree, adopt)
@@ -55,6 +55,12 @@ def remember(tx: Transaction) -> None:
     tx.branch = replace(tx.branch, graph_commits=dict(list(known.items())[-REMEMBERED:]))
 
 
+def _own_nodes(tx: Transaction, graph: Graph) -> list[Node]:
+    """The lines of any other node stay as they are, or two pull requests would conflict."""
+    settled, nodes = others.settled(tx), graph.nodes.values()
+    return [n for n in nodes if n.id != GOAL and (n.id, n.discovered_by) not in settled]
+
+
 def rediscovered(tx: Transaction, graph: Graph) -> Graph:
     """Point new nodes, and those whose commit a rewrite took away, at commits of the branch."""
     own = [commit for commit in tx.own_commits() if is_graph_commit(commit)]
@@ -81,7 +87,7 @@ def rediscovered(tx: Transaction, graph: Graph) -> Graph:
             return rank.get(earlier, -1) <= rank.get(later, -1)
         return tx.history.is_ancestor(earlier, later)
 
-    nodes = [node for node in graph.nodes.values() if node.id != GOAL and node.discovered_by]
+    nodes = [node for node in _own_nodes(tx, graph) if node.discovered_by]
     located = {written: locate(written) for written in {n.discovered_by or "" for n in nodes}}
     right: dict[str, Sha] = {}
     changes = {}

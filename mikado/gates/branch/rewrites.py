@@ -16,7 +16,7 @@ def follow(tx: Transaction) -> None:
     _note_base(tx)
     if tx.refactoring.phase == "goal":
         return
-    _follow_rename(tx)
+    follow_rename(tx)
     if tx.branch.head == tx.snapshot.head:
         return
     graph_commits.remember(tx)
@@ -40,7 +40,7 @@ def name_of(path: str) -> str:
     return path.rpartition("/")[2].removesuffix(SUFFIX)
 
 
-def _follow_rename(tx: Transaction) -> None:
+def follow_rename(tx: Transaction) -> None:
     old, seen, history = tx.refactoring, tx.branch.head, tx.history
     if not history.is_free(tx.head, old.path):
         return

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import assert_never
 
-from mikado.gates.branch import baseline, graph_commits, reverts
+from mikado.gates.branch import baseline, graph_commits, others, reverts
 from mikado.gates.commands import lifecycle
 from mikado.gates.commands.references import any_node, find, open_node, require_true_leaf, unknown
 from mikado.gates.judge import drafts, goal, proof, pushes, questions
@@ -42,7 +42,8 @@ def change(tx: Transaction, command: GraphEdit, request: Request) -> None:
         graph = tx.graph()
         if isinstance(command, Drop) and command.node.lower() == REST and not graph.find(REST):
             return _drop_rest(tx, graph, request)
-        return _commit(tx, _edit(graph, command, request, next(graph.fresh_ids()), GOAL), request)
+        fresh_id = next(others.fresh_ids(tx, graph))
+        return _commit(tx, _edit(graph, command, request, fresh_id, GOAL), request)
     edits, node = gate.proposal.edits, gate.proposal.node
     draft = drafts.apply(questions.graph_to_edit(tx, gate.attempt), edits)
     new = _edit(draft, command, request, drafts.next_id(edits), node)
@@ -77,7 +78,9 @@ def _edit(graph: Graph, command: GraphEdit, request: Request, fresh_id: str, par
 
 def _commit(tx: Transaction, change: Edit, request: Request) -> None:
     old = tx.graph()
-    new = drafts.apply(old, [change])
+    new = others.without_twins(tx, old, drafts.apply(old, [change]))
+    if change.verb == "add" and change.node not in new.nodes:
+        change = replace(change, node=difference(old, new).added[-1])
     joint = "under" if change.verb in ("add", "move") else "requires"
     subject = f"{change.verb} {change.node}" + (f" {joint} {change.other}" if change.other else "")
     if difference(old, new):

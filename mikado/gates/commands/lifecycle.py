@@ -9,7 +9,7 @@ from mikado.gates.branch import commits, graph_commits
 from mikado.gates.branch.rewrites import name_of
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph import GOAL, SUFFIX, edit
-from mikado.model.commands import Forget, Help, Resume, Start, Status, Stop
+from mikado.model.commands import Command, Forget, Help, Resume, Start, Status, Stop
 from mikado.model.messages import refusals
 from mikado.model.messages.refusals import Refusal
 from mikado.model.messages.replies import Adopted, Answer
@@ -36,6 +36,11 @@ def status(tx: Transaction, command: Status, request: Request) -> None:
 
 def help(tx: Transaction, command: Help, request: Request) -> None:
     tx.say(Answer.HELP)
+
+
+def not_here(tx: Transaction, command: Command, request: Request) -> None:
+    """Where the command has a meaning, `mikado.tracker` runs it."""
+    raise Refused(Refusal.NOT_HERE)
 
 
 def start(tx: Transaction, command: Start, request: Request) -> None:

@@ -28,7 +28,7 @@ from mikado.model.verdict import Failed
 
 
 @dataclass
-class _Unit:
+class Unit:
     """One commit of the tidy branch."""
 
     last: Commit  # it takes this commit's place, and its graph
@@ -49,9 +49,9 @@ def tidy(tx: Transaction, command: Tidy, request: Request) -> None:
         raise Refused(refusals.TidyAcrossMerges(merges=merges))
     if not commits or not commits[0].parents:
         raise Refused(Refusal.TIDY_ALREADY)
-    units = _fold(tx, graph, commits, _reverted(tx, commits))
+    units = fold(tx, graph, commits, attempts_in(tx, commits))
     is_conventional = conventions.uses_conventional_commits(history, tx.fork_point())
-    messages = [_message(unit, is_conventional) for unit in units]
+    messages = [message_of(unit, is_conventional) for unit in units]
     if messages == [commit.message for commit in commits]:
         raise Refused(Refusal.TIDY_ALREADY)
     start = tx.head = commits[0].parents[0]
@@ -96,7 +96,7 @@ def _of_this_refactoring(tx: Transaction) -> Sequence[Commit]:
     return commits[start:]
 
 
-def _reverted(tx: Transaction, commits: Sequence[Commit]) -> set[Sha]:
+def attempts_in(tx: Transaction, commits: Sequence[Commit]) -> set[Sha]:
     """The attempts and their reverts: runs of commits that end at the code they began with."""
     codes = [tx.history.code(sha) for sha in (commits[0].parents[0], *(c.sha for c in commits))]
     dropped: set[Sha] = set()
@@ -116,13 +116,11 @@ def _reverted(tx: Transaction, commits: Sequence[Commit]) -> set[Sha]:
     return dropped
 
 
-def _fold(
-    tx: Transaction, graph: Graph, commits: Sequence[Commit], dropped: set[Sha]
-) -> list[_Unit]:
+def fold(tx: Transaction, graph: Graph, commits: Sequence[Commit], dropped: set[Sha]) -> list[Unit]:
     kept = [commit for commit in commits if commit.sha not in dropped]
     # A node lands where it was last ticked, with whatever that commit ticked along with it.
     last_tick = {node: commit for commit in kept for node in tx.ticks(commit)}
-    units = {commit.sha: _Unit(commit) for commit in kept}
+    units = {commit.sha: Unit(commit) for commit in kept}
     for node in graph.order():
         if node in graph.done and node in last_tick:
             units[last_tick[node].sha].ticks.append(node)
@@ -132,17 +130,17 @@ def _fold(
             units[commit.sha].work.append(commit)
         else:
             units[last_tick[owner].sha].work.append(commit)
-    folded: list[_Unit] = []
+    folded: list[Unit] = []
     for unit in units.values():
         if unit.ticks == [GOAL] and not unit.work and folded and folded[-1].ticks:
             # The goal needed no change of its own, so its last leaf ticks it.
-            folded[-1] = _Unit(unit.last, folded[-1].work, [*folded[-1].ticks, GOAL])
+            folded[-1] = Unit(unit.last, folded[-1].work, [*folded[-1].ticks, GOAL])
         elif unit.work or unit.ticks or not (is_tick_commit(unit.last) or tx.is_work(unit.last)):
             folded.append(unit)
     return folded
 
 
-def _rewrite(tx: Transaction, units: Sequence[_Unit], messages: Sequence[str], old: Sha) -> None:
+def _rewrite(tx: Transaction, units: Sequence[Unit], messages: Sequence[str], old: Sha) -> None:
     history = tx.history
     first = tx.graph_at(tx.head)
     done = set(first.done if first else ())
@@ -173,7 +171,7 @@ def _rewrite(tx: Transaction, units: Sequence[_Unit], messages: Sequence[str], o
             tx.commit(tree, message, author)
 
 
-def _message(unit: _Unit, is_conventional: bool) -> str:
+def message_of(unit: Unit, is_conventional: bool) -> str:
     """People's messages as they wrote them, under the first one's subject."""
     if not unit.ticks or not unit.work:
         return unit.last.message

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mikado.gates.branch import graph_commits, reverts
+from mikado.gates.branch import graph_commits, others, reverts
 from mikado.gates.judge import drafts
 from mikado.gates.transaction import Transaction
 from mikado.graph import Graph
@@ -28,7 +28,8 @@ def commit_proposal(
     tx: Transaction, proposal: Proposal, approval: str, chosen: Sequence[int] = ()
 ) -> Difference:
     old = tx.graph()
-    new = drafts.finalise(old, proposal.edits, chosen)
+    new = drafts.finalise(old, proposal.edits, chosen, others.fresh_ids(tx, old))
+    new = others.without_twins(tx, old, new)
     change = difference(old, new)
     if change:
         added = (new.nodes[node] for node in change.added)

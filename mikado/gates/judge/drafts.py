@@ -1,6 +1,6 @@
 """A proposal is a list of edits. Its new nodes go by numbers until it is approved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from mikado.gates.branch.graph_commits import UNDISCOVERED
@@ -68,12 +68,14 @@ def with_possible(graph: Graph, edits: Sequence[Edit], more: Sequence[Edit]) -> 
     return tuple(possible)
 
 
-def finalise(graph: Graph, edits: Sequence[Edit], chosen: Sequence[int]) -> Graph:
+def finalise(
+    graph: Graph, edits: Sequence[Edit], chosen: Sequence[int], fresh: Iterable[str]
+) -> Graph:
     """The graph with the chosen nodes of a proposal, or all of them, under their real ids."""
     drafts = {n: node for node in apply(graph, edits).nodes if (n := number_of(node)) is not None}
     if unknown := sorted(set(chosen) - set(drafts)):
         raise Refused(refusals.NoSuchNumber(numbers=unknown, offered=sorted(drafts)))
     kept = sorted(set(chosen) or drafts)
     dropped = [Edit(verb="drop", node=drafts[number]) for number in drafts if number not in kept]
-    ids = dict(zip((drafts[number] for number in kept), graph.fresh_ids(), strict=False))
+    ids = dict(zip((drafts[number] for number in kept), fresh, strict=False))
     return apply(graph, [*edits, *dropped], ids)

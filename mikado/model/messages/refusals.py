@@ -31,6 +31,7 @@ class Refusal(Plain):
     TIDY_ALREADY = auto()
     TIDY_CHANGES_CODE = auto()
     NO_AGENT = auto()
+    NOT_HERE = auto()
     EXPLORATION_IS_OVER = auto()
     ALL_TRIED = auto()
 

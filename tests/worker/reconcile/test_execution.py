@@ -145,5 +145,5 @@ def test_after_a_squash_merge_a_later_pull_request_resumes_from_the_graph(stage)
     later.say("approve")
     assert later.check("graph").conclusion == "success"
     on_branch = later.log("%H")
-    for node in ("N1", "N2", "N3"):
-        assert any(sha.startswith(later.graph.nodes[node].discovered_by) for sha in on_branch)
+    assert any(sha.startswith(later.graph.nodes["N3"].discovered_by) for sha in on_branch)
+    assert later.graph.nodes["N1"] == first.graph.nodes["N1"]
