@@ -149,7 +149,9 @@ class Runner:
         files |= access.files
         files[STDIN] = access.stdin
         variables = dict(self.env) | variables | trust
-        files[SCRIPT] = script(command, places, variables, wait=bool(gateway))
+        files[SCRIPT] = script(
+            command, places, variables, network=access.network, wait=bool(gateway)
+        )
         inbox = self.root / INBOX
         for name, content in files.items():
             if name.startswith("/") or ".." in name.split("/"):

@@ -18,6 +18,16 @@ CA_VARIABLES = (
     *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"),
     *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
 )
+# uv, Node, Poetry and older pips carry their own roots, and so miss a company's authority in the
+# system's store. Only the sandbox knows that store, which may be an image's.
+_TRUST_THE_SYSTEM = """\
+for store in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem
+do if [ -s "$store" ]; then
+  export SSL_CERT_FILE="${SSL_CERT_FILE:-$store}"
+  export NODE_EXTRA_CA_CERTS="${NODE_EXTRA_CA_CERTS:-$SSL_CERT_FILE}"
+  # pip heeds this one too, and lets it outrank PIP_CERT.
+  export REQUESTS_CA_BUNDLE="${REQUESTS_CA_BUNDLE:-${PIP_CERT:-$SSL_CERT_FILE}}"
+fi; done"""
 # Some bundles hold a private key too.
 _CERTIFICATE = re.compile(rb"-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----")
 
@@ -68,7 +78,12 @@ def certificates(places: Places, authority: bytes) -> tuple[dict[str, str], dict
 
 
 def script(
-    command: str | Sequence[str], places: Places, variables: Mapping[str, str], *, wait: bool
+    command: str | Sequence[str],
+    places: Places,
+    variables: Mapping[str, str],
+    *,
+    network: bool,
+    wait: bool,
 ) -> bytes:
     """Variables travel in a file because `ps` and `docker inspect` show arguments to others."""
     arguments = ["sh", "-c", command] if isinstance(command, str) else list(command)
@@ -81,6 +96,7 @@ def script(
         "unset OLDPWD",
         f'export PATH={shlex.quote(":".join(tools))}:"$PATH"',
         *(f"export {shlex.quote(f'{name}={value}')}" for name, value in exported.items()),
+        *[_TRUST_THE_SYSTEM] * network,
         *[f"until [ -e {places.inbox}/{READY} ]; do sleep 0.01; done"] * wait,
         f"echo {STARTED}",
         f"exec {shlex.join(arguments)} <{shlex.quote(f'{places.inbox}/{STDIN}')} 2>&1",

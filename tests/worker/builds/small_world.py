@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import socket
 import threading
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from tests.support.waiting import eventually
 from tests.worker.builds.bench import never
 from worker.builds.network.hosts import Host, networks_in, own_networks
 from worker.builds.network.keys import Key, impersonate
+from worker.builds.script import CA_VARIABLES
 
 # Each address is asked as a tool would that heeds the proxy variables, and as one that does not.
 FETCH = """
@@ -107,6 +109,24 @@ def test_the_public_internet_is_reached(confined, heard):
     }
     assert reached(confined, expected) == expected
     assert not [address for address, _, _ in heard if "10.0.0.5" in address]
+
+
+@pytest.mark.parametrize("named", [None, "SSL_CERT_FILE"])
+def test_tools_with_roots_of_their_own_trust_the_operators_authority(
+    bench, monkeypatch, tmp_path, named
+):
+    """It is in the system's store, or in the one variable that the operator has set."""
+    for name in CA_VARIABLES:
+        if name != named:
+            monkeypatch.delenv(name, raising=False)
+    trusted = impersonate(["other"])[1] if named else (tmp_path / "ca.pem").read_bytes()
+    Path(os.environ["SYSTEM_STORE"], "ca-certificates.crt").write_bytes(trusted)
+    fetch = (
+        "import os, ssl, sys, urllib.request as web; web.urlopen('https://public.example/', "
+        "context=ssl.create_default_context(cafile=os.environ[sys.argv[1]]))"
+    )
+    read = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE")  # by uv, npm and pip
+    bench.output("true", setup=tuple(f'python3 -c "{fetch}" {name}' for name in read))
 
 
 def test_nothing_private_is_reached(confined, heard):

@@ -22,6 +22,9 @@ ip route add local 0.0.0.0/0 dev lo
 ip -6 route add local ::/0 dev lo
 echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
 mount --bind "$0" /etc/hosts
+export SYSTEM_STORE="$0.certs"
+mkdir "$SYSTEM_STORE"
+mount --bind "$SYSTEM_STORE" /etc/ssl/certs
 exec setpriv --inh-caps=-all --ambient-caps=-all "$@"
 """
 HOSTS = """127.0.0.1 localhost inward.example
