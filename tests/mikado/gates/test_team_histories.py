@@ -180,7 +180,7 @@ def play(folder, seeds):
 
 
 def test_only_what_a_gate_listed_is_reverted(tmp_path):
-    assert play(tmp_path, range(3))["reverted"]
+    assert play(tmp_path, [0, 1, 76])["reverted"]
 
 
 @pytest.mark.exhaustive
