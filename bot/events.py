@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mikado.commands import commands_in
-from worker.hints import Event, Hint, MergeGroup, Repository, SuiteRerun, Target
+from worker.hints import CiReport, Event, Hint, MergeGroup, Repository, SuiteRerun, Target
 from worker.reconcile.checks import BUILD, GRAPH, number_of
 from worker.reconcile.conversation import digest
 from worker.wording import markers
@@ -22,8 +22,9 @@ ACTIONS = {
         "unlocked",
     },
     "pull_request_review": {"submitted", "edited"},
-    "check_run": {"rerequested"},
-    "check_suite": {"rerequested"},
+    "check_run": {"rerequested", "completed"},
+    "check_suite": {"rerequested", "completed"},
+    "status": {""},
     "merge_group": {"checks_requested"},
 }
 _QUEUE_BRANCH = "gh-readonly-queue/"
@@ -33,7 +34,7 @@ Payload = Mapping[str, Any]
 
 def hints_in(event: str, payload: Payload, delivery: str) -> list[Event]:
     """Raises LookupError, TypeError or ValueError if the payload is not of GitHub's shape."""
-    action = payload["action"]
+    action = "" if event == "status" else payload["action"]
     if action not in ACTIONS[event]:
         return []
     match event:
@@ -47,6 +48,13 @@ def hints_in(event: str, payload: Payload, delivery: str) -> list[Event]:
             return [Hint(target, delivery, moved=True, pushed=pushed)]
         case "pull_request_review":
             return _review(payload, delivery)
+        case "status":
+            return [CiReport(_repository(payload), str(payload["sha"]))]
+        case "check_run" | "check_suite" if action == "completed":
+            is_own = payload[event].get("name") in (GRAPH, BUILD)
+            return (
+                [] if is_own else [CiReport(_repository(payload), str(payload[event]["head_sha"]))]
+            )
         case "merge_group":
             group = payload["merge_group"]
             return [_group(payload, group["head_ref"], group["head_sha"], group["base_sha"])]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from mikado import prose
 from mikado.gates.verbs import VERB_OF, VERBS
 from mikado.graph.wording import MAX_TITLE
-from mikado.model.commands import Add, Approve, Command, Level, Link, Prove, Reject, Unlink
+from mikado.model.commands import Add, Approve, Command, Level, Link, Prove, Reject, Unlink, Use
 from mikado.model.messages.refusals import Malformed
 
 MAX_COMMANDS = 50  # in one comment
@@ -25,6 +25,7 @@ _ARGUMENTS = {  # by a verb's syntax. The groups are its command's fields
     **dict.fromkeys(("[why]", "[name]", "[path]"), f"{_TEXT}?"),
     "[1 3]": r"(?:all|(#?\d{1,6}(?:(?:,? and |, ?| )#?\d{1,6})*))?",
     "1|2|3": "([123])",
+    "ci|sandbox": "(?:the )?(ci|sandbox)",
     "<node>": _NODE,
     "<node> <text>": f"{_NODE}:? {_TEXT}",
     "<text> [under <node>]": rf"(?P<text>.+?)(?: under (?:the )?{_NODE}[.!]?)?",
@@ -116,6 +117,8 @@ def _parse(line: str) -> list[Command | Malformed]:
     if verb.command in (Link, Unlink):
         sides = (re.findall(r"[\w-]+", re.sub(f"(?i){_AND}", " ", side)) for side in fields)
         return [verb.command(*edge) for edge in dict.fromkeys(itertools.product(*sides))]
+    if verb.command is Use:
+        fields = [fields[0].lower()]
     if verb.command is Approve:
         return [Approve(tuple(map(int, re.findall(r"\d+", fields[0]))))]
     if verb.command is Add:

@@ -85,6 +85,7 @@ _Path = Annotated[str, Field(max_length=255), AfterValidator(_inside_the_tree)]
 _Command = Annotated[str, AfterValidator(_command)]
 _Commands = Annotated[tuple[_Command, ...], Field(max_length=MAX_ITEMS), _OneOrMany]
 _Image = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/@-]{0,254}$")]
+_CheckName = Annotated[str, Field(min_length=1, max_length=255)]
 _Env = Annotated[
     dict[str, str],
     Field(max_length=MAX_ITEMS),
@@ -152,12 +153,18 @@ class Config(BaseModel):
     env: _Env = Field(
         {}, description="Variables for setup and the build.", examples=[{"TZ": "UTC"}]
     )
+    verdicts: Annotated[Literal["auto", "sandbox", "ci"], BeforeValidator(_folded)] = Field(
+        "auto", description="Whether the bot builds, or CI's checks decide.", examples=["ci"]
+    )
+    checks: Annotated[tuple[_CheckName, ...], Field(max_length=MAX_ITEMS), _OneOrMany] = Field(
+        (), description="CI's checks that count. `*` matches any text.", examples=[["test"]]
+    )
     timeout_minutes: float = Field(
         20,
         gt=0,
         le=1440,
         strict=True,
-        description="How long setup may take, and then the build.",
+        description="How long setup may take, and then the build; or CI, to begin a check.",
         examples=[20],
     )
     retry_flaky: StrictBool = Field(
@@ -187,6 +194,8 @@ _EXPECTED = {
     "services": f"a list of at most {MAX_SERVICES}, each with `run` or `image`, one `port` from 1 "
     "to 65535, and perhaps `env`",
     "env": f"at most {MAX_ITEMS} `NAME: value` lines",
+    "verdicts": "auto, sandbox or ci",
+    "checks": f"a check's name or a list of at most {MAX_ITEMS}; quote one that starts with `*`",
     "timeout_minutes": "a number above 0 and at most 1440",
     "retry_flaky": "true or false",
     "parallel_leaves": "a whole number from 1 to 20",

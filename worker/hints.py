@@ -80,4 +80,12 @@ class SuiteRerun:
     by: str
 
 
-Event = Hint | MergeGroup | SuiteRerun
+@dataclass(frozen=True)
+class CiReport:
+    """A check or a status has changed on that commit, whichever threads it may concern."""
+
+    repository: Repository
+    commit: str
+
+
+Event = Hint | MergeGroup | SuiteRerun | CiReport

@@ -49,7 +49,7 @@ class Services:
         self.stopping = threading.Event()
         self.missed_redis = threading.Event()  # so tasks were lost, and the next sweep is due now
         self.automation = Automation(
-            agent=settings.has_agent,
+            agent=settings.has_agent and settings.sandbox != "off",  # it works in the sandbox
             model=bool(settings.model),
             tries=settings.agent_tries,
             new_nodes=settings.agent_new_nodes,

@@ -107,8 +107,8 @@ def _own(folder: Path, settings: BuildSettings, path: Path) -> None:
 
 
 def _sandbox_fault(settings: BuildSettings) -> str | None:
-    if settings.sandbox == "none":
-        return "MIKADO_SANDBOX is set to none; unset it to use one."
+    if settings.sandbox in ("none", "off"):
+        return f"MIKADO_SANDBOX is set to {settings.sandbox}; unset it to use one."
     # A fault in setup's network is no reason to do without the sandbox.
     return Builder(settings.model_copy(update={"setup_network": False})).self_test()
 

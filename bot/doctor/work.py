@@ -41,6 +41,9 @@ def examine(services: Services) -> Iterator[Finding]:
             text = f"{name} takes no work, though {report.stalled} wait."
             yield Finding("FAIL", "workers", text, "Read its log, and restart it.")
     reports = {name: report for name, report in reports.items() if not report.is_testing}
+    if services.settings.sandbox == "off":
+        yield Finding("ok", "sandbox", "off: nobody's code runs here, and CI gives the verdicts")
+        return
     for name, report in sorted(reports.items()):
         if fault := report.sandbox_fault:
             yield Finding("FAIL", "sandbox", f"{name}: {fault}", "Mend that, and restart it.")

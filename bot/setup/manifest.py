@@ -7,7 +7,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from worker.addresses import api_url_of, github_address, is_hosted, is_local, web_address
-from worker.github.app import EVENTS, PERMISSIONS
+from worker.github.app import CI_EVENTS, CI_PERMISSIONS, EVENTS, PERMISSIONS
 from worker.settings import Settings
 
 _LONGEST_NAME = 34  # GitHub's limit
@@ -61,7 +61,12 @@ class Choices:
     def permissions(self) -> dict[str, str]:
         # The bot sets no status, but a ruleset pins a required check only to an App that may.
         pinning = {"statuses": "write"}
-        return PERMISSIONS | pinning | ({"workflows": "write"} if self.workflows else {})
+        return (
+            PERMISSIONS
+            | CI_PERMISSIONS
+            | pinning
+            | ({"workflows": "write"} if self.workflows else {})
+        )
 
     @property
     def webhook_url(self) -> str:
@@ -78,7 +83,7 @@ class Choices:
         # GitHub takes no webhook without an address, even an inactive one, and no events then.
         webhook = {
             "hook_attributes": {"url": self.webhook_url, "active": True},
-            "default_events": EVENTS,
+            "default_events": (*EVENTS, *CI_EVENTS),
         }
         return {
             "name": self.name,

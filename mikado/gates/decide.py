@@ -8,7 +8,7 @@ from mikado.gates import progress
 from mikado.gates.transaction import Outage, Refused, Transaction, Waiting
 from mikado.gates.verbs import VERB_OF, When
 from mikado.model.commands import Command, Forget, Public, Resume, Stop
-from mikado.model.jobs import Job
+from mikado.model.jobs import Checks, Job
 from mikado.model.messages import Kind, Message, Problem, facts_of, name_of, refusals
 from mikado.model.messages.refusals import Malformed, Refusal
 from mikado.model.snapshot import Post, Request, Snapshot, Step, is_public
@@ -50,8 +50,10 @@ def decide(state: State | None, snapshot: Snapshot, procedure: Procedure | None 
         graph = tx.graph_at(tx.head)
         nodes = tuple(graph.nodes) if graph and graph.valid else tx.branch.nodes
         tx.branch = replace(tx.branch, head=tx.head, nodes=nodes)
-    step = Step(tx.state, tx.head, changed, tx.saves, posts, (*jobs, *tx.jobs), request, tx.stuck)
-    return replace(step, shared=tx.shared, pushes=tx.pushes, forgets=tx.forgets)
+    work = (*(job for job in jobs if not isinstance(job, Checks)), *tx.jobs)
+    awaited = next((job for job in jobs if isinstance(job, Checks)), None)
+    step = Step(tx.state, tx.head, changed, tx.saves, posts, work, request, tx.stuck)
+    return replace(step, awaited=awaited, shared=tx.shared, pushes=tx.pushes, forgets=tx.forgets)
 
 
 def _changed(tx: Transaction, state: State | None) -> bool:
@@ -60,9 +62,9 @@ def _changed(tx: Transaction, state: State | None) -> bool:
 
 def _answer_one(
     state: State | None, snapshot: Snapshot, procedure: Procedure
-) -> tuple[Transaction, Request | None, list[Job]]:
+) -> tuple[Transaction, Request | None, list[Job | Checks]]:
     """Run the oldest comment that can run. While it waits for a job, `status` may overtake it."""
-    jobs: list[Job] = []
+    jobs: list[Job | Checks] = []
     for place, request in enumerate(snapshot.requests):
         if jobs and request.may_approve and not all(map(is_public, request.commands)):
             continue

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 
+from mikado.ci.verifier import CiVerifier
 from mikado.gates.known_failures import Policy
 from mikado.graph import Graph, edit, parse
 from mikado.history import Author, Commit, Sha, fork_point
-from mikado.model.jobs import Build, Job
+from mikado.model.ci import Counted
+from mikado.model.jobs import Build, Checks, Job
 from mikado.model.messages import Kind, Message, Plain, Problem, refusals
 from mikado.model.messages.automation import Review
 from mikado.model.messages.refusals import Refusal
@@ -16,7 +18,7 @@ from mikado.model.pending import Pending, Question
 from mikado.model.shared import BranchPush
 from mikado.model.snapshot import Snapshot
 from mikado.model.state import Baseline, BranchState, Delegation, Refactoring, State
-from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Plan, Remedy, Verdict
+from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Plan, Remedy, Verdict, verdict_of
 from mikado.toolchains.remedies import remedy_for
 
 parse_graph = lru_cache(maxsize=16)(parse)
@@ -35,9 +37,9 @@ class Outage(Refused):
 
 
 class Waiting(Exception):
-    """Facts are missing until these jobs have run."""
+    """Facts are missing until these jobs have run, or CI has reported."""
 
-    def __init__(self, *jobs: Job) -> None:
+    def __init__(self, *jobs: Job | Checks) -> None:
         self.jobs = jobs
 
 
@@ -177,6 +179,11 @@ class Transaction:
     # Verdicts
 
     def plan(self) -> Plan:
+        """What decides a verdict."""
+        counted = None if self.snapshot.config_fault else self.refactoring.ci
+        return Plan((), checks=counted.names) if counted else self.commands()
+
+    def commands(self) -> Plan:
         if self.snapshot.config_fault:
             raise Outage(refusals.BadConfig(self.snapshot.config_fault))
         if self.snapshot.plan is None:
@@ -184,6 +191,8 @@ class Transaction:
         return self.snapshot.plan
 
     def verdict(self, commit: Sha) -> Verdict:
+        if self.plan().checks and self.refactoring.ci:
+            return self._from_ci(commit, self.refactoring.ci)
         given = self.history, self.upstream, self.branch, self.plan(), self.snapshot.verifier
         return Policy(*given, self._built).verdict(commit)
 
@@ -196,6 +205,14 @@ class Transaction:
                 raise Outage(refusals.CannotBuild(result.reason))
             case verdict:
                 return verdict
+
+    def _from_ci(self, commit: Sha, counted: Counted) -> Verdict:
+        given = self.snapshot
+        verifier = CiVerifier(given.ci, self.history, counted, given.head, given.base)
+        found = verifier.outcome(Build(commit, control=self._control(commit)))
+        if isinstance(found, Checks):
+            raise Waiting(found)
+        return verdict_of(found)
 
     def _control(self, commit: Sha) -> Sha | None:
         history, baseline = self.history, self.branch.baseline
@@ -216,8 +233,9 @@ class Transaction:
         remedy = self.remedy(result) if is_first else None
         return Outage(refusals.NoVerdict(commit if is_pushed else None, result, remedy))
 
-    def remedy(self, result: BuildResult) -> Remedy:
-        return remedy_for(result, self.plan(), self.snapshot.config)
+    def remedy(self, result: BuildResult) -> Remedy | None:
+        plan = self.plan()
+        return None if plan.checks else remedy_for(result, plan, self.snapshot.config)
 
     # What to push and to say
 

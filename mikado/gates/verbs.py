@@ -61,6 +61,7 @@ VERBS: tuple[Verb[Any], ...] = (
     Verb("discard", c.Discard, decisions.discard, _AT_WORK,
          "Saves and reverts the attempt, adding no node"),
     Verb("retry", c.Retry, attempts.retry, _RUNNING, "Builds again, ignoring cached results"),
+    Verb("use ci|sandbox", c.Use, attempts.use, _RUNNING, "Chooses where verdicts come from"),
     Verb("add <text> [under <node>]", c.Add, edits.change, _AT_WORK, "Adds a node"),
     Verb("rename <node> <text>", c.Rename, edits.change, _WITH_GRAPH, "Rewords a node"),
     Verb("move <node> under <node>", c.Move, edits.change, _AT_WORK, "Gives a node another parent"),

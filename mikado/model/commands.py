@@ -71,6 +71,10 @@ class Prove(Command):
     test: str
 
 
+class Use(Command):
+    source: Literal["ci", "sandbox"]
+
+
 class Try(Command):
     node: str
 

@@ -81,6 +81,13 @@ class Build(Value):
     command: str = ""  # the goal's test, which only a sandbox runs, in place of the build
 
 
+class Checks(Value):
+    """What CI has yet to report. It is only waited for."""
+
+    commit: Sha
+    names: tuple[str, ...]
+
+
 Job = Build | Assignment | Consultation
 
 

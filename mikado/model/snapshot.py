@@ -5,8 +5,9 @@ from dataclasses import field
 
 from mikado.config import Config
 from mikado.history import Commit, History, Sha
+from mikado.model.ci import Ci
 from mikado.model.commands import Command, Public
-from mikado.model.jobs import Automation, Job, Results, Verifier
+from mikado.model.jobs import Automation, Checks, Job, Results, Verifier
 from mikado.model.messages import Kind, Message
 from mikado.model.messages.refusals import Malformed
 from mikado.model.shared import BranchPush, SharedState, Team
@@ -48,6 +49,7 @@ class Snapshot(Value):
     default: Sha  # the tip of the default branch, which a stacked pull request also builds on
     history: History
     verifier: Verifier
+    ci: Ci
     results: Results
     login_of: Callable[[Commit], str | None]  # its author's, if GitHub knows the address
     config: Config
@@ -59,6 +61,7 @@ class Snapshot(Value):
     may_advance: bool = True  # not after GitHub has refused the bot's own next push
     team: Team | None = None
     shared: SharedState | None = None  # among the team's, the one that this thread belongs to
+    may_build: bool = True  # not on an installation that runs nobody's code
 
 
 class Post(Value):
@@ -84,4 +87,5 @@ class Step(Value):
     stuck: bool = False  # on a fault that may pass, so decide again unasked
     shared: SharedState | None = None  # as it is to be
     pushes: tuple[BranchPush, ...] = ()
+    awaited: Checks | None = None
     forgets: bool = False  # before all else, delete what has been saved

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from mikado.graph import SUFFIX
+from mikado.model.ci import Counted
 from mikado.model.failures import Failure
 from mikado.model.pending import Idle, NodeId, ObjectId, Pending, Proposal
 from mikado.model.value import Value
@@ -21,6 +22,7 @@ def _graph_in_the_tree(path: str) -> str:
 
 GraphPath = Annotated[str, AfterValidator(_graph_in_the_tree)]
 Phase = Literal["none", "goal", "exploring", "executing", "finished"]
+Source = Literal["", "configured", "asked", "no sandbox", "no commands", "fallback"]
 
 
 class SavedAttempt(Value):
@@ -84,6 +86,9 @@ class Refactoring(Value):
     saved: Mapping[NodeId, SavedAttempt] = field(default_factory=dict)
     delegation: Delegation = field(default_factory=Delegation)
     decisions: tuple[Decision, ...] = ()
+    use: Literal["sandbox", "ci"] | None = None  # as people have asked, over the configuration
+    ci: Counted | None = None  # without it, the bot builds
+    source: Source = ""  # why CI gives the verdicts
     review_asked: bool = False
     issue_plan: str = ""  # the description of the issue that it began on, if that holds a plan
     moved_to: int | None = None  # on an issue: the pull request that goes on with it

@@ -1,6 +1,7 @@
 """How a project is built, and what came of building it."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
@@ -12,6 +13,14 @@ from mikado.model.value import Value
 MAX_KNOWN = 1000
 
 Variables = tuple[tuple[str, str], ...]  # names and values
+
+# A registry may serve what it has cached, and fail only for the package that is new.
+OUTAGE = re.compile(
+    r"\b(?:HTTP|error|status|code|E)\W{0,3}(?:429|50[0234])\b|Service Unavailable|Bad Gateway"
+    r"|Gateway Time-?out|Too Many Requests|Internal Server Error|too many 5\d\d error|timed out"
+    r"|ETIMEDOUT|ECONNRE|EAI_AGAIN|Connection (?:reset|refused|aborted)|Temporary failure in name",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -56,9 +65,10 @@ class Plan:
     env: Variables = ()  # for setup and the build
     extras: tuple[Extra, ...] = ()
     versions: tuple[str, ...] = ()  # commands that name the toolchains
-    # These two are not in the repr, from which a verdict's key is made.
+    # These are not in the repr, from which a verdict's key is made.
     passed_over: tuple[Omission, ...] = field(default=(), repr=False)
     base: str = field(default="", repr=False)  # the commit on which `extras` are tried
+    checks: tuple[str, ...] = field(default=(), repr=False)  # CI's, in place of all that
 
     @property
     def digest(self) -> str:
@@ -66,7 +76,7 @@ class Plan:
         deciding: tuple[object, ...] = self.build, self.setup, self.image, self.reports
         if self.services or self.env:  # other plans keep the digest that baselines have stored
             deciding += self.services, sorted(self.env)
-        return hashlib.sha256(ascii(deciding).encode()).hexdigest()[:16]
+        return hashlib.sha256(ascii(self.checks or deciding).encode()).hexdigest()[:16]
 
     def without(self, extras: Iterable[Extra]) -> "Plan":
         setup, build = self.setup, self.build
@@ -96,6 +106,8 @@ Outcome = Literal[
     "limit",  # killed for its time, output, memory or disk; the partial log is still read
     "setup",  # the setup step failed, so nothing was built
     "unavailable",  # the worker could not build at all: says nothing about the code
+    "unjudged",  # CI's run was cancelled, never began, or failed for a cause of its own
+    "unseen",  # CI has no result, and will have none, for a commit that is not the head
 ]
 
 
@@ -120,6 +132,8 @@ class BuildResult:
     versions: tuple[str, ...] = ()  # what the plan's `versions` printed
     passed_over: tuple[Extra, ...] = ()
     gaps: tuple[tuple[str, str], ...] = ()  # submodules and LFS files that it lacked, and why
+    links: tuple[tuple[str, str], ...] = ()  # to CI's checks that did not pass, by name
+    accept_at: str = ""  # where to grant what the App lacks for reading CI
 
     @property
     def green(self) -> bool:
@@ -140,7 +154,7 @@ class Inconclusive(Value):
     """It says nothing about the code, so it never reverts and never moves the baseline."""
 
     result: BuildResult
-    cause: Literal["setup", "limit", "unavailable"]
+    cause: Literal["setup", "limit", "unavailable", "unjudged", "unseen"]
     name: ClassVar[Literal["inconclusive"]] = "inconclusive"
 
 

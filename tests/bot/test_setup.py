@@ -103,8 +103,8 @@ def test_a_callback_needs_the_state_that_this_server_sent(visit, github, data_di
 def test_the_app_asks_for_the_least_and_workflows_is_a_choice(visit):
     visit = visit()
     plain = manifest_on(visit.review())
-    asked = PERMISSIONS | {"statuses": "write"}
-    assert (plain["default_permissions"], plain["default_events"]) == (asked, list(EVENTS))
+    asked = PERMISSIONS | {"actions": "read", "statuses": "write"}
+    assert (plain["default_permissions"], plain["default_events"]) == (asked, [*EVENTS, "status"])
     wider = manifest_on(visit.review(workflows="on"))
     assert wider["default_permissions"] == asked | {"workflows": "write"}
 

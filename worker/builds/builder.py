@@ -41,6 +41,8 @@ class Builder:
 
     def self_test(self) -> str | None:
         """What is wrong with the sandbox and how to fix it, or None."""
+        if self._settings.sandbox == "off":
+            return None
         try:
             self._selection.proven(None, lambda: None, again=True)
             fault = self._settings.setup_network and self._selection.network_fault()

@@ -19,6 +19,7 @@ from worker.builds.settings import BuildSettings
 from worker.builds.slot import HOME, TMP, TREE, Slot, free_slot
 from worker.builds.unconfined import Unconfined
 
+OFF = "This installation has no sandbox (MIKADO_SANDBOX=off), so only CI can give verdicts."
 FIXES = {
     "bubblewrap": "It needs Linux, bubblewrap 0.8 or newer, util-linux and unprivileged user "
     "namespaces; inside Docker use MIKADO_SANDBOX=container.",
@@ -82,6 +83,8 @@ class Selection:
         return sandbox
 
     def _open(self, name: str) -> Sandbox:
+        if name == "off":
+            raise unavailable(OFF)
         if name == "none":
             return Unconfined(self._settings)
         if name == "container":

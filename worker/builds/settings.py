@@ -50,7 +50,7 @@ class BuildSettings(BaseSettings):
     signing_key_file: Path | None = None
     disk_budget_mb: PositiveInt = 20_480
 
-    sandbox: Literal["auto", "bubblewrap", "container", "none"] = "auto"
+    sandbox: Literal["auto", "bubblewrap", "container", "none", "off"] = "auto"
     sandbox_uid: PositiveInt = 65534
     sandbox_paths: Annotated[tuple[_Place, ...], NoDecode, _Commas] = ()
     setup_network: bool = True

@@ -29,6 +29,9 @@ PERMISSIONS = {
     "metadata": "read",
     "pull_requests": "write",
 }
+# For verdicts from CI. An installation that has not accepted them does without logs and statuses.
+CI_PERMISSIONS = {"actions": "read", "statuses": "read"}
+CI_EVENTS = ("status",)
 EVENTS = (
     "check_run",
     "check_suite",
@@ -116,6 +119,9 @@ class App:
                 else:
                     token = self._token(scope, rejected=token)
         return use(token.secret)
+
+    def permissions(self, installation: int, repository: int | None) -> set[str]:
+        return set(self._token((installation, repository)).permissions)
 
     def has_gained_permissions(self, installation: int, repository: int | None) -> bool:
         """A token keeps the permissions that it was made with. If so, it has been replaced."""

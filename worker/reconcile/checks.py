@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from operator import itemgetter
 
-from mikado.gates.branch.baseline import holds
+from mikado.ci.verifier import CiVerifier
+from mikado.gates.branch.baseline import current_plan, holds
 from mikado.gates.known_failures import Policy
 from mikado.gates.transaction import Waiting
 from mikado.history import Sha
+from mikado.model.ci import Counted
 from mikado.model.jobs import Build
 from mikado.model.pending import AwaitingApproval, Judged, OnBranch, is_green
 from mikado.model.state import State
@@ -133,20 +135,29 @@ def _sandbox_verdict(state: State, loaded: Loaded) -> Verdict | None:
     return None
 
 
+def _ci_verdict(state: State, loaded: Loaded, counted: Counted) -> Verdict | None:
+    objects, old = loaded.access.objects, state.branch.baseline
+    verifier = CiVerifier(loaded.ci, objects, counted, loaded.head, loaded.fetched.base)
+    return verifier.verdict(Build(loaded.head, control=objects.resolve(old.commit) if old else None))
+
+
 def build_result(state: State, loaded: Loaded) -> BuildResult | None:
     """The verdict on the head's code, if there is one: the state outlives the cache."""
-    verdict = _sandbox_verdict(state, loaded)
-    if verdict and verdict.result.outcome != "unavailable":
+    counted = state.refactoring.ci
+    verdict = _ci_verdict(state, loaded, counted) if counted else _sandbox_verdict(state, loaded)
+    if verdict and verdict.result.outcome not in ("unavailable", "unjudged", "unseen"):
         return verdict.result
     code, baseline, gate = (
         loaded.access.objects.code(loaded.head),
         state.branch.baseline,
         state.pending,
     )
-    if baseline and baseline.code == code and holds(baseline, loaded.rules.plan):
+    plan = current_plan(state.refactoring, loaded.rules.plan)
+    if baseline and baseline.code == code and holds(baseline, plan):
         return BuildResult("green", known=baseline.known)
     if (
         isinstance(gate, Judged)
+        and not counted
         and isinstance(gate.attempt, OnBranch)
         and gate.attempt.code == code
     ):

@@ -17,6 +17,7 @@ from worker.services import Access, Services
 from worker.storage import records
 from worker.storage.records import Record
 from worker.storage.signatures import Signer
+from worker.verifiers.ci import GitHubCi
 from worker.verifiers.sandbox import SandboxVerifier
 from worker.wording.standing import Standing
 
@@ -111,6 +112,12 @@ class Loaded:
         place = self.target, self.listing.location
         return SandboxVerifier(self.services, self.access.objects, *place, self.rules.plan)
 
+    @cached_property
+    def ci(self) -> GitHubCi:
+        base = self.listing.location.base_branch, self.fetched.base
+        minutes = self.rules.config.timeout_minutes
+        return GitHubCi(self.services, self.access, self.target, *base, minutes)
+
     @property
     def results(self) -> Results:
         objects, opened_by = (
@@ -140,5 +147,7 @@ class Loaded:
             unsigned=self.unsigned.refactoring if self.unsigned else None,
             graph=None if source is None else parse_graph(source),
             jobs=step.jobs,
+            awaited=step.awaited,
+            may_build=self.services.settings.sandbox != "off",
             automation=self.services.automation,
         )

@@ -46,7 +46,10 @@ class Reconciliation:
         except Locked:
             return self._wait_for_unlocking()
         is_checked = self._report(step)
-        waits = step.jobs or step.stuck or self._is_queued or self.loaded.git_lags
+        state = self.loaded.state
+        is_running = bool(state and state.refactoring.running) and self.loaded.thread.is_open
+        self.loaded.ci.watch(is_running=is_running)
+        waits = step.jobs or step.awaited or step.stuck or self._is_queued or self.loaded.git_lags
         return is_checked and not waits
 
     def _take_steps(self) -> Step:
@@ -78,6 +81,8 @@ class Reconciliation:
             default=loaded.fetched.default,
             history=loaded.access.objects,
             verifier=loaded.verifier,
+            ci=loaded.ci,
+            may_build=self._services.settings.sandbox != "off",
             results=loaded.results,
             config=rules.config,
             plan=rules.plan,
@@ -186,7 +191,7 @@ class Reconciliation:
         builds = []
         if state and state.refactoring.running and loaded.rules.plan and not loaded.thread.is_fork:
             build = Build(loaded.head, state.branch.retried_by)
-            builds = [] if loaded.verifier.verdict(build) else [build]
+            builds = [] if state.refactoring.ci or loaded.verifier.verdict(build) else [build]
         self._apply.request(builds)
         return checks.check_head(loaded, is_locked=True) and loaded.listing.is_locked and not builds
 

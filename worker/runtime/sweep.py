@@ -17,6 +17,7 @@ from worker.runtime import expiry
 from worker.services import Access, Services
 from worker.storage.store import HORIZON
 from worker.storage.values import Seen
+from worker.verifiers import ci
 from worker.wording import markers
 
 MAX_UNSEEN = 30  # pull requests without a refactoring that one sweep checks for the first time
@@ -112,6 +113,7 @@ def sweep_repository(services: Services, repository: Repository) -> None:
     ask(target for target, waits in due if not (waits and queue.is_waiting(store, target)))
     with services.access(repository) as access:
         ask(target for target, _ in _new_commands(services, access))
+        ask(ci.with_news(services, access))
         pulls = _open_pulls(access)
         ask(_changed(services, access, pulls))
         for group in _new_groups(services, access.client, pulls):
@@ -143,7 +145,7 @@ def poll_repository(services: Services, access: Access) -> bool:
     numbers = {pull.number for pull in pulls}
     closed = (store.open_pulls(repository).get() or set()) - numbers
     news.update(Target(repository, number) for number in closed)
-    for target in news:
+    for target in news.union(ci.with_news(services, access)):
         schedule.ask(services, target)
     store.open_pulls(repository).set(numbers)
     for group in _new_groups(services, access.client, pulls):

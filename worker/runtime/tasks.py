@@ -11,11 +11,12 @@ from pydantic import TypeAdapter
 from structlog.contextvars import clear_contextvars
 
 from worker.faults import Denied, TryLater
-from worker.hints import Hint, MergeGroup, Repository, SuiteRerun, Target
+from worker.hints import CiReport, Hint, MergeGroup, Repository, SuiteRerun, Target
 from worker.jobs import running
 from worker.reconcile import dispatch, merge_group
 from worker.runtime import sweep
 from worker.services import Services
+from worker.verifiers import ci
 
 log = structlog.get_logger()
 
@@ -50,6 +51,7 @@ def register(app: Celery, services: Services) -> None:
     add(Hint, dispatch.on_hint)
     add(Target, dispatch.on_flag)
     add(SuiteRerun, dispatch.on_suite_rerun)
+    add(CiReport, ci.on_report)
     add(MergeGroup, merge_group.reconcile)
     add(Repository, sweep.sweep_repository)
     add(int, sweep.sweep_installation, "sweep_installation")

@@ -5,13 +5,14 @@ it follows from the settings or from GitHub's answer, and the caller gives it.
 """
 
 from mikado.history import Sha
+from mikado.model.ci import Failure
 from mikado.model.jobs import Advice, Delivery
 from mikado.model.verdict import BuildResult
 from worker.hints import Location, MergeGroup, Repository, Target
 from worker.storage.backends import MemoryBackend, RedisBackend
 from worker.storage.keys import Family, Flag, Table, Value
 from worker.storage.locks import Lock
-from worker.storage.values import JobRequest, Page, QueuedJob, Report, Seen
+from worker.storage.values import JobRequest, Page, QueuedJob, Report, Seen, Watched
 
 HOUR, DAY = 3600.0, 86_400.0
 HORIZON = 3 * DAY  # older commands never run
@@ -73,6 +74,14 @@ class Store:
     toolchains = Family[Value[set[str]], str](HOUR)  # by worker
     unbuilt = Family[Flag, JobKey](DAY)  # it has had its second try
     set_up_again = Family[Flag, Repository, CommandKey](30 * DAY)  # for that `retry`
+
+    # CI's verdicts
+    ci_readers = Family[Table[Target], Repository, Sha](7 * DAY)  # who is to hear of its reports
+    ci_watched = Family[Table[Watched], Repository](7 * DAY)  # by thread
+    ci_since = Family[Value[float], Target, Sha, str](7 * DAY)  # when its checks were first so
+    ci_failure = Family[Value[Failure], Repository, int, bool](
+        7 * DAY
+    )  # by run, and access to logs
 
     # Sweeps and polling. Those with an outage's time in their key begin anew after one.
     outage = Family[Value[float]]()

@@ -40,6 +40,11 @@ class QueuedJob(NamedTuple):
     is_extra: bool = False  # not its thread's first, so it yields to other threads' jobs
 
 
+class Watched(NamedTuple):
+    target: Target
+    digests: dict[str, str]  # of each commit's checks, as they were last read
+
+
 class Page(NamedTuple):
     etag: str | None
     rows: list[Any]

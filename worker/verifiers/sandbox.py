@@ -9,6 +9,7 @@ from mikado.history import History
 from mikado.model.jobs import Build
 from mikado.model.verdict import BuildResult, Inconclusive, Plan, Verdict, verdict_of
 from worker.builds.builder import Source
+from worker.builds.selection import OFF
 from worker.hints import Hint, Location, Target
 from worker.jobs import queue
 from worker.services import Access, Services
@@ -42,6 +43,8 @@ class SandboxVerifier:
         return job_key(self.target.repository.id, code, plan, build.retried_by)
 
     def verdict(self, build: Build) -> Verdict | None:
+        if self.services.settings.sandbox == "off":
+            return verdict_of(BuildResult("unavailable", OFF))
         store, key = self.services.store, self.key(build)
         if key not in self._read:
             built, image = store.built(key).get(), self.plan.image if self.plan else None

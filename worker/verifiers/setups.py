@@ -1,20 +1,11 @@
 """Telling a registry's outage from code that breaks its own setup."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from mikado.history import Sha
-from mikado.model.verdict import BuildResult, Plan
+from mikado.model.verdict import OUTAGE, BuildResult, Plan
 from worker.builds.builder import Builder, Source, Unbuildable
-
-# A registry may serve what it has cached, and fail only for the package that is new.
-_OUTAGE = re.compile(
-    r"\b(?:HTTP|error|status|code|E)\W{0,3}(?:429|50[0234])\b|Service Unavailable|Bad Gateway"
-    r"|Gateway Time-?out|Too Many Requests|Internal Server Error|too many 5\d\d error|timed out"
-    r"|ETIMEDOUT|ECONNRE|EAI_AGAIN|Connection (?:reset|refused|aborted)|Temporary failure in name",
-    re.IGNORECASE,
-)
 
 
 def has_failed(result: BuildResult, plan: Plan) -> bool:
@@ -22,7 +13,7 @@ def has_failed(result: BuildResult, plan: Plan) -> bool:
 
 
 def is_outage(result: BuildResult) -> bool:
-    return bool(_OUTAGE.search(result.log))
+    return bool(OUTAGE.search(result.log))
 
 
 def try_again(

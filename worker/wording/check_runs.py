@@ -66,6 +66,8 @@ def build(result: BuildResult) -> dict[str, Any]:
     if known:
         listed = markdown.block("\n".join(known), 10_000)
         summary += ["", "Known failures, which the base branch has too:", "", listed]
+    if result.links:
+        summary += ["", ", ".join(markdown.link(*check) for check in result.links[:20])]
     if result.flaky:
         names = ", ".join(markdown.code(name, 200) for name in result.flaky[:20])
         summary += ["", f"Flaky, since a rerun changed the result: {names}."]

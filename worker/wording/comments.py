@@ -57,6 +57,7 @@ def environment() -> jinja2.Environment:
         "text": markdown.text,
         "code": markdown.code,
         "block": markdown.block,
+        "linked": markdown.link,
         "picture": _picture,
         "outline": outline,
         "number": number_of,

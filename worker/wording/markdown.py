@@ -1,6 +1,7 @@
 """Putting anyone's text into Markdown so that it stays text, and stays within a size."""
 
 import re
+from urllib.parse import quote
 
 from markupsafe import Markup
 
@@ -69,3 +70,10 @@ def block(value: object, size: int, language: str = "text") -> Markup:
     content = _COMMAND_LINE.sub("» ", content)
     fence = _fence_for(content, 3)
     return Markup(f"{fence}{language}\n{content}\n{fence}")
+
+
+def link(name: str, url: str) -> Markup:
+    """Anyone's address, so only one of the web's, and with nothing in it that ends a link."""
+    if not re.match(r"https?://[^\s/]", url) or len(url) > 1000:
+        return code(name, 200)
+    return Markup(f"[{text(name, 200)}]({quote(url, safe=':/?#&=%', errors='replace')})")

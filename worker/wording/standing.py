@@ -6,7 +6,7 @@ from typing import assert_never
 from mikado.gates.judge.attempts import untried
 from mikado.graph import GOAL, Graph
 from mikado.history import Sha
-from mikado.model.jobs import Assignment, Automation, Build, Job
+from mikado.model.jobs import Assignment, Automation, Build, Checks, Job
 from mikado.model.messages import name_of
 from mikado.model.messages.automation import ReplayNotBuilt
 from mikado.model.messages.refusals import CannotBuild, NoVerdict
@@ -37,6 +37,8 @@ class Standing:
     jobs: tuple[Job, ...] = ()
     automation: Automation = field(default_factory=Automation)
     building_for: float | None = None  # seconds since the awaited build was asked for
+    awaited: Checks | None = None
+    may_build: bool = True
 
     @property
     def phase(self) -> str:
@@ -76,11 +78,13 @@ class Standing:
             return "agent_at_work"
         if self.building_for is not None or any(isinstance(job, Build) for job in self.jobs):
             return "building"
+        if self.awaited:
+            return "awaiting_ci"
         if self.jobs:
             return "consulting"
         is_inconclusive = isinstance(pending, Blocked) and pending.build == "inconclusive"
         if is_inconclusive or told in (name_of(NoVerdict), name_of(ReplayNotBuilt)):
-            return "next_try"
+            return "rerun_ci" if self.state.refactoring.ci else "next_try"
         return "fault" if told else self._at(pending)
 
     def _at(self, pending: Pending) -> str:

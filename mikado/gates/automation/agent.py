@@ -138,7 +138,7 @@ def _deliver(
         tokens_left=max(1, budget.tokens - delegation.spent.tokens),
         seconds_left=max(1, int(budget.minutes * 60 - delegation.spent.seconds)),
     )
-    tx.plan()
+    tx.commands()
     delivery = tx.snapshot.results.delivery(assignment)
     if delivery is None:
         raise Waiting(assignment)

@@ -9,7 +9,7 @@ from mikado.model.failures import names, unmatched
 from mikado.model.messages.refusals import RedBaseline
 from mikado.model.messages.replies import TestsChanged
 from mikado.model.pending import AwaitingApproval, Idle, OnBranch
-from mikado.model.state import Baseline
+from mikado.model.state import Baseline, Refactoring
 from mikado.model.verdict import BuildResult, Inconclusive, Passed, Plan
 
 LOOK_BACK = 5  # distinct trees, before trying the merge base
@@ -84,6 +84,10 @@ def holds(baseline: Baseline | None, plan: Plan | None) -> bool:
     return baseline is not None and baseline.sure and (not plan or baseline.plan == plan.digest)
 
 
+def current_plan(refactoring: Refactoring, commands: Plan | None) -> Plan | None:
+    return Plan((), checks=refactoring.ci.names) if refactoring.ci else commands
+
+
 def tests_lost(tx: Transaction, result: BuildResult) -> tuple[int, int] | None:
     """How many tests ran at the baseline and now, if there are fewer."""
     before = _tests_before(tx)
@@ -97,7 +101,9 @@ def establish(tx: Transaction) -> Sha | None:
     If it had to move on from a commit that turned out red, that commit is returned.
     """
     old = tx.branch.baseline
-    is_sure = holds(old, None if tx.snapshot.config_fault else tx.snapshot.plan)
+    is_sure = holds(
+        old, current_plan(tx.refactoring, None if tx.snapshot.config_fault else tx.snapshot.plan)
+    )
     if old and is_sure and tx.history.is_ancestor(old.commit, tx.head):
         return None
     line, merge_base = _first_parents(tx)
@@ -119,12 +125,23 @@ def establish(tx: Transaction) -> Sha | None:
                     withdraw(tx)  # a revert would now undo something else
                 move(tx, commit.sha, verdict.result if verdict else None)
                 return anchors[0].sha if anchors and commit not in anchors else None
+            case Inconclusive(result, "unseen"):  # it is judged together with the next one
+                if commit in (*anchors, merge_base):
+                    cut_short = tx.no_verdict(commit.sha, result)
             case Inconclusive(result, cause):
                 cut_short = tx.no_verdict(commit.sha, result)
                 # An older commit must not stand in, but a later fix of a hang may.
                 if commit not in anchors or cause != "limit":
                     break
     raise cut_short or Refused(_why_red(tx, old if anchors else None, merge_base))
+
+
+def candidates(tx: Transaction) -> list[Sha]:
+    """The commits that may have been green last, newest first."""
+    line, merge_base = _first_parents(tx)
+    old = [tx.branch.baseline.commit] if tx.branch.baseline else []
+    known = [sha for sha in old if tx.history.is_ancestor(sha, tx.head)]
+    return [*known, *(commit.sha for commit in line[: 4 * LOOK_BACK]), merge_base.sha]
 
 
 def _why_red(tx: Transaction, old: Baseline | None, merge_base: Commit) -> RedBaseline:

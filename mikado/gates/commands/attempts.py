@@ -1,14 +1,15 @@
-"""Having a push judged again: `try` corrects its node, and `retry` its build."""
+"""Having a push judged again: `try` corrects its node, `retry` its build, `use` its source."""
 
 from dataclasses import replace
 
 from mikado.gates.automation import referee
-from mikado.gates.branch import baseline, commits, reverts
+from mikado.gates.branch import baseline, commits, reverts, sources
 from mikado.gates.commands.references import open_node, require_true_leaf
 from mikado.gates.judge import attempts, pushes, questions
-from mikado.gates.transaction import Transaction
-from mikado.model.commands import Retry, Try
-from mikado.model.messages.replies import TryNoted
+from mikado.gates.transaction import Refused, Transaction
+from mikado.model.commands import Retry, Try, Use
+from mikado.model.messages.refusals import Refusal
+from mikado.model.messages.replies import Answer, TryNoted
 from mikado.model.pending import Judged, OnBranch
 from mikado.model.snapshot import Request
 from mikado.model.state import Trying
@@ -47,10 +48,22 @@ def _to_correct(tx: Transaction, speaker: str) -> OnBranch | None:
 
 
 def retry(tx: Transaction, command: Retry, request: Request) -> None:
-    tx.plan()
+    sources.require(tx)
     tx.branch = replace(tx.branch, retried_after=tx.branch.retried_by)
     tx.branch = replace(tx.branch, retried_by=request.key, owed=request.key)
     referee.renew(tx)
     if not tx.pending.attempt and tx.branch.baseline and tx.branch.baseline.commit == tx.head:
         baseline.move(tx, tx.head, sure=False)
     attempts.judge_again(tx)
+
+
+def use(tx: Transaction, command: Use, request: Request) -> None:
+    if command.source == "ci" and not sources.has_ci(tx):
+        raise Refused(Refusal.NO_CI)
+    if command.source == "sandbox" and not tx.snapshot.may_build:
+        raise Refused(Refusal.NO_SANDBOX)
+    tx.refactoring = replace(tx.refactoring, use=command.source)
+    sources.require(tx)
+    sources.choose(tx)
+    referee.renew(tx)
+    tx.say(Answer.SOURCE_CHANGED)

@@ -19,7 +19,7 @@ from mikado.gates.transaction import Refused, Transaction, Waiting
 from mikado.graph import GOAL, Graph, edit
 from mikado.history import Commit, Conflict, Sha
 from mikado.model.commands import Tidy
-from mikado.model.jobs import Job
+from mikado.model.jobs import Checks, Job
 from mikado.model.messages import refusals
 from mikado.model.messages.refusals import Refusal
 from mikado.model.messages.replies import Tidied
@@ -68,11 +68,13 @@ def tidy(tx: Transaction, command: Tidy, request: Request) -> None:
 
 def _require_green(tx: Transaction, commits: Sequence[Commit]) -> None:
     """All builds are asked for at once, so that one push serves them."""
-    builds: list[Job] = []
+    builds: list[Job | Checks] = []
     for commit in filter(tx.is_work, commits):
         if tx.history.code(commit.sha) == tx.baseline().code:
             continue
         try:
+            if tx.verdict(commit.sha).result.outcome == "unseen":
+                raise Refused(refusals.TidyUnseen(commit.subject))
             verdict = tx.conclusive(commit.sha)
         except Waiting as waiting:
             builds += waiting.jobs

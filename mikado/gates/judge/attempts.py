@@ -31,6 +31,7 @@ from mikado.model.pending import (
     OffBranch,
     OnBranch,
     Proposal,
+    is_green,
 )
 from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed
 from mikado.planning import is_planned
@@ -122,6 +123,17 @@ def try_again(tx: Transaction) -> bool:
     return not tx.stuck
 
 
+def is_overruled_by_ci(tx: Transaction) -> bool:
+    """A re-run replaces the result that a gate showed. While it runs, the gate waits."""
+    gate = tx.pending
+    if not (tx.refactoring.ci and isinstance(gate, Judged) and gate.question.code == tx.code):
+        return False
+    if not tx.history.is_ancestor(gate.attempt.built, tx.head):
+        return False
+    shown = gate.build if isinstance(gate, Blocked) else "passed" if is_green(gate) else "failed"
+    return tx.verdict(gate.attempt.built).name != shown
+
+
 def judge_again(tx: Transaction) -> None:
     attempt = tx.pending.attempt
     baseline.withdraw(tx)
@@ -173,8 +185,11 @@ def _own_errors(tx: Transaction, attempt: Attempt, result: BuildResult) -> tuple
         before = reverts.code_before(tx, attempt, attempt.built)
     except Conflict:
         return tx.baseline().commit, result
-    is_known = before == tx.baseline().code
-    without = None if is_known else tx.conclusive(attribution.commit_with(tx, before))
+    if before == tx.baseline().code:
+        return before, result
+    without = tx.verdict(other := attribution.commit_with(tx, before))
+    if isinstance(without, Inconclusive):
+        raise tx.no_verdict(other, without.result)
     if not isinstance(without, Failed):
         return before, result
     known = {(error.file, error.message) for error in without.result.reading.diagnostics}

@@ -19,6 +19,10 @@ class _Share:
     commits: list[Commit] = field(default_factory=list)
 
 
+class _Unseen(Exception):
+    pass
+
+
 def single_out(tx: Transaction, work: Sequence[Commit]) -> tuple[Sequence[Commit], Sha]:
     """The share to decide on first, and the commit whose build judges it."""
     graph, whole = tx.graph_at(tx.head), (work, tx.head)
@@ -33,7 +37,7 @@ def single_out(tx: Transaction, work: Sequence[Commit]) -> tuple[Sequence[Commit
             share, built = (None, tx.head) if is_green else red  # the later ones complete it
         else:
             share, built = next((s for s in shares if s.node), shares[0]), tx.head
-    except Conflict:  # they are interwoven
+    except (Conflict, _Unseen):  # they are interwoven, or were pushed to CI together
         return whole
     return (share.commits, built) if share and not _is_gone(tx, share) else whole
 
@@ -84,7 +88,10 @@ def _first_not_green(
     for share in shares:
         later = [commit for commit in later if commit not in share.commits]
         built = commit_with(tx, reverts.without(tx, tx.head, later))
-        if not isinstance(tx.verdict(built), Passed):
+        verdict = tx.verdict(built)
+        if verdict.result.outcome == "unseen":
+            raise _Unseen
+        if not isinstance(verdict, Passed):
             return share, built
     return None
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mikado import conventions, proofs
-from mikado.gates.branch import baseline, commits, graph_commits, reverts
+from mikado.gates.branch import baseline, commits, graph_commits, reverts, sources
 from mikado.gates.judge import briefings, retractions
 from mikado.gates.transaction import Outage, Refused, Transaction
 from mikado.goals import reads_as_technique
@@ -22,6 +22,7 @@ MAX_COMMANDS = 40_000  # bytes: gate 1 shows them whole, in one comment
 def open_gate(tx: Transaction) -> None:
     if not is_current(tx):
         tx.branch = replace(tx.branch, baseline=None)
+        sources.choose(tx)
         baseline.establish(tx)
         ask(tx, tx.new_question())
 
@@ -32,6 +33,7 @@ def is_current(tx: Transaction) -> bool:
     return (
         isinstance(gate, AwaitingGoal)
         and gate.question.code == tx.code
+        and sources.is_chosen(tx)
         and baseline.holds(tx.branch.baseline, tx.plan())
         and tx.history.is_ancestor(tx.baseline().commit, tx.head)
         and gate.commits in (None, _first_attempt(tx))
@@ -59,6 +61,7 @@ def ask(tx: Transaction, question: Question) -> None:
         commitlint=conventions.commitlint(tx.history, tx.head),
         ignored_image=_ignored_image(tx),
         result=tx.verdict(tx.baseline().commit).result,
+        accept_at=tx.snapshot.ci.accept_at() if plan.checks else "",
     )
     tx.move_to(AwaitingGoal(question, first), asking)
 

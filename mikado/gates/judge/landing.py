@@ -8,7 +8,7 @@ from mikado.gates.judge import proof, retractions
 from mikado.gates.transaction import Transaction
 from mikado.graph import GOAL, Graph
 from mikado.history import Commit, Sha
-from mikado.model.messages.replies import FewerTests
+from mikado.model.messages.replies import FewerTests, JudgedTogether
 from mikado.model.pending import Idle, OnBranch
 from mikado.model.verdict import Failed, Inconclusive
 
@@ -94,6 +94,8 @@ def _accept_if_green(
         for node in retractions.undone_by(tx, retraction)
         if node not in claims
     }
+    if tx.refactoring.ci and len(set(claims)) > 1 and len(work) > 1:
+        tx.say(JudgedTogether(commit, list(dict.fromkeys(claims))))
     baseline.move(tx, commit, result)
     _tick(tx, commit, claims, work)
     retractions.reopen(tx, undone)

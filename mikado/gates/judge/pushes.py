@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mikado.gates.branch import baseline, commits, graph_commits
+from mikado.gates.branch import baseline, commits, graph_commits, sources
 from mikado.gates.judge import attempts, landing
 from mikado.gates.transaction import Transaction
 from mikado.graph import GOAL
@@ -13,6 +13,10 @@ from mikado.model.pending import AwaitingBuild, AwaitingLeaf, Idle, OnBranch, Qu
 
 def judge(tx: Transaction) -> bool:
     """Take one step towards a judged head. False once the head is judged."""
+    if not sources.is_chosen(tx):
+        sources.choose(tx)
+    if attempts.is_overruled_by_ci(tx):
+        attempts.judge_again(tx)
     before = tx.branch.baseline
     if red := baseline.establish(tx):
         landing.land_skipped(tx, red)

@@ -27,6 +27,7 @@ class GateOne(Reply):
     commitlint: str | None
     ignored_image: str  # the configured one, if builds do not run in it
     result: BuildResult  # the baseline's
+    accept_at: str  # where to grant what the App lacks for reading CI
 
 
 class Scope(Value):

@@ -28,6 +28,8 @@ class Refusal(Plain):
     RED_ATTEMPT_PENDING = auto()
     CHOOSE_A_LEVEL = auto()
     NO_BUILD = auto()
+    NO_CI = auto()
+    NO_SANDBOX = auto()
     TIDY_ALREADY = auto()
     TIDY_CHANGES_CODE = auto()
     NO_AGENT = auto()
@@ -228,6 +230,10 @@ class TidyAcrossGraphs(Problem):
 
 class TidyConflicts(Problem):
     files: Sequence[str]
+
+
+class TidyUnseen(Problem):
+    subject: str
 
 
 class TidyIsRed(Problem):

@@ -19,6 +19,7 @@ class Answer(Plain):
     STOPPED_NOW = auto()
     RESUMED = auto()
     FORGOTTEN = auto()
+    SOURCE_CHANGED = auto()
     FINISHED_AGAIN = auto()
     GOING_ON = auto()
     PULL_REQUEST_BODY = auto()
@@ -76,6 +77,11 @@ class Ticked(Reply):
 
 class Reopened(Reply):
     node: Node
+
+
+class JudgedTogether(Reply):
+    commit: Sha
+    nodes: Sequence[str]
 
 
 class StillGreen(Reply):

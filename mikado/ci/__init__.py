@@ -1,0 +1,1 @@
+"""Verdicts from a repository's own CI."""

@@ -1,0 +1,106 @@
+"""A commit's verdict from its checks, or from those of a commit that has the same code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from mikado.ci import counting
+from mikado.ci.blame import Blame
+from mikado.history import Commit, History, Sha
+from mikado.model.ci import Ci, Counted
+from mikado.model.jobs import Build, Checks
+from mikado.model.verdict import BuildResult, Verdict, verdict_of
+
+
+@dataclass
+class CiVerifier:
+    ci: Ci
+    history: History
+    counted: Counted
+    head: Sha  # of the branch, as it is pushed
+    base: Sha
+
+    def verdict(self, build: Build) -> Verdict | None:
+        found = self.outcome(build)
+        return None if isinstance(found, Checks) else verdict_of(found)
+
+    def outcome(self, build: Build) -> BuildResult | Checks:
+        """The result, or the checks that it waits for."""
+        others: list[BuildResult | Checks] = []
+        for commit in (alike := self._alike(build.commit)):
+            found = self._of(commit, build.control)
+            if isinstance(found, BuildResult) and found.outcome in ("green", "red"):
+                return found
+            others.append(found)
+        if waiting := [found for found in others if isinstance(found, Checks)]:
+            return waiting[0]
+        unjudged = [found for found in others if isinstance(found, BuildResult)]
+        if self.head in alike:
+            return replace(unjudged[0], accept_at=self.ci.accept_at())
+        why = "CI builds only the last commit of a push, and has no result for this code."
+        return BuildResult("unseen", next((one.reason for one in unjudged if one.links), why))
+
+    @cached_property
+    def _line(self) -> Sequence[Commit]:
+        """The branch's commits, newest first, and last the one where it leaves its base."""
+        fork = self.history.merge_base(self.head, self.base)
+        own = self.history.between(self.head, self.base)[::-1]
+        return [*own, *([self.history.commit(fork)] if fork else [])]
+
+    def _alike(self, sha: Sha) -> list[Sha]:
+        """The commits whose checks speak for that one, newest first.
+
+        Graph commits and ticks share their neighbours' checks. Code that is pushed a second time is
+        judged anew, unless a revert returns to it.
+        """
+        history, code = self.history, self.history.code(sha)
+        same = [commit for commit in self._line if history.code(commit.sha) == code]
+        if all(commit.sha != sha for commit in same):
+            is_upstream = history.is_ancestor(sha, self.base)
+            return [sha] if is_upstream else [commit.sha for commit in same]
+        joined, shas = {sha}, {commit.sha for commit in same}
+        for commit in (*same, *reversed(same)):  # towards its parents, then towards its children
+            if (pair := {commit.sha, *commit.parents[:1]} & shas) & joined:
+                joined |= pair
+        run = [commit for commit in same if commit.sha in joined]
+        is_revert = run[-1].subject.lower().startswith("revert")
+        return [commit.sha for commit in (same if is_revert else run)]
+
+    def _of(self, commit: Sha, before: Sha | None) -> BuildResult | Checks:
+        runs = self.ci.runs(commit)
+        checks, missing = (
+            counting.counted_in(runs, self.counted),
+            counting.missing_in(runs, self.counted),
+        )
+        if checks and commit != self.head and self.history.is_ancestor(commit, self.base):
+            missing = []  # some workflows run only for pull requests
+        unfinished = [check for check in checks if check.state in ("queued", "running")]
+        waiting = Checks(commit, (*dict.fromkeys(check.name for check in unfinished), *missing))
+        if any(check.state == "running" for check in checks) or (missing and runs.is_busy):
+            return waiting
+        if unfinished and not self.ci.is_overdue(commit):
+            return waiting
+        if failed := [check for check in checks if check.state == "failed"]:
+            blame = Blame(self.ci, self.history, self.counted, commit, self.base, before)
+            result = blame.result(failed)
+            if result is None:
+                return Checks(self.base, tuple(check.name for check in failed))
+            return replace(result, accept_at=self.ci.accept_at())
+        if ended := [check for check in checks if check.state == "no result"]:
+            reason = f"The check `{ended[0].name}` ended without a result ({ended[0].detail})."
+            links = tuple((check.name, check.url) for check in ended)
+            return BuildResult("unjudged", f"{reason} I wait for a re-run.", links=links)
+        if not waiting.names:
+            return BuildResult("green")
+        if commit == self.head and not self.ci.is_overdue(commit):
+            return waiting
+        return BuildResult("unjudged", never_reported(waiting.names))
+
+
+def never_reported(names: Sequence[str]) -> str:
+    listed = ", ".join(f"`{name}`" for name in names[:5]) or "any check"
+    return (
+        f"CI has not reported {listed} in time. A conflict with the base, a path filter, "
+        "`[skip ci]` or a wait for approval or a runner may hold it up. Remove that cause and push, "
+        "or name the checks that count under `checks` in .github/mikado.yml."
+    )

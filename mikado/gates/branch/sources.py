@@ -1,0 +1,140 @@
+"""Where a refactoring's verdicts come from: the bot's own builds, or the repository's CI."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from mikado.ci import counting
+from mikado.ci.verifier import never_reported
+from mikado.gates.branch import baseline
+from mikado.gates.transaction import Outage, Refused, Transaction, Waiting
+from mikado.history import Sha
+from mikado.model.ci import Counted
+from mikado.model.jobs import Checks
+from mikado.model.messages import refusals
+from mikado.model.state import Source
+from mikado.model.verdict import BuildResult
+
+Wanted = Literal["auto", "sandbox", "ci"]
+
+
+def wanted(tx: Transaction) -> Wanted:
+    asked = tx.refactoring.use or tx.snapshot.config.verdicts
+    return "ci" if asked == "auto" and not tx.snapshot.may_build else asked
+
+
+def require(tx: Transaction) -> None:
+    """Refuse to begin where there can be no verdict."""
+    needs_commands = wanted(tx) == "sandbox" or (
+        wanted(tx) == "auto" and tx.snapshot.plan is None and not has_ci(tx)
+    )
+    if tx.snapshot.config_fault or needs_commands:
+        tx.commands()
+
+
+def has_ci(tx: Transaction) -> bool:
+    seen = (tx.snapshot.ci.runs(commit) for commit in (tx.snapshot.head, tx.fork_point()))
+    return any(runs.checks or runs.is_busy for runs in seen)
+
+
+def is_chosen(tx: Transaction) -> bool:
+    """Whether the choice still fits the configuration and what people have asked for."""
+    ci, asked, config = tx.refactoring.ci, wanted(tx), tx.snapshot.config
+    if tx.snapshot.config_fault or (ci is None and asked == "sandbox"):
+        return True
+    if ci is None:
+        return asked == "auto" and tx.branch.baseline is not None
+    return asked != "sandbox" and ci.patterns == config.checks
+
+
+def choose(tx: Transaction) -> None:
+    asked = wanted(tx)
+    if asked == "ci":
+        why: Source = "asked" if tx.refactoring.use else "configured"
+        return _use(tx, _counted(tx), why if tx.snapshot.may_build else "no sandbox")
+    _use(tx, None, "")
+    if asked == "auto" and not _is_wholly_green(tx) and has_ci(tx):
+        _try_ci(tx)
+
+
+def _use(tx: Transaction, ci: Counted | None, why: Source) -> None:
+    if tx.refactoring.ci != ci and tx.pending.attempt and tx.pending.attempt.on_branch:
+        baseline.withdraw(tx)
+    tx.refactoring = replace(tx.refactoring, ci=ci, source=why)
+
+
+def _is_wholly_green(tx: Transaction) -> bool:
+    try:
+        with tx.all_or_nothing():
+            baseline.establish(tx)
+    except Refused:
+        return False
+    return True
+
+
+def _try_ci(tx: Transaction) -> None:
+    """If CI is not green either, the sandbox has the better account of why."""
+    try:
+        with tx.all_or_nothing():
+            _use(tx, _counted(tx), "fallback" if tx.snapshot.plan else "no commands")
+            baseline.establish(tx)
+    except Refused:
+        if tx.snapshot.plan is None:
+            raise
+
+
+def _counted(tx: Transaction) -> Counted:
+    """A check that fails at the head counts if it passed earlier: the head is then an attempt."""
+    ci, head, config = tx.snapshot.ci, tx.snapshot.head, tx.snapshot.config
+    required = () if config.checks else ci.required()
+    line = [commit for commit in baseline.candidates(tx) if commit != head]
+    # A graph commit need not wait for checks of its own.
+    alike = [head, *(c for c in _same_code(tx) if ci.runs(c).checks)]
+    at = next((c for c in alike if _has_ended(tx, c, required)), head)
+    runs = ci.runs(at)
+    found = counting.candidates(runs, config.checks, required)
+    checks = counting.counted_in(runs, found)
+    if not _has_ended(tx, at, required):
+        names = [c.name for c in checks if c.state in ("queued", "running")]
+        waiting = Checks(head, (*dict.fromkeys(names), *counting.missing_in(runs, found)))
+        if runs.is_busy or any(c.state == "running" for c in checks) or not ci.is_overdue(head):
+            raise Waiting(waiting)
+        found = found if found.basis != "green" else _without(found, set(names))
+        if not found.names:
+            result = BuildResult(
+                "unjudged", never_reported(waiting.names), accept_at=ci.accept_at()
+            )
+            raise Outage(refusals.NoVerdict(head, result))
+    red = {check.name for check in checks if check.state == "failed"}
+    for commit in line if red else ():
+        if tx.history.code(commit) != tx.history.code(at):
+            earlier = [check for check in ci.runs(commit).checks if check.name in red]
+            if running := tuple(check.name for check in earlier if check.state == "running"):
+                raise Waiting(Checks(commit, running))
+            red -= {check.name for check in earlier if check.state == "passed"}
+    rest = _without(found, red)
+    # With nothing left to count, the baseline is simply red.
+    return replace(rest, red=tuple(sorted(red))) if rest.names else found
+
+
+def _same_code(tx: Transaction) -> list[Sha]:
+    """The head's nearest ancestors that have its code."""
+    found, commit = [], tx.history.commit(tx.snapshot.head)
+    own = {one.sha for one in tx.own_commits()}
+    while commit.sha in own and len(commit.parents) == 1 and not tx.is_work(commit):
+        found.append((commit := tx.history.commit(commit.parents[0])).sha)
+    return [sha for sha in found if sha in own][: baseline.LOOK_BACK]
+
+
+def _has_ended(tx: Transaction, commit: Sha, required: Sequence[str]) -> bool:
+    runs = tx.snapshot.ci.runs(commit)
+    found = counting.candidates(runs, tx.snapshot.config.checks, required)
+    states = {check.state for check in counting.counted_in(runs, found)}
+    may_grow = runs.is_busy and found.basis != "required"
+    return bool(states) and not (
+        may_grow or states & {"queued", "running"} or counting.missing_in(runs, found)
+    )
+
+
+def _without(counted: Counted, names: set[str]) -> Counted:
+    return replace(counted, names=tuple(name for name in counted.names if name not in names))

@@ -1,0 +1,63 @@
+"""What a repository's own CI has said of a commit. None of its text is trusted."""
+
+from collections.abc import Sequence
+from dataclasses import field
+from typing import Literal, Protocol
+
+from mikado.diagnostics import Reading
+from mikado.history import Sha
+from mikado.model.value import Value
+
+
+class Check(Value):
+    """The newest check run, or commit status, of one name from one source."""
+
+    name: str
+    state: Literal["queued", "running", "passed", "failed", "no result"]
+    url: str = ""
+    detail: str = ""  # its title or description; without a result, how it ended
+    id: int = 0  # 0 for a status
+    suite: int = 0
+    event: str = ""  # what started its workflow, if that is known
+    annotated: bool = False
+
+
+class Runs(Value):
+    checks: tuple[Check, ...] = ()
+    is_busy: bool = False  # a workflow is under way, and may add checks
+
+
+class Failure(Value):
+    """What a failed check's log and annotations show."""
+
+    stage: Literal["runner", "setup", "project"] = "project"  # how far it got
+    reading: Reading = field(default_factory=Reading)
+    command: str = ""
+    log: str = ""
+    merged: Sha | None = None  # the commit of the base that it was merged into, if its log says
+    unread: str = ""  # why there is no log, as the end of a sentence
+
+
+class Ci(Protocol):
+    def runs(self, commit: Sha) -> Runs:
+        """Without the bot's own checks."""
+
+    def failures(self, commit: Sha, checks: Sequence[Check]) -> Sequence[Failure]: ...
+
+    def required(self) -> Sequence[str]:
+        """The checks that the base branch requires, as far as that can be read."""
+
+    def is_overdue(self, commit: Sha) -> bool:
+        """Whether its checks have not changed for `timeout_minutes`."""
+
+    def accept_at(self) -> str:
+        """Where to accept the permissions for logs and statuses, if the App lacks them."""
+
+
+class Counted(Value):
+    """The checks that a refactoring's verdicts come from."""
+
+    names: tuple[str, ...]
+    red: tuple[str, ...] = ()  # on the baseline already, so they never count
+    basis: Literal["configured", "required", "green"] = "green"
+    patterns: tuple[str, ...] = ()  # a check that appears later counts if it matches one
