@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from demo.github import workflows
 from demo.github.events import Actor
 from demo.github.git import git, list_refs
 from demo.github.records import NO_COMMIT, Pull, Push, RefUpdate, Repo, Topic, now
@@ -49,6 +50,7 @@ def open_pull(actor: Actor, repo: Repo, pull: Pull, title: str, body: str | None
         with actor.world.changing():
             topic = actor.open_topic(repo, title, body, pull)
             actor.pull_event("opened", topic)
+        workflows.trigger(actor.world, repo, tip, pull.head_ref, repo.tip(pull.base_ref))
     return topic
 
 
@@ -61,16 +63,20 @@ def catch_up(topic: Topic, pull: Pull) -> None:
 
 
 def _branch_moved(actor: Actor, repo: Repo, update: RefUpdate) -> None:
-    deleted = update.new == NO_COMMIT
-    for topic, pull in _pulls_from(actor, repo, update.ref.removeprefix("refs/heads/")):
+    deleted, branch = update.new == NO_COMMIT, update.ref.removeprefix("refs/heads/")
+    for topic, pull in _pulls_from(actor, repo, branch):
         if not deleted and not pull.lagging:
             catch_up(topic, pull)
         if deleted or not pull.commits:
             actor.close(topic)
         else:
             actor.pull_event("synchronize", topic, before=update.old, after=update.new)
+            base = topic.repo.tip(pull.base_ref)
+            workflows.trigger(actor.world, topic.repo, update.new, branch, base)
     if deleted:
-        _base_deleted(actor, repo, update.ref.removeprefix("refs/heads/"))
+        _base_deleted(actor, repo, branch)
+    else:
+        workflows.trigger(actor.world, repo, update.new, branch)
     for installation in actor.world.installations_on(repo):
         app = installation.app
         if not deleted and (app.id, update.new) not in repo.suites:

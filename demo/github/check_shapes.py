@@ -36,18 +36,12 @@ def check_run(shapes: Shapes, repo: Repo, run: CheckRun) -> Json:
 
 def check_suite(shapes: Shapes, repo: Repo, suite: CheckSuite) -> Json:
     url = f"{shapes.repository_url(repo)}/check-suites/{suite.id}"
-    latest = {run.name: run for run in suite.runs}.values()
-    status, conclusion = "in_progress" if latest else "queued", None
-    if latest and all(run.conclusion for run in latest):
-        passed = all(run.conclusion in ("success", "neutral", "skipped") for run in latest)
-        status, conclusion = "completed", "success" if passed else "failure"
     return {
         "id": suite.id,
         "node_id": f"CS_{suite.id}",
         "head_branch": suite.head_branch,
         "head_sha": suite.head_sha,
-        "status": status,
-        "conclusion": conclusion,
+        **progress(suite),
         "url": url,
         "before": None,
         "after": suite.head_sha,
@@ -55,9 +49,18 @@ def check_suite(shapes: Shapes, repo: Repo, suite: CheckSuite) -> Json:
         "app": shapes.app(suite.app),
         "created_at": stamp(suite.created_at),
         "updated_at": stamp(suite.created_at),
-        "latest_check_runs_count": len(latest),
+        "latest_check_runs_count": len({run.name for run in suite.runs}),
         "check_runs_url": f"{url}/check-runs",
     }
+
+
+def progress(suite: CheckSuite) -> Json:
+    latest = {run.name: run for run in suite.runs}.values()
+    if latest and all(run.conclusion for run in latest):
+        passed = all(run.conclusion in ("success", "neutral", "skipped") for run in latest)
+        return {"status": "completed", "conclusion": "success" if passed else "failure"}
+    has_begun = any(run.status != "queued" for run in latest)
+    return {"status": "in_progress" if has_begun else "queued", "conclusion": None}
 
 
 def head_commit(repo: Repo, sha: str) -> Json:

@@ -102,7 +102,7 @@ class Actor:
         with self.world.changing():
             shape = check_shapes.check_suite(self.world.shapes, repo, suite)
             payload = {"action": action, "check_suite": shape | {"head_commit": commit}}
-            self.emit(repo, "check_suite", payload, only=suite.app)
+            self.emit(repo, "check_suite", payload, None if action == "completed" else suite.app)
 
     def run_event(self, action: str, repo: Repo, run: CheckRun) -> None:
         with self.world.changing():
@@ -110,7 +110,9 @@ class Actor:
             suite = check_shapes.check_suite(self.world.shapes, repo, run.suite)
             del suite["latest_check_runs_count"], suite["check_runs_url"]
             payload = {"action": action, "check_run": shape | {"check_suite": suite}}
-            self.emit(repo, "check_run", payload, only=run.suite.app)
+            self.emit(
+                repo, "check_run", payload, run.suite.app if action == "rerequested" else None
+            )
 
     def install(self, app: App, account: Account, repos: list[Repo]) -> Installation:
         """Installs the App on the account, or adds repositories to its installation there."""

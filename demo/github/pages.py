@@ -30,6 +30,7 @@ _EVENT_NEEDS = {
     "pull_request_review": "pull_requests",
     "push": "contents",
     "repository": "metadata",
+    "status": "statuses",
 }
 
 

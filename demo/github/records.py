@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -189,10 +190,42 @@ class CheckRun:
     annotations: list[Json] = field(default_factory=list)
     started_at: int = field(default_factory=now)
     completed_at: int | None = None
+    # A job of Actions is a check run with these.
+    workflow: WorkflowRun | None = field(default=None, repr=False)
+    steps: list[Json] = field(default_factory=list, repr=False)
+    log: str | None = field(default=None, repr=False)
 
     @property
     def head_sha(self) -> str:
         return self.suite.head_sha
+
+
+@dataclass(eq=False)
+class Workflow:
+    id: int
+    name: str
+    jobs: dict[str, Sequence[str]]
+    on: Sequence[str]
+
+
+@dataclass(eq=False)
+class WorkflowRun:
+    id: int
+    workflow: Workflow
+    event: str
+    suite: CheckSuite
+    built: str  # the commit, or its merge into a pull request's base
+    attempt: int = 0
+    started_at: int = 0
+
+
+@dataclass(eq=False)
+class Status:
+    id: int
+    sha: str
+    context: str
+    state: str
+    created_at: int = field(default_factory=now)
 
 
 @dataclass(eq=False)
@@ -213,6 +246,11 @@ class Repo:
     comments: dict[int, Comment] = field(default_factory=dict)
     suites: dict[tuple[int, str], CheckSuite] = field(default_factory=dict)  # by App id and sha
     runs: dict[int, CheckRun] = field(default_factory=dict)
+    workflows: list[Workflow] = field(default_factory=list)
+    workflow_runs: list[WorkflowRun] = field(default_factory=list)
+    has_runners: bool = True
+    statuses: list[Status] = field(default_factory=list)
+    required_checks: dict[str, list[str]] = field(default_factory=dict)  # "ruleset", "classic"
     refs: dict[str, str] = field(default_factory=dict)  # all but refs/pull/*
     protected_branches: set[str] = field(default_factory=set)
     requires_signatures: bool = False

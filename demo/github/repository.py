@@ -5,6 +5,7 @@ from pathlib import Path
 
 from demo.github import lfs
 from demo.github.branches import open_pull, record_push
+from demo.github.ci import Ci
 from demo.github.clone import Clone
 from demo.github.events import Actor
 from demo.github.git import create_bare, git
@@ -30,6 +31,7 @@ class Repository:
         self._world, self._repo = world, repo
         self.id = repo.id
         self.git_dir: Path = repo.git_dir
+        self.ci = Ci(world, repo)
 
     @property
     def full_name(self) -> str:

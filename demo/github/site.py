@@ -22,11 +22,13 @@ from demo.github.world import World, slug_of
 T = TypeVar("T")
 
 _PERMISSIONS = {
+    "actions": "read",
     "checks": "write",
     "contents": "write",
     "issues": "write",
     "merge_queues": "read",
     "pull_requests": "write",
+    "statuses": "write",
 }
 _EVENTS = (
     "check_run",
@@ -35,6 +37,7 @@ _EVENTS = (
     "merge_group",
     "pull_request",
     "pull_request_review",
+    "status",
 )
 
 
@@ -70,18 +73,24 @@ class GitHub:
     def close(self) -> None:
         """Stops serving, and raises what an endpoint or the effect hook raised meanwhile."""
         self._server.close()
+        self._world.runners.shutdown(cancel_futures=True)
         self.webhooks.close()
         if self._world.crashes:
             raise self._world.crashes[0]
 
     @property
     def apps(self) -> list[App]:
-        """`app`, then those registered from a manifest."""
+        """`app`, then those of CI and those registered from a manifest."""
         return list(self._world.apps.values())
 
     @property
     def requests(self) -> list[Exchange]:
         return list(self._world.requests)
+
+    @property
+    def downloads(self) -> list[Request]:
+        """Of jobs' logs, from the host that the API redirects to."""
+        return list(self._world.downloads)
 
     @property
     def pushes(self) -> list[Push]:
@@ -174,6 +183,9 @@ class GitHub:
                 return injected or lfs.serve(world, request, match[1], match[2])
             if match := pages.PAGE_PATH.fullmatch(request.path):
                 return injected or pages.serve(world, request, match)
+            if (log := world.job_logs.get(request.path)) is not None:
+                world.downloads.append(request)
+                return injected or Answer(200, log, {"Content-Type": "text/plain"})
             return api.serve(world, request, injected)
         except Exception as crash:
             # A client would retry and hide it, so it is raised again where the test waits.

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +18,7 @@ from demo.github.faults import Faults
 from demo.github.records import Account, App, Installation, Push, Repo, Token, now
 from demo.github.shapes import Shapes
 from demo.github.webhooks import Webhooks
-from demo.github.wire import Exchange
+from demo.github.wire import Exchange, Request
 
 T = TypeVar("T")
 
@@ -35,6 +36,8 @@ _FIRST_IDS = {
     "reaction": 280_000_001,
     "suite": 36_000_000_001,
     "run": 41_000_000_001,
+    "workflow_run": 17_000_000_001,
+    "status": 38_000_000_001,
 }
 
 
@@ -69,6 +72,9 @@ class World:
         self.quotas: dict[int, Quota] = {}
         self.requests: list[Exchange] = []
         self.pushes: list[Push] = []
+        self.runners = ThreadPoolExecutor(2, "runner")
+        self.job_logs: dict[str, bytes] = {}  # by the path of a link that was handed out
+        self.downloads: list[Request] = []
         self.crashes: list[BaseException] = []
         self._issued: Counter[str] = Counter()
         self._changed = threading.Condition()

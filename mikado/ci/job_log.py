@@ -57,7 +57,7 @@ class _Step:
 def read(
     lines: Callable[[], Iterable[str]], project: Project, failed: Sequence[tuple[str, str]] = ()
 ) -> Failure:
-    """`failed` has the times of the steps that GitHub calls failed: others may go on after errors."""
+    """`failed` has the times of the steps that failed. Others may go on after an error."""
     steps, merged, root = _outline(lines())
     erring = [step for step in steps if step.error]
     timely = [s for s in erring if any(a[:19] <= s.failed_at <= b[:19] for a, b in failed)]

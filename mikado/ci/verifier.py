@@ -101,6 +101,6 @@ def never_reported(names: Sequence[str]) -> str:
     listed = ", ".join(f"`{name}`" for name in names[:5]) or "any check"
     return (
         f"CI has not reported {listed} in time. A conflict with the base, a path filter, "
-        "`[skip ci]` or a wait for approval or a runner may hold it up. Remove that cause and push, "
-        "or name the checks that count under `checks` in .github/mikado.yml."
+        "`[skip ci]` or a wait for approval or a runner may hold it up. Remove that cause and "
+        "push, or name the checks that count under `checks` in .github/mikado.yml."
     )

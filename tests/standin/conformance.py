@@ -74,7 +74,7 @@ def answer_faults(exchange: Exchange) -> list[str]:
     described = descriptions.load()["operations"][where]["responses"].get(str(status))
     if described is None and status < 300:
         return [f"{where}: status {status} is not described"]
-    if status in (204, 304):
+    if status in (204, 302, 304):
         return [] if body is None else [f"{where}: status {status} has no body"]
     # Any endpoint can fail or redirect in the common ways, and few descriptions list them all.
     content = (described or {}).get("content", {}).get("application/json")

@@ -19,6 +19,7 @@ EVENTS = (
     "merge-group",
     "ping",
     "pull-request",
+    "status",
 )
 _PROSE = ("description", "example", "examples", "title", "summary", "x-github", "externalDocs")
 

@@ -11,6 +11,7 @@ from mikado.config import parse_config
 from mikado.diagnostics import Project, read_log
 from mikado.graph import parse
 from mikado.history import Author, Conflict
+from mikado.model.ci import Runs
 from mikado.model.jobs import Automation
 from mikado.model.snapshot import Request, Snapshot, Thread
 from mikado.model.verdict import BuildResult, Plan, verdict_of
@@ -19,6 +20,20 @@ from worker.git.objects import Objects
 BOT = Author("bot", "bot@example.com")
 PATH = "docs/mikado/work.mikado.md"
 THREAD = Thread(1, "work", "main")
+
+
+class NoCi:
+    def runs(self, commit):
+        return Runs()
+
+    def required(self):
+        return ()
+
+    def is_overdue(self, commit):
+        return True
+
+    def accept_at(self):
+        return ""
 
 
 class World:
@@ -116,6 +131,7 @@ class World:
             login_of=lambda commit: self.logins.get(commit.author.name, commit.author.name),
             history=self.git,
             verifier=self,
+            ci=NoCi(),
             results=self,
             config=parse_config(None),
             plan=self.plan,

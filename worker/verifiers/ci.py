@@ -117,9 +117,10 @@ class GitHubCi:
         }
         found = {check: cached[check].get() if check.id else Failure() for check in checks}
         with tempfile.TemporaryDirectory(dir=self.services.settings.data_dir) as folder:
-            fetch = partial(self.services.pool.submit, self._download, folder)
-            for check, got in [(c, fetch(c)) for c in checks if found[c] is None]:
-                found[check] = failure = self._failure(commit, *got.result())
+            wanted = [check for check in checks if found[check] is None]
+            downloads = self.services.pool.map(partial(self._download, folder), wanted)
+            for check, got in zip(wanted, downloads, strict=True):
+                found[check] = failure = self._failure(commit, *got)
                 cached[check].set(failure, 60 if failure.unread else None)
         return [found[check] or Failure() for check in checks]
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from demo.github.faults import EffectKind
 from demo.github.records import now
-from demo.github.rest import apps, checks, graphql, issues, pulls, repositories, tracking
+from demo.github.rest import actions, apps, checks, graphql, issues, pulls, repositories, tracking
 from demo.github.rest.call import Call
 from demo.github.shapes import Shapes
 from demo.github.wire import Answer, Exchange, Refusal, Request, error
@@ -54,6 +54,13 @@ ROUTES = (
     Route("POST", _COMMENT + "/reactions", issues.create_reaction, "reaction"),
     Route("POST", _REPO + "/check-runs", checks.create_run, "check"),
     Route("GET", _REPO + "/commits/{ref}/check-runs", checks.list_runs),
+    Route("GET", _REPO + "/check-runs/{check_run_id}/annotations", actions.list_annotations),
+    Route("GET", _REPO + "/commits/{ref}/status", actions.get_status),
+    Route("GET", _REPO + "/actions/runs", actions.list_runs),
+    Route("GET", _REPO + "/actions/jobs/{job_id}", actions.get_job),
+    Route("GET", _REPO + "/actions/jobs/{job_id}/logs", actions.get_log),
+    Route("GET", _REPO + "/rules/branches/{branch}", actions.list_rules),
+    Route("GET", _REPO + "/branches/{branch}", actions.get_branch),
     Route("GET", _REPO + "/commits/{ref}", repositories.get_commit),
     Route("GET", "/users/{username}", repositories.get_user),
     Route("GET", "/app", apps.get_app),
@@ -73,6 +80,7 @@ def _pattern(path: str) -> re.Pattern[str]:
         r"(?:/repos/(?P<owner>[^/]+)/(?P<name>[^/]+)|/repositories/(?P<repository_id>\d+))"
     )
     path = path.replace(_REPO, by_name_or_id).replace("{ref}", "(?P<ref>.*)")
+    path = path.replace("{branch}", "(?P<branch>.+)")
     path = re.sub(r"\{\w+_(id|number)\}", r"(?P<\1>\\d+)", path)
     return re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", path))
 
@@ -154,7 +162,7 @@ def _run(call: Call, route: Route | None) -> Answer:
             answer = route.endpoint(call)
     except Refusal as refusal:
         return refusal.answer
-    if route.method != "GET":
+    if route.method != "GET" or answer.status == 302:
         return answer
     # GitHub's tags vary with the token, so a new token starts with full answers again.
     digest = hashlib.sha256(answer.encoded() + (call.credential or "").encode()).hexdigest()

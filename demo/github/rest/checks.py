@@ -85,9 +85,8 @@ def list_runs(call: Call) -> Answer:
     sha = _commit(repo, repo.refs.get(f"refs/{ref}") or repo.tip(ref) or ref)
     runs = [
         run
-        for app in call.world.apps.values()
-        if (suite := repo.suites.get((app.id, sha))) and query.get("app_id") in (None, str(app.id))
-        for run in suite.runs
+        for run in repo.runs.values()
+        if run.head_sha == sha and query.get("app_id") in (None, str(run.suite.app.id))
         if query.get("check_name") in (None, run.name)
     ]
     if call.choice("filter", "latest", "all") == "latest":

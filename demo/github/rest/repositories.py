@@ -2,6 +2,7 @@
 
 from urllib.parse import quote
 
+from demo.github import ci_shapes
 from demo.github.git import GitFailed, read_commit
 from demo.github.records import Json
 from demo.github.rest.call import Call
@@ -79,27 +80,8 @@ def get_commit(call: Call) -> Answer:
                 return call.shapes.user(one)
         return None
 
-    api, date = call.shapes.repository_url(repo), stamp(int(commit.time))
-    inner = {
-        "url": f"{api}/git/commits/{commit.sha}",
-        "author": {"name": commit.author, "email": commit.author_email, "date": date},
-        "committer": {"name": commit.committer, "email": commit.committer_email, "date": date},
-        "message": commit.message,
-        "comment_count": 0,
-        "tree": {"sha": commit.tree, "url": f"{api}/git/trees/{commit.tree}"},
-    }
-    shape: Json = {
-        "sha": commit.sha,
-        "node_id": f"C_{commit.sha}",
-        "url": f"{api}/commits/{commit.sha}",
-        "html_url": f"{call.shapes.web}/{repo.full_name}/commit/{commit.sha}",
-        "comments_url": f"{api}/commits/{commit.sha}/comments",
-        "commit": inner,
-        "author": account(commit.author_email),
-        "committer": account(commit.committer_email),
-        "parents": [],
-    }
-    return Answer(200, shape)
+    people = {"author": account(commit.author_email), "committer": account(commit.committer_email)}
+    return Answer(200, ci_shapes.commit(call.shapes, repo, commit) | people)
 
 
 def list_matching_refs(call: Call) -> Answer:

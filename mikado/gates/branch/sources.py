@@ -51,7 +51,8 @@ def choose(tx: Transaction) -> None:
     asked = wanted(tx)
     if asked == "ci":
         why: Source = "asked" if tx.refactoring.use else "configured"
-        return _use(tx, _counted(tx), why if tx.snapshot.may_build else "no sandbox")
+        _use(tx, _counted(tx), why if tx.snapshot.may_build else "no sandbox")
+        return
     _use(tx, None, "")
     if asked == "auto" and not _is_wholly_green(tx) and has_ci(tx):
         _try_ci(tx)

@@ -60,6 +60,17 @@ def call_every_route(github, shop, pull):
         "commits/payments/check-runs",
     ):
         api.get(f"{SHOP}/{path}")
+    job = shop.ci.jobs(pull.head)[0]
+    for path in (
+        f"actions/runs?head_sha={pull.head}",
+        f"actions/jobs/{job.id}",
+        f"actions/jobs/{job.id}/logs",
+        f"check-runs/{job.id}/annotations",
+        f"commits/{pull.head}/status",
+        "rules/branches/main",
+        "branches/main",
+    ):
+        api.get(f"{SHOP}/{path}")
     api.delete(comment)
     api.patch(made.json()["url"], json={"state": "closed"})
 
@@ -82,9 +93,15 @@ def recording(tmp_path_factory):
         pull.edit_comment(pull.comment("On a pull request"), "Edited")
         pull.delete_comment(note)
         pull.edit_review(pull.review("Fine"), "Finer")
+        shop.ci.hold()
+        shop.ci.add_workflow("CI", {"test": ["false"]})
+        shop.ci.run(shop.ci.jobs(pull.head)[0])
+        shop.ci.set_status(pull.head, "lint", "success")
+        shop.ci.require("test")
+        shop.ci.require("lint", by_ruleset=False)
         call_every_route(github, shop, pull)
-        shop.rerun(pull.checks()[0])
-        shop.rerun_all(pull.checks()[0])
+        shop.rerun(pull.checks("a")[0])
+        shop.rerun_all(pull.checks("a")[0])
         pull.set_draft(True)
         pull.set_draft(False)
         pull.change_base("other")
@@ -101,7 +118,7 @@ def recording(tmp_path_factory):
 
 def test_every_route_and_event_fits_githubs_descriptions(recording):
     assert_conforms(recording)
-    served = {(each.method, each.route) for each in recording.requests if each.status < 300}
+    served = {(each.method, each.route) for each in recording.requests if each.status < 303}
     assert served == {(route.method, route.path) for route in ROUTES}
     sent = {}
     for delivery in recording.webhooks.log:
@@ -115,7 +132,8 @@ def test_every_route_and_event_fits_githubs_descriptions(recording):
         | {"converted_to_draft", "ready_for_review", "locked", "unlocked", "dequeued"},
         "pull_request_review": {"submitted", "edited"},
         "check_run": {"created", "completed", "rerequested"},
-        "check_suite": {"requested", "rerequested"},
+        "check_suite": {"requested", "rerequested", "completed"},
+        "status": {None},
         "merge_group": {"checks_requested"},
     }
 
