@@ -18,7 +18,16 @@ from mikado.model.pending import Pending, Question
 from mikado.model.shared import BranchPush
 from mikado.model.snapshot import Snapshot
 from mikado.model.state import Baseline, BranchState, Delegation, Refactoring, State
-from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Plan, Remedy, Verdict, verdict_of
+from mikado.model.verdict import (
+    BuildResult,
+    Failed,
+    Inconclusive,
+    Passed,
+    Plan,
+    Remedy,
+    Verdict,
+    verdict_of,
+)
 from mikado.toolchains.remedies import remedy_for
 
 parse_graph = lru_cache(maxsize=16)(parse)

@@ -1,0 +1,129 @@
+"""CI's reports never give a wrong verdict."""
+
+import pytest
+
+from tests.support import shop
+from tests.support.ci import TEST, held, open_with_ci
+from tests.support.stage import staged
+
+TWO = {"test": [TEST], "lint": ["true"]}
+
+
+def is_undecided(pr, *awaited):
+    pr.say("status", "reply", "wait for CI to report", *awaited)
+    return not [run for run in pr.pull.checks("mikado/build") if run.conclusion]
+
+
+def test_nothing_is_green_while_a_counted_check_is_queued_or_missing(stage):
+    pr = open_with_ci(stage, TWO)
+    ci = pr.repository.ci
+    ci.set_status(pr.head, "deploy", "success")
+    test, lint = held(pr.started(), shop.NOTES)
+    ci.run(test)
+    assert is_undecided(pr, "`lint`", "`deploy`")
+    ci.end(lint, "skipped")
+    assert is_undecided(pr, "`deploy`")
+    ci.set_status(pr.head, "deploy", "success")
+    pr.expect("green")
+
+
+def test_an_older_pushs_checks_say_nothing_of_the_head(stage):
+    pr = open_with_ci(stage).started()
+    [old], [new] = held(pr, shop.NOTES), held(pr)
+    pr.repository.ci.run(old)
+    assert is_undecided(pr)
+    pr.repository.ci.run(new)
+    pr.expect("nodes", "payments")
+
+
+@pytest.mark.parametrize("fault", ["cancelled", "timed_out", "lost runner", "shutdown"])
+def test_a_job_that_gave_out_is_no_verdict_and_its_rerun_is_one(stage, fault):
+    pr = open_with_ci(stage).started()
+    ci, [job] = pr.repository.ci, held(pr, shop.NOTES)
+    if fault == "lost runner":
+        ci.lose_runner(job)
+    elif fault == "shutdown":
+        log = "##[group]Run make\n##[endgroup]\n##[error]The runner has received a shutdown signal."
+        ci.end(job, "failure", log=log)
+    else:
+        ci.end(job, fault)
+    pr.expect("problem", "`test`", "have CI run again")
+    ci.release()
+    ci.rerun(job)
+    pr.expect("green")
+
+
+def test_a_failure_before_the_projects_code_ran_is_no_verdict(stage):
+    pr = open_with_ci(stage, {"test": ["source ./mirror.sh", TEST]}, files={"mirror.sh": ""})
+    [job] = held(pr.started(), shop.NOTES)
+    log = "##[group]Run pip install -e .\n##[endgroup]\nERROR: No matching distribution for six\n"
+    pr.repository.ci.end(job, "failure", log=f"{log}##[error]Process completed with exit code 1.")
+    pr.expect("problem", "before the project's code ran")
+
+
+def test_a_rerun_replaces_the_result_that_a_gate_shows(stage, tmp_path):
+    flaky = tmp_path / "flaky"
+    pr = open_with_ci(stage, {"test": [f"test ! -e {flaky}"]}).started()
+    ci, [job] = pr.repository.ci, held(pr, shop.NOTES)
+    flaky.touch()
+    ci.run(job)
+    pr.expect("nodes")
+    flaky.unlink()
+    ci.rerun(job)
+    pr.say("status", "reply", "wait for CI")
+    ci.release()
+    pr.expect("green")
+
+
+def test_what_the_base_brings_into_the_merge_is_not_the_attempts(stage):
+    pr = open_with_ci(stage, None, "push", "pull_request").started()
+    pr.push_to_main(shop.needing("ledger"))
+    pr.push(shop.NOTES)
+    pr.expect("problem", "fails on the base branch too")
+    pr.push(shop.USE_PAYMENTS)
+    assert "Add" not in pr.expect("nodes", "payments").body.partition("ledger")[0][-30:]
+    pr.say("approve")
+    assert "ledger" not in pr.read(pr.graph_path)
+
+
+def test_a_base_without_checks_of_its_own_is_not_blamed_on_the_attempt_either(stage):
+    pr = open_with_ci(stage, None, "pull_request").started()
+    pr.push_to_main(shop.needing("ledger"))
+    pr.push(shop.NOTES)
+    pr.expect("problem", "may come from the base")
+
+
+def test_events_may_be_late_doubled_and_reordered(stage):
+    pr, webhooks = open_with_ci(stage, TWO).started(), stage.github.webhooks
+    stage.rest(0.2)
+    webhooks.hold()
+    webhooks.double(times=4, new_id=True)
+    for job in held(pr):
+        pr.repository.ci.run(job)
+    webhooks.release(lambda held: held[::-1])
+    pr.expect("nodes", "payments")
+    pr.expect_silence()
+
+
+def test_waiting_asks_github_nothing(stage):
+    pr = open_with_ci(stage).started()
+    held(pr)
+    pr.status("wait for CI")
+    stage.rest(0.3)
+    asked = len(stage.github.requests)
+    stage.rest(1.5)
+    assert len(stage.github.requests) == asked
+
+
+def test_the_sweep_covers_lost_events_and_a_check_that_never_comes(tmp_path):
+    with staged(tmp_path, sandbox="off", sweep_seconds=1) as stage:
+        pr = open_with_ci(stage, files={".github/mikado.yml": "timeout_minutes: 0.05"}).started()
+        [job] = held(pr)
+        pr.status("wait for CI")
+        stage.github.webhooks.hold()
+        pr.repository.ci.run(job)
+        pr.expect("nodes", "payments")
+        stage.github.webhooks.release()
+
+        pr.push(shop.NOTES, "Notes [skip ci]")
+        pr.expect("problem", "CI has not reported `test` in time")
