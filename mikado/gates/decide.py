@@ -1,6 +1,7 @@
 """The state machine's entry: answer one comment, then go as far as the known facts allow."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
 from typing import assert_never
 
@@ -43,6 +44,8 @@ def decide(state: State | None, snapshot: Snapshot, procedure: Procedure | None 
         except Refused as refused:
             _tell_once(tx, refused.message)
             tx.stuck = isinstance(refused, Outage)
+    elif request and tx.refactoring.ci and not _wrong_place(tx):
+        jobs += _awaited(Transaction(state, snapshot))  # for the answer to name
     changed = _changed(tx, state)
     posts = _posts(tx, request, changed)
     # `forget` also works where pushes are not being followed, and must not pass over them.
@@ -54,6 +57,15 @@ def decide(state: State | None, snapshot: Snapshot, procedure: Procedure | None 
     awaited = next((job for job in jobs if isinstance(job, Checks)), None)
     step = Step(tx.state, tx.head, changed, tx.saves, posts, work, request, tx.stuck)
     return replace(step, awaited=awaited, shared=tx.shared, pushes=tx.pushes, forgets=tx.forgets)
+
+
+def _awaited(tx: Transaction) -> list[Checks]:
+    try:
+        with suppress(Refused):
+            progress.advance(tx)
+    except Waiting as waiting:
+        return [job for job in waiting.jobs if isinstance(job, Checks)]
+    return []
 
 
 def _changed(tx: Transaction, state: State | None) -> bool:

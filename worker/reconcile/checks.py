@@ -138,7 +138,9 @@ def _sandbox_verdict(state: State, loaded: Loaded) -> Verdict | None:
 def _ci_verdict(state: State, loaded: Loaded, counted: Counted) -> Verdict | None:
     objects, old = loaded.access.objects, state.branch.baseline
     verifier = CiVerifier(loaded.ci, objects, counted, loaded.head, loaded.fetched.base)
-    return verifier.verdict(Build(loaded.head, control=objects.resolve(old.commit) if old else None))
+    return verifier.verdict(
+        Build(loaded.head, control=objects.resolve(old.commit) if old else None)
+    )
 
 
 def build_result(state: State, loaded: Loaded) -> BuildResult | None:

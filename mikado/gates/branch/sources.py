@@ -12,7 +12,7 @@ from mikado.history import Sha
 from mikado.model.ci import Counted
 from mikado.model.jobs import Checks
 from mikado.model.messages import refusals
-from mikado.model.state import Source
+from mikado.model.state import Baseline, Source
 from mikado.model.verdict import BuildResult
 
 Wanted = Literal["auto", "sandbox", "ci"]
@@ -54,8 +54,10 @@ def choose(tx: Transaction) -> None:
         _use(tx, _counted(tx), why if tx.snapshot.may_build else "no sandbox")
         return
     _use(tx, None, "")
-    if asked == "auto" and not _is_wholly_green(tx) and has_ci(tx):
-        _try_ci(tx)
+    if asked == "auto":
+        built = _built_baseline(tx)
+        if (built is None or built.known) and has_ci(tx):
+            _try_ci(tx, only_if_all_green=built is not None)
 
 
 def _use(tx: Transaction, ci: Counted | None, why: Source) -> None:
@@ -64,20 +66,23 @@ def _use(tx: Transaction, ci: Counted | None, why: Source) -> None:
     tx.refactoring = replace(tx.refactoring, ci=ci, source=why)
 
 
-def _is_wholly_green(tx: Transaction) -> bool:
+def _built_baseline(tx: Transaction) -> Baseline | None:
     try:
         with tx.all_or_nothing():
             baseline.establish(tx)
     except Refused:
-        return False
-    return True
+        return None
+    return tx.baseline()
 
 
-def _try_ci(tx: Transaction) -> None:
+def _try_ci(tx: Transaction, *, only_if_all_green: bool) -> None:
     """If CI is not green either, the sandbox has the better account of why."""
     try:
         with tx.all_or_nothing():
-            _use(tx, _counted(tx), "fallback" if tx.snapshot.plan else "no commands")
+            counted = _counted(tx)
+            if counted.red and only_if_all_green:
+                return
+            _use(tx, counted, "fallback" if tx.snapshot.plan else "no commands")
             baseline.establish(tx)
     except Refused:
         if tx.snapshot.plan is None:

@@ -1,5 +1,7 @@
 """The method on CI alone."""
 
+import re
+
 import pytest
 from markdown_it import MarkdownIt
 
@@ -43,7 +45,7 @@ def proposal(pr, files):
     pr.started().push(files)
     pr.expect("nodes")
     pr.say("approve")
-    return pr.read(pr.graph_path)
+    return re.sub(r"discovered-by: \w+", "", pr.read(pr.graph_path))
 
 
 def test_a_matrix_of_six_jobs_gives_the_graph_that_the_sandbox_gives(stage, tmp_path):
@@ -57,6 +59,7 @@ def test_a_matrix_of_six_jobs_gives_the_graph_that_the_sandbox_gives(stage, tmp_
 
 def test_leaves_in_one_push_are_judged_together(stage):
     pr = open_with_ci(stage).with_nodes("ledger", "payments")
+    pr.say("level 1")
     pr.commit(shop.module("ledger"), "N1: Ledger")
     pr.push(shop.module("payments"), "N2: Payments")
     pr.expect("reply", "judged N1, N2 together")
@@ -132,8 +135,7 @@ def test_an_installation_without_the_new_permissions_is_told_where_to_accept_the
         before = open_with_ci(stage, files=shop.FILES).at_gate_two()
         assert not [c for c in before.pull.comments if "Actions" in c.body]
 
-        before.say("use ci", "reply", "Verdicts come from your CI")
-        before.expect("nodes", "needs a permission", "settings/installations/")
+        before.say("use ci", "nodes", "Verdicts come from your CI", "settings/installations/")
         app.permissions |= {"actions": "read", "statuses": "read"}
         before.push(shop.USE_PAYMENTS | shop.NOTES)
         assert "settings/installations/" not in before.expect("nodes", "shop.payments").body
@@ -142,7 +144,7 @@ def test_an_installation_without_the_new_permissions_is_told_where_to_accept_the
 
 @pytest.mark.parametrize(
     ("config", "why"),
-    [("build: test -n \"$CI_SECRET\"", "not wholly green in my sandbox"), (None, "cannot tell how")],
+    [('build: test -n "$CI_SECRET"', "not wholly green in my sandbox"), (None, "cannot tell how")],
 )
 def test_auto_falls_to_ci_unasked(tmp_path, config, why):
     with staged(tmp_path) as stage:
@@ -152,3 +154,13 @@ def test_auto_falls_to_ci_unasked(tmp_path, config, why):
         pr.say("approve")
         pr.push(shop.NOTES)
         pr.expect("nodes", "[notes](")
+
+
+def test_a_refactoring_can_leave_ci_while_it_waits_for_it(tmp_path):
+    with staged(tmp_path) as stage:
+        pr = open_with_ci(stage, files={".github/mikado.yml": f"verdicts: ci\n{shop.CONFIG}"})
+        held(pr.started())
+        pr.status("wait for CI")
+        assert '"event": "built"' not in stage.logs
+        pr.say("use sandbox", "reply", "my own sandbox")
+        assert "**CI:**" not in pr.expect("nodes", "payments").body
