@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 
+from bot.doctor import ci
 from bot.doctor.finding import Finding
 from worker.faults import Denied, TryLater, Unauthorised
 from worker.github.app import EVENTS, PERMISSIONS
@@ -101,7 +102,7 @@ def _installed(installation: Json, events: Sequence[str]) -> Finding:
     if lacking := _lacking(installation, events):
         fix = f"Once the App asks for that, accept its request at {page}"
         return Finding("FAIL", "installed", f"On {owner}, without {lacking}.", fix)
-    return Finding("ok", "installed", f"on {owner}, with every permission")
+    return Finding("ok", "installed", f"on {owner}, with every permission that it needs")
 
 
 def _installations(services: Services, app: Json, events: Sequence[str]) -> Iterator[Finding]:
@@ -113,6 +114,7 @@ def _installations(services: Services, app: Json, events: Sequence[str]) -> Iter
             yield Finding("warn", "installed", f"On {owner}, which the bot ignores.", fix)
             continue
         served += 1
+        yield from ci.permissions(installation, owner, needs_events=bool(events))
         yield _installed(installation, events)
     if not served:
         fix = f"Install it at {app['html_url']}/installations/new"

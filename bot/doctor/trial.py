@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 
+from bot.doctor import ci
 from bot.doctor.finding import Finding
 from mikado.history import Sha
 from worker.faults import Denied, TryLater
@@ -84,6 +85,7 @@ class Trial:
                 yield Finding("ok", topic, step())
             except (*FAULTS, Untrue) as error:
                 yield Finding("FAIL", topic, " ".join(str(error).split()), _way_on(error, fix))
+        yield ci.read_a_log(self._client)
 
     def _has_branch(self) -> bool:
         return self._head_ref in self._tips

@@ -8,7 +8,9 @@ from bot.doctor.repository import full_name
 from demo.github import BAD_GATEWAY, HANG_UP, Answer
 from tests.standin.conformance import assert_conforms
 
-TOPICS = "fetch branch ref atomic lease rollback check pull comment marks ready people clean-up"
+TOPICS = (
+    "fetch branch ref atomic lease rollback check pull comment marks ready people logs clean-up"
+)
 
 
 @pytest.fixture
@@ -36,6 +38,12 @@ def failed(findings):
     return [topic for topic, line in findings.items() if line.startswith("FAIL")]
 
 
+def with_a_job(shop):
+    shop.ci.hold()
+    shop.ci.add_workflow("CI", {"test": ["true"]})
+    shop.ci.release()
+
+
 def assert_clean(shop):
     assert [ref for ref in shop.refs if not ref.startswith("refs/pull/")] == ["refs/heads/main"]
     assert all((pull.state, pull.comments) == ("closed", []) for pull in shop.pull_requests)
@@ -43,11 +51,12 @@ def assert_clean(shop):
 
 def test_everything_is_announced_tried_and_removed(trial, shop, github):
     main_before = shop.refs["refs/heads/main"]
+    with_a_job(shop)
     findings = trial()
     assert [line.split()[:2] for line in findings.values()] == [["ok", t] for t in TOPICS.split()]
     [pull] = shop.pull_requests
     assert pull.branch in trial.said.partition("ok    fetch")[0]
-    assert [run.name for run in shop.checks] == ["mikado/doctor"]
+    assert [run.name for run in shop.checks] == ["test", "mikado/doctor"]
     assert any(push.atomic and len(push.updates) == 2 for push in github.pushes)
     assert shop.refs["refs/heads/main"] == main_before
     assert_clean(shop)
@@ -153,3 +162,12 @@ def test_the_name_is_taken_as_people_paste_it():
     for wrong in ("shop", "acme/..", "acme/shop/pull/1", "acme/shop?x", "/shop", ""):
         with pytest.raises(argparse.ArgumentTypeError):
             full_name(wrong)
+
+
+def test_logs_that_cannot_be_read_are_named_with_the_way_on(trial, shop, github):
+    assert trial()["logs"].startswith("skip")
+    with_a_job(shop)
+    del github.app.permissions["actions"]
+    assert trial()["logs"].startswith("warn")
+    assert "the permission actions: read" in trial.said
+    assert "/settings/installations/" in trial.said
