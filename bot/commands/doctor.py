@@ -5,7 +5,7 @@ import platform
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 
-from bot.doctor import github, machine, repository, work
+from bot.doctor import github, machine, model, repository, work
 from bot.doctor.finding import Finding
 from worker.services import Services
 from worker.settings import EVERYONE, Settings, SettingsError, load_credentials, load_settings
@@ -70,3 +70,4 @@ def _installation(settings: Settings) -> Iterator[Finding]:
     yield from machine.exposed_secrets(settings)
     yield machine.signing(settings)
     yield from work.examine(Services(settings))
+    yield from model.examine(settings)

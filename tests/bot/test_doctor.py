@@ -10,6 +10,7 @@ from bot.cli import main
 from demo.github import Answer
 from tests.support.by_hand import PUBLIC_URL, new_ssh_key
 from tests.support.redis_server import RedisServer
+from tests.worker.agent.model_server import KEY, Call, ModelServer, steps
 from worker.runtime import health
 from worker.storage.values import Report
 
@@ -51,6 +52,19 @@ def test_a_sound_installation_passes_and_nothing_is_changed(doctor, configure, g
 def test_without_an_app_it_points_to_setup(doctor, configure):
     configure(app_id="", private_key="", webhook_secret="")
     assert "setup link" in doctor()
+
+
+def test_the_model_is_proved_by_one_tool_call(doctor, configure):
+    with ModelServer(steps(Call("answer", word="ready"))) as model:
+        configure(**model.settings())
+        assert "model openai:scripted made a tool call" in doctor("ok")
+        assert len(model.requests) == 1
+        model.script = steps("Ready, but I have no tools.")
+        assert "FAIL model" in doctor()
+        model.script = steps(400)
+        finding = doctor()
+    assert "400: Scripted failure" in finding
+    assert KEY not in finding
 
 
 def test_a_wrong_setting_is_named(doctor, configure):

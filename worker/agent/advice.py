@@ -14,6 +14,7 @@ from worker.agent.secrecy import leaks
 from worker.agent.settings import AgentSettings
 
 _LIMITS = Limits(requests=3, tokens=150_000, seconds=60)  # people are waiting for a comment
+_SECONDS_TO_LOAD = 180  # a local server may first read the model from disk
 
 _ONE_LINE = BeforeValidator(lambda text: " ".join(text.split()) if isinstance(text, str) else text)
 Title = Annotated[str, Field(min_length=1, max_length=120), _ONE_LINE]
@@ -36,6 +37,20 @@ def ask(
     if leaks(settings, repr(ending.answer)):
         return Advice(failure="The model's answer held a secret.", tokens=ending.tokens)
     return replace(ending.answer, tokens=ending.tokens)
+
+
+def prove(settings: AgentSettings) -> str | None:
+    """Why the model did not make the one tool call that it was asked for."""
+    limits = replace(_LIMITS, seconds=_SECONDS_TO_LOAD)
+    answer = converse(
+        settings, prompting.for_proof(), ToolOutput(_ready, name="answer"), limits, lambda: False
+    ).answer
+    return answer.reason if isinstance(answer, Failure) else None
+
+
+def _ready(word: str = "") -> str:
+    """Give the word that you were asked for."""
+    return word
 
 
 def _goal(outcome: Sentence) -> Advice:

@@ -1,17 +1,18 @@
 """One conversation with the operator's model, within limits, and the ways it can end."""
 
 import asyncio
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 import pydantic_ai
-from pydantic_ai import Agent, ModelSettings, RunUsage, Tool, UsageLimits, exceptions
+from pydantic_ai import Agent, ModelProfile, ModelSettings, RunUsage, Tool, UsageLimits, exceptions
 from pydantic_ai.models import Model
 from pydantic_ai.output import OutputSpec
 
-from worker.agent import prompting
-from worker.agent.secrecy import scrub
+from worker.agent import prompting, servers
+from worker.agent.secrecy import quote
 from worker.agent.settings import AgentSettings
 from worker.builds.builder import Cancelled, Unbuildable
 
@@ -54,9 +55,9 @@ def converse(
     """Raises nothing but Cancelled."""
     usage = RunUsage()
 
-    async def talk() -> T:
+    async def talk_to(model: Model) -> T:
         agent = Agent(
-            _model(settings),
+            model,
             output_type=output,
             instructions=prompting.method(),
             tools=tools,
@@ -68,8 +69,21 @@ def converse(
             ),
         )
         allowed = UsageLimits(request_limit=limits.requests, total_tokens_limit=limits.tokens)
-        async with asyncio.timeout(limits.seconds), agent:
+        async with agent:
             return (await agent.run(prompt, usage=usage, usage_limits=allowed)).output
+
+    async def talk() -> T:
+        learned = ModelProfile()
+        async with asyncio.timeout(limits.seconds):
+            while True:
+                model = await servers.connect(settings, learned)
+                try:
+                    return await talk_to(model)
+                except exceptions.ModelHTTPError as refusal:
+                    # After an answer, tools may have run: that is no place to start again.
+                    if usage.requests or not (lesson := servers.lesson(model, refusal)):
+                        raise
+                    learned |= lesson
 
     async def talk_until_cancelled() -> T:
         talking = asyncio.create_task(talk())
@@ -86,32 +100,8 @@ def converse(
         return Ending(_failure(settings, error, limits, usage), usage.total_tokens)
 
 
-def _model(settings: AgentSettings) -> Model:
-    url = settings.server
-    key = settings.key or "unused"  # local servers need none, but the SDKs insist
-    # Each SDK takes about a second to import, so only the chosen one is.
-    if settings.provider == "anthropic":
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
-
-        url = url and url.removesuffix("/v1")  # this SDK adds it
-        provider = AnthropicProvider(api_key=key, base_url=url)
-        return AnthropicModel(settings.model_name, provider=provider)
-
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    server = OpenAIProvider(api_key=key, base_url=url)
-    # OpenAI's newer models take tools only through Responses, which many other servers lack.
-    is_openai = settings.is_at_provider
-    if settings.model_api == "responses" or (settings.model_api == "auto" and is_openai):
-        return OpenAIResponsesModel(settings.model_name, provider=server)
-    return OpenAIChatModel(settings.model_name, provider=server)
-
-
 def _failure(settings: AgentSettings, error: Exception, limits: Limits, usage: RunUsage) -> Failure:
-    # Scrubbed before it is cut, so that no half of a key is left. Providers do echo keys.
-    said = " ".join(scrub(settings, str(error) or type(error).__name__).split())[:300]
+    said = quote(settings, _words_of(error))
     match error:
         case TimeoutError():
             return Failure("exhausted", f"The model ran out of time ({limits.seconds:g} seconds).")
@@ -120,26 +110,40 @@ def _failure(settings: AgentSettings, error: Exception, limits: Limits, usage: R
         case exceptions.UsageLimitExceeded():
             return Failure("exhausted", f"The model was not done after {limits.requests} requests.")
         case exceptions.ModelContextWindowExceededError():
-            return Failure("exhausted", "The conversation outgrew the model's context window.")
+            return Failure(
+                "exhausted", f"The conversation outgrew the model's context window. {said}"
+            )
         case exceptions.OutputTokenLimitExceeded():
             return Failure("exhausted", "An answer was cut off; raise MIKADO_MODEL_REPLY_TOKENS.")
         case exceptions.ModelAuthenticationError():
-            # Not quoted: the reply may hold the key's first and last characters.
-            return Failure("unavailable", "The provider refused the key; check MIKADO_MODEL_KEY.")
+            return Failure(
+                "unavailable", f"The provider refused the key; check MIKADO_MODEL_KEY. {said}"
+            )
         case exceptions.ModelNotFoundError() | exceptions.ModelHTTPError(status_code=404):
             return Failure(
                 "unavailable",
                 "The provider has no such model or address; check MIKADO_MODEL and "
-                "MIKADO_MODEL_URL, which usually ends in /v1.",
+                f"MIKADO_MODEL_URL, which usually ends in /v1. {said}",
             )
-        case exceptions.ModelRequestRejectedError():
-            return Failure("failed", f"The provider rejected the request: {said}")
+        case exceptions.ModelRequestRejectedError() | exceptions.ContentFilterError():
+            return Failure("unavailable", f"The provider refused the request. {said}")
         case (
             exceptions.ModelHTTPError()
             | exceptions.ModelConnectionError()
             | exceptions.ModelRequestTimeout()
         ):
-            return Failure("unavailable", f"The model's provider is unavailable: {said}")
+            return Failure("unavailable", f"The model's provider is unavailable. {said}")
         case Unbuildable():
             return Failure("unavailable", said)
     return Failure("failed", f"The model's answer could not be used: {said}")
+
+
+def _words_of(error: Exception) -> str:
+    if not isinstance(error, exceptions.ModelHTTPError):
+        return str(error) or type(error).__name__
+    said = error.body
+    for field in ("error", "message"):
+        if isinstance(said, dict) and "metadata" not in said:  # where gateways put the reason
+            said = said.get(field) or said
+    text = said if isinstance(said, str) else json.dumps(said or "", ensure_ascii=False)
+    return f"It answered {error.status_code}: {text}"

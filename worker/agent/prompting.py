@@ -29,6 +29,10 @@ def for_consultation(consultation: Consultation) -> str:
     )
 
 
+def for_proof() -> str:
+    return _PROMPTS.get_template("proof.md").render()
+
+
 def clip(text: str, limit: int) -> str:
     """The head and the tail, where logs and diffs say the most."""
     if len(text) <= limit:

@@ -12,7 +12,7 @@ from worker.agent.secrecy import leaks, scrub
 from worker.agent.settings import AgentSettings
 from worker.builds.builder import Workspace
 
-__all__ = ["carry_out", "consult", "leaks"]
+__all__ = ["carry_out", "consult", "leaks", "prove"]
 
 _LONGEST_SUMMARY = 2000
 
@@ -47,3 +47,10 @@ def consult(
     from worker.agent import advice
 
     return advice.ask(settings, consultation, cancelled)
+
+
+def prove(settings: AgentSettings) -> str | None:
+    """Has the model make one tool call, and gives the reason if it does not."""
+    from worker.agent import advice
+
+    return advice.prove(settings)

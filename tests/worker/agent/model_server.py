@@ -7,7 +7,7 @@
         settings = AgentSettings(**server.settings("anthropic"))
 
 A script returns a Call or a list of them, a str (plain words), an int (that HTTP status),
-bytes (a raw body) or HANG. Each reply costs TOKENS.
+a Refusal, bytes (a raw body) or HANG. Each reply costs TOKENS.
 """
 
 import json
@@ -26,6 +26,12 @@ TOKENS = TOKENS_IN + TOKENS_OUT
 class Call:
     def __init__(self, tool, /, **arguments):
         self.tool, self.arguments = tool, arguments
+
+
+@dataclass(frozen=True)
+class Refusal:
+    status: int
+    body: object
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,7 @@ class ModelServer(ThreadingHTTPServer):
         self.hanging = threading.Event()  # set once a request has been left to hang
         self.closing = threading.Event()
         self.faults = []
+        self.routes = {}  # beside the protocols: by path, a function from JSON to JSON or a Refusal
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def settings(self, provider="openai"):
@@ -73,11 +80,23 @@ class ModelServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._route(None)
+
+    def _route(self, body):
+        if self.path not in self.server.routes:
+            return self._send(404, b"404 page not found")
+        answer = self.server.routes[self.path](body)
+        status, answer = (
+            (answer.status, answer.body) if isinstance(answer, Refusal) else (200, answer)
+        )
+        return self._send(status, json.dumps(answer).encode())
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = _PROTOCOLS.get(self.path.partition("?")[0])
         if not reply:
-            return self._send(404, b"404 page not found")
+            return self._route(body)
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(*_conversation(body), headers, body)
         self.server.requests.append(request)
@@ -93,6 +112,8 @@ class _Handler(BaseHTTPRequestHandler):
             # Real providers quote the key in some errors.
             error = {"type": "api_error", "message": f"Scripted failure for {KEY}"}
             return self._send(action, json.dumps({"type": "error", "error": error}).encode())
+        if isinstance(action, Refusal):
+            return self._send(action.status, json.dumps(action.body).encode())
         if isinstance(action, bytes):
             return self._send(200, action)
         calls = [] if isinstance(action, str) else action if isinstance(action, list) else [action]

@@ -138,7 +138,7 @@ def test_the_tools_reach_neither_the_key_nor_the_workers_files(project, use, mon
         ("openai", 429, "unavailable", "429"),
         ("anthropic", 529, "unavailable", "529"),
         ("anthropic", 401, "unavailable", "MIKADO_MODEL_KEY"),
-        ("openai", 400, "failed", "rejected the request"),
+        ("openai", 400, "unavailable", "refused the request"),
         ("anthropic", b"<html>", "failed", "could not be used"),
         ("openai", b'{"choices": 7}', "failed", "could not be used"),
         ("anthropic", "I have done it all.", "failed", "could not be used"),

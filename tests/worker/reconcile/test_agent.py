@@ -158,6 +158,7 @@ def test_nonsense_a_loop_and_an_outage_land_nothing_and_lose_nothing(pr, model):
         ("level 3", "I would rather write a poem.", "2 tries"),
         ("resume", Call("read", path="README.md"), "ran into a limit"),
         ("resume", 429, "unavailable"),
+        ("resume", 400, "It answered 400: Scripted failure for [secret]"),
     ):
         model.script = lambda prompt, results, action=action: action
         pr.say(command)
