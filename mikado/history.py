@@ -106,6 +106,8 @@ class History(Protocol):
 
     def write(self, tree: Sha, path: str, content: bytes) -> Sha: ...
 
+    def delete(self, tree: Sha, path: str) -> Sha: ...
+
     def graft(self, tree: Sha, source: Sha, paths: Iterable[str]) -> Sha:
         """The tree with those paths as `source` has them, or lacks them."""
 

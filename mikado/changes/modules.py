@@ -111,7 +111,7 @@ def is_from(module: str, importer: str, path: str) -> bool:
             )
         case Language.PYTHON if module.partition(".")[0] in sys.stdlib_module_names:
             return False
-    return actual.endswith(wanted)
+    return actual == wanted if module.startswith(".") else actual.endswith(wanted)
 
 
 def _may_be_go_root(module: str) -> bool:

@@ -1,7 +1,7 @@
 """From an attempt and its errors to nodes that can each land green, in order."""
 
-from mikado.planning.node import Node, Place, is_planned
+from mikado.planning.node import Node, Place, mark_of
 from mikado.planning.plan import Plan, plan
 from mikado.planning.tree import Tree
 
-__all__ = ["Node", "Place", "Plan", "Tree", "is_planned", "plan"]
+__all__ = ["Node", "Place", "Plan", "Tree", "mark_of", "plan"]

@@ -21,6 +21,10 @@ def is_manifest(path: str) -> bool:
     return bool(_MANIFEST.search(path))
 
 
+def is_lock_file(path: str) -> bool:
+    return path.endswith((".lock", "-lock.json", "-lock.yaml", "go.sum"))
+
+
 def is_listed(library: str, manifests: str) -> bool:
     return library.lower().replace("-", "_") in manifests.lower().replace("-", "_")
 

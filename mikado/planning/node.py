@@ -16,7 +16,7 @@ EXPAND, MIGRATE, IMPLEMENT, CLEAN_UP = "expand", "migrate", "implement", "clean 
 _SHOWN = 5
 _LONGEST_ERROR = 300
 _MOST_NAMES = 6
-_MARK = re.compile(rf" \(((?:{EXPAND}|{MIGRATE}|{IMPLEMENT}|{CLEAN_UP})[^:()]*): ([^()]*)\)$")
+_MARK = re.compile(rf" \(({EXPAND}|{MIGRATE}|{IMPLEMENT}|{CLEAN_UP})([^:()]*): ([^()]*)\)$")
 _WORDED_BY_PEOPLE = {
     EXPAND: r"\b(?:accepts?|parameter|optional|beside|variant|overload)\b|^(?:move|extract) ",
     MIGRATE: r"^(?:pass|replace|import|use|switch|stop|call|await|migrate) ",
@@ -46,12 +46,8 @@ class Mark(NamedTuple):
         words = sorted({word for name in names for word in re.findall(r"[\w$]+=?", name)})
         return Mark(role, frozenset(words[:_MOST_NAMES]), re.sub(r"[:()]", "", part))
 
-    @property
-    def heading(self) -> str:
-        return f"{self.role} {self.part}".strip()
-
     def __str__(self) -> str:
-        return f"({self.heading}: {' '.join(sorted(self.names))})"
+        return f"({f'{self.role} {self.part}'.strip()}: {' '.join(sorted(self.names))})"
 
     def is_in(self, title: str) -> bool:
         """Whether a title that someone else wrote asks for the same."""
@@ -112,8 +108,8 @@ class Node:
     def matches(self, title: str, error: str) -> bool:
         """Whether a graph's node with this title and `parent-error` is this one."""
         is_titled_so = title.casefold().split() == self.title.casefold().split()
-        if recorded := _MARK.search(error[-1000:]):
-            return is_titled_so or self._is_marked(recorded[1], set(recorded[2].split()))
+        if recorded := mark_of(error):
+            return is_titled_so or self._is_marked(recorded)
         if self.mark and (is_titled_so or self.mark.is_in(title)):
             return True
         is_anticipated = classify(error[:1000]).kind is Fault.OTHER
@@ -121,12 +117,13 @@ class Node:
             return True
         return self.cause is not None and self.cause.matches(title, error)
 
-    def _is_marked(self, heading: str, names: set[str]) -> bool:
+    def _is_marked(self, recorded: Mark) -> bool:
+        role, names, part = recorded
         if self.mark:
-            return self.mark.heading == heading and self.mark.names <= names
+            return (self.mark.role, self.mark.part) == (role, part) and self.mark.names <= names
         # Whoever tries to migrate too early finds that the expansion is missing.
         fault = self.cause.fault if self.cause else None
-        if self.cause is None or fault is None or heading != EXPAND:
+        if self.cause is None or fault is None or role != EXPAND:
             return False
         if fault.kind is Fault.TOO_MANY:
             return fault.name in names
@@ -140,9 +137,10 @@ def _created(title: str) -> str:
     return asked[1] if asked else ""
 
 
-def is_planned(error: str) -> bool:
-    """Whether a graph's node with this `parent-error` is a step of some plan."""
-    return bool(_MARK.search(error[-1000:]))
+def mark_of(error: str) -> Mark | None:
+    """The mark of a graph's node with this `parent-error`, if it is a step of some plan."""
+    recorded = _MARK.search(error[-1000:])
+    return recorded and Mark(recorded[1], frozenset(recorded[3].split()), recorded[2].strip())
 
 
 def from_cause(cause: Cause) -> Node:

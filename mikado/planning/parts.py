@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from mikado.changes.modules import is_index
+from mikado.diagnostics import is_test_path
 from mikado.planning.node import Place
 from mikado.planning.survey import Survey
 
 IN_TESTS, _EVERYWHERE = "in tests", "in all its users"
+_REMAINING, _OWNED = "in the remaining code", "in the code of "
 MOST_FILES = 16  # in one node, before it is divided
 MOST_PARTS = 5
 _FEWEST_FILES = 3
@@ -26,6 +28,20 @@ def divide(places: Sequence[Place], survey: Survey, *, tests_apart: bool) -> Par
     tests = [place for place in places if place.in_tests]
     parts = _by_area(code, survey) or {where(code, many="in production code"): code}
     return {name: part for name, part in (*parts.items(), (IN_TESTS, tests)) if part}
+
+
+def covers(part: str, others: Sequence[str], path: str, survey: Survey) -> bool:
+    """Whether a file falls to the part of that name, and not to one of the others."""
+
+    def has(name: str) -> bool:
+        if name.startswith(_OWNED):
+            return name == _OWNED + _owner(path, _rules(survey))
+        return any(name == f"in {_folder(path, depth + 1)}" for depth in range(path.count("/") + 1))
+
+    if part == IN_TESTS or (IN_TESTS in others and is_test_path(path)):
+        return part == IN_TESTS and is_test_path(path)
+    holders = sorted(filter(has, (part, *others)), key=len)  # the innermost comes last
+    return holders[-1] == part if holders else part in ("", _REMAINING)
 
 
 def where(places: Sequence[Place], many: str = _EVERYWHERE) -> str:
@@ -52,10 +68,10 @@ def _by_area(places: Sequence[Place], survey: Survey) -> Parts:
     files = {place.path for place in places}
     if len(files) <= MOST_FILES:
         return {}
-    rules = _rules(next(filter(None, map(survey.tree.read, _CODEOWNERS)), ""))
+    rules = _rules(survey)
     deepest = max(path.count("/") for path in files)
     divisions = [
-        {path: f"in the code of {_owner(path, rules)}" for path in files},
+        {path: _OWNED + _owner(path, rules) for path in files},
         *({path: f"in {_folder(path, n)}" for path in files} for n in range(1, deepest + 1)),
     ]
     for area in divisions:
@@ -71,7 +87,7 @@ def _by_area(places: Sequence[Place], survey: Survey) -> Parts:
         large = large[: min(MOST_PARTS, len(sizes)) - 1]
     divided: Parts = {name: [] for name in sorted(large)}
     for place in places:
-        name = area[place.path] if area[place.path] in large else "in the remaining code"
+        name = area[place.path] if area[place.path] in large else _REMAINING
         divided.setdefault(name, []).append(place)
     return divided
 
@@ -80,7 +96,8 @@ def _folder(path: str, depth: int) -> str:
     return "/".join(path.split("/")[:-1][:depth]) or "the root folder"
 
 
-def _rules(codeowners: str) -> list[list[str]]:
+def _rules(survey: Survey) -> list[list[str]]:
+    codeowners = next(filter(None, map(survey.tree.read, _CODEOWNERS)), "")
     lines = (line.partition("#")[0].split() for line in codeowners.splitlines())
     return [line for line in lines if line][-_MOST_RULES:]
 

@@ -39,7 +39,7 @@ def references(
     name = target.used_as
     imported = [each for each in outline.imports if name in (each.name, each.alias)]
     is_visible = _is_in_scope(target, outline, directly) and not imported
-    is_visible |= any(_provides(each, outline, target, directly) for each in imported)
+    is_visible |= any(_brings(each, outline, target, survey, directly) for each in imported)
     is_visible = is_visible and not _has_its_own(outline, target)
     for found in survey.mentions(outline.path, name):
         if not found.is_key:
@@ -53,7 +53,9 @@ def references(
             yield found, Certainty.SURE if is_meant else Certainty.NONE
 
 
-def imports(target: Declaration, outline: Outline, *, directly: bool) -> Iterator[Import]:
+def imports(
+    target: Declaration, outline: Outline, survey: Survey, *, directly: bool
+) -> Iterator[Import]:
     for each in outline.imports:
         if target.form is Form.MODULE:
             modules = (each.module, imported_module(each, outline.path))
@@ -61,7 +63,7 @@ def imports(target: Declaration, outline: Outline, *, directly: bool) -> Iterato
                 yield each
         elif each.module.endswith(f"{module_of(target.path).replace('/', '.')}.{target}"):
             yield each  # something inside a Java class
-        elif each.name == str(target) and _provides(each, outline, target, directly):
+        elif each.name == str(target) and _brings(each, outline, target, survey, directly):
             yield each
 
 
@@ -99,6 +101,17 @@ def _has_its_own(outline: Outline, target: Declaration) -> bool:
         each.name == target.used_as and not each.owner and each.form is not Form.IMPLEMENTATION
         for each in outline.declarations
     )
+
+
+def _brings(
+    line: Import, outline: Outline, target: Declaration, survey: Survey, directly: bool
+) -> bool:
+    """A name that only one file declares is that one, whichever neighbour passes it on."""
+    is_the_only_one = all(
+        each.path == target.path or each.owner for each in survey.named(line.name)
+    )
+    is_passed_on = not directly and line.module.startswith(".") and line.name == target.used_as
+    return (is_passed_on and is_the_only_one) or _provides(line, outline, target, directly)
 
 
 def _provides(line: Import, outline: Outline, target: Declaration, directly: bool) -> bool:

@@ -59,7 +59,7 @@ def uses(change: Change, survey: Survey) -> Iterator[Use]:
             continue
         directly = change.kind in (Kind.MOVED, Kind.IMPORT_REMOVED)
         if change.kind in GONE:
-            for line in resolution.imports(target, outline, directly=directly):
+            for line in resolution.imports(target, outline, survey, directly=directly):
                 yield Use(survey.place(outline.path, line.line), Certainty.SURE, True)
         if change.kind is Kind.MOVED and _has_followed(outline, change):
             continue

@@ -66,6 +66,10 @@ def last_line(node: Node) -> int:
     return node.end_point[0] + 1
 
 
+def lines(node: Node) -> range:
+    return range(first_line(node), last_line(node) + 1)
+
+
 def type_name(node: Node | None) -> str:
     """`Store` for `*db.Store[T]` or `&'a mut db::Store<T>`."""
     names: list[str] = re.findall(r"[\w$]+", _TYPE_ARGUMENTS.sub("", text(node)))

@@ -123,6 +123,7 @@ class Import(NamedTuple):
     name: str  # empty for the module itself, `*` for all that it has
     alias: str  # what the file calls it
     line: int
+    statement: range = range(0)  # the lines of all of it
 
 
 class Reference(NamedTuple):
@@ -136,6 +137,7 @@ class Reference(NamedTuple):
     is_passed: bool = False  # it is handed on, for others to call
     is_key: bool = False  # it names an argument, or a field in a literal
     is_discarded: bool = False  # nothing uses the call's result
+    column: int = 0  # in bytes
 
 
 @dataclass(frozen=True)

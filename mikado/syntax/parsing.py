@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from mikado.syntax import go, java, python, rust, typescript
 from mikado.syntax.bodies import with_bodies
-from mikado.syntax.nodes import field, first_line, last_line, parts
+from mikado.syntax.nodes import field, lines, parts
 from mikado.syntax.outline import Declaration, Import, Language, Outline, Source, language_of
 from mikado.syntax.references import references
 
@@ -51,8 +51,8 @@ def outline(source: Source) -> Outline | None:
             tuple(replace(each, path=source.path) for each in declarations if each.name),
             tuple(reader.imports(root)),
             tuple(references(root, code, source.names)),
-            unparsed=tuple(map(_lines, _errors(root))),
-            tests=tuple(_lines(n) for n in parts(root, "mod_item") if "test" in field(n, "name")),
+            unparsed=tuple(map(lines, _errors(root))),
+            tests=tuple(lines(n) for n in parts(root, "mod_item") if "test" in field(n, "name")),
         )
     except RecursionError:
         return None
@@ -64,7 +64,3 @@ def _errors(node: Node) -> Iterator[Node]:
     elif node.has_error:
         for each in node.children:
             yield from _errors(each)
-
-
-def _lines(node: Node) -> range:
-    return range(first_line(node), last_line(node) + 1)

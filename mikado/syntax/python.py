@@ -12,6 +12,7 @@ from mikado.syntax.nodes import (
     descendants,
     field,
     first_line,
+    lines,
     local,
     names,
     parts,
@@ -123,8 +124,10 @@ def imports(root: Node) -> Iterator[Import]:
     for node in descendants(root, statements, _CONDITIONAL | _DEFINITIONS):
         module = field(node, "module_name")
         if parts(node, "wildcard_import"):
-            yield Import(module, "*", "", first_line(node))
+            yield Import(module, "*", "", first_line(node), lines(node))
         for each in node.children_by_field_name("name"):
             name = field(each, "name") or text(each)
             alias = field(each, "alias") or name.rpartition(".")[2]
-            yield Import(module or name, name if module else "", alias, first_line(each))
+            yield Import(
+                module or name, name if module else "", alias, first_line(each), lines(node)
+            )

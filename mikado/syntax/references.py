@@ -44,7 +44,7 @@ def references(root: Node, source: bytes, names: Collection[str]) -> Iterator[Re
             left[word[0]] -= 1
             node = root.descendant_for_byte_range(*word.span())
             if node and (found := _reference(node, word[0].decode(errors="replace"))):
-                yield found
+                yield found._replace(column=word.start() - source.rfind(b"\n", 0, word.start()) - 1)
 
 
 def _reference(node: Node, name: str) -> Reference | None:

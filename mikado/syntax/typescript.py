@@ -13,6 +13,7 @@ from mikado.syntax.nodes import (
     descendants,
     field,
     first_line,
+    lines,
     local,
     names,
     parts,
@@ -210,9 +211,9 @@ def imports(root: Node) -> Iterator[Import]:
     for node in descendants(root, wanted, {"lexical_declaration", "variable_declaration"}):
         if module := field(node, "source")[1:-1] or _required_module(node):
             line = first_line(child(node, "source") or node)
-            yield from list(_bindings(node, module)) or [
-                Import(module, "*" * (node.type == "export_statement"), "", line)
-            ]
+            whole = Import(module, "*" * (node.type == "export_statement"), "", line)
+            for each in list(_bindings(node, module)) or [whole]:
+                yield each._replace(statement=lines(node))
 
 
 def _bindings(statement: Node, module: str) -> Iterator[Import]:

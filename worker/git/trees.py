@@ -193,6 +193,9 @@ class Trees:
         mode = b"100755" if old and old[0] == b"100755" else b"100644"
         return self._replace(tree, {_names(path): (mode, self._store(b"blob", content))})
 
+    def delete(self, tree: Sha, path: str) -> Sha:
+        return self._replace(tree, {_names(path): None})
+
     def graft(self, tree: Sha, source: Sha, paths: Iterable[str]) -> Sha:
         changes = {_names(path): self._entry(source, path) for path in paths}
         return self._replace(tree, changes) if changes else self._tree(tree)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from mikado import proofs
-from mikado.gates.automation import referee, replays
+from mikado.gates.automation import codemods, referee, replays
 from mikado.gates.branch import others
 from mikado.gates.judge import acceptance, attempts, briefings, proof, proposals
 from mikado.gates.transaction import Outage, Transaction, Waiting
@@ -42,6 +42,8 @@ def carry_on(tx: Transaction) -> bool:
         work(tx, "explore", attempts.untried(graph, tx.refactoring.tried)[0])
     elif tx.refactoring.level == 1 or not others.leaves(tx):
         return False
+    elif codemods.land_a_leaf(tx):
+        return True
     elif has_agent:
         work(tx, "implement", others.leaves(tx)[0])
     else:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mikado.gates.automation import referee
+from mikado.gates.automation import codemods, referee
 from mikado.gates.judge import attempts, briefings, proposals
 from mikado.gates.transaction import Transaction
 from mikado.history import Author, Conflict, Sha
@@ -37,11 +37,11 @@ def author_of(tx: Transaction, saved: SavedAttempt) -> Author | None:
 
 def replay(tx: Transaction, node: str, *, asked_by: str | None = None) -> FailedReplay | None:
     """Land the node's saved attempt, or open gate 2 on its new errors, or say why neither."""
-    history, saved = tx.history, briefings.saved_attempt(tx, node)
+    saved = briefings.saved_attempt(tx, node)
     if saved is None:
         return FailedReplay(node, "unsaved")
     try:
-        code = history.merge(history.code(saved.before), tx.code, history.code(saved.after))
+        code = codemods.applied(tx, node, saved)
     except Conflict as conflict:
         return FailedReplay(node, "conflict", saved, conflict.files)
     if code == tx.code:

@@ -34,7 +34,7 @@ from mikado.model.pending import (
     is_green,
 )
 from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed
-from mikado.planning import is_planned
+from mikado.planning import mark_of
 
 
 def whose(tx: Transaction, attempt: OnBranch, graph: Graph) -> tuple[str | None, Basis | None]:
@@ -209,6 +209,6 @@ def untried(graph: Graph, tried: Sequence[str]) -> list[str]:
     A planned step that waits for another is left out, as an attempt would only find that one.
     """
     nodes = (graph.nodes[node] for node in graph.order())
-    unplanned = (n for n in nodes if not (n.requires and is_planned(n.error or "")))
+    unplanned = (n for n in nodes if not (n.requires and mark_of(n.error or "")))
     found = [n.id for n in unplanned if not n.done and not n.children and n.id not in tried]
     return found if len(graph.nodes) == 1 else [node for node in found if node != GOAL]

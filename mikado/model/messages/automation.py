@@ -22,6 +22,7 @@ class Review(Value):
     weakened: Sequence[str]
     test_first: Literal["failed", "passed", "not built", "untested", "only tests", "inline"]
     replayed: Sha | None = None
+    derived: Sha | None = None  # the attempt from which a codemod made it
     summary: str = ""
     ignored: Sequence[str] = ()
 

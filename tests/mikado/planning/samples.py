@@ -39,8 +39,9 @@ class Workshop:
 
     def write(self, files):
         for name, text in files.items():
-            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_bytes(text.encode())
+            file = self.root / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.unlink() if text is None else file.write_bytes(text.encode())
         return self
 
     def apply(self, diff):

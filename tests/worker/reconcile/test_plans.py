@@ -244,3 +244,44 @@ def test_a_reworded_step_is_recognised_and_the_bot_holds_no_grammar(stage):
     for process in stage.launcher.processes:
         loaded = [mapped.path for mapped in psutil.Process(process.pid).memory_maps()]
         assert loaded and not [path for path in loaded if "tree_sitter" in path]
+
+
+MOVED_FILE = {"shop/prices.py": None, "shop/money/__init__.py": "", "shop/money/prices.py": PRICES}
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        pytest.param({"shop/prices.py": PRICES.replace("def tax", "def levy")}, id="rename"),
+        pytest.param(MOVED_FILE, id="move", marks=pytest.mark.slow),
+    ],
+)
+def test_exact_steps_need_only_an_approval_and_a_level(stage, attempt):
+    pr = stage.open(FILES).started()
+    pr.push(attempt)
+    pr.expect("nodes")
+    pr.say("approve")
+    titles = [pr.graph.nodes[node].title for node in ("N1", "N2", "goal")]
+
+    pr.say("level 3")
+
+    pr.expect("finished")
+    assert pr.log()[-3:] == titles
+    code = [pr.read(path) for path in pr.files() if path.endswith(".py")]
+    assert not [text for text in code if "mikado: until" in text]
+    assert ("shop/prices.py" in pr.files()) == (attempt is not MOVED_FILE)
+
+
+@pytest.mark.slow
+def test_a_derived_step_that_is_red_goes_to_people_and_lands_nothing(stage):
+    by_name = COUNTER.replace("prices.tax(100)", "prices.__dict__['tax'].__name__ == 'tax' and 2")
+    pr = stage.open(FILES | {"shop/counter.py": by_name}).started()
+    pr.push({"shop/prices.py": PRICES.replace("def tax", "def levy")})
+    pr.expect("nodes")
+    pr.say("approve")
+    head = pr.head
+
+    pr.say("level 3")
+    pr.expect("problem", "Over to you")
+
+    assert pr.head == head

@@ -77,4 +77,5 @@ def test_a_new_error_goes_to_gate_two_and_level_three_adds_the_node_itself(pr):
     assert pr.head == head
     pr.say("discard")
     pr.say("level 3", "problem", "Over to you", "**N2**")
-    assert pr.log()[-1] == "mikado-graph: false leaf - goal blocked by N2"
+    assert pr.log()[-1] == "mikado-graph: false leaf - goal blocked by N2, N3"
+    assert pr.graph.nodes["N3"].title == "Create charge in shop.payments"

@@ -1,0 +1,121 @@
+"""Which of an attempt's changes a node stands for, and the edits that do it."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from mikado.changes import Change, Kind, detect, read_edits
+from mikado.changes.modules import short_name, spelling
+from mikado.codemods import modules, moves, renames
+from mikado.codemods.draft import NotExact, Texts
+from mikado.diagnostics.change import Change as Diff
+from mikado.diagnostics.change import words
+from mikado.planning import Tree, parts
+from mikado.planning.libraries import is_listed, is_lock_file, is_manifest
+from mikado.planning.node import EXPAND, MIGRATE, Mark
+from mikado.planning.survey import Survey
+from mikado.syntax import Form, Language
+
+_LANGUAGES = (Language.PYTHON, Language.TYPESCRIPT)
+
+
+@dataclass(frozen=True)
+class Step:
+    """First the attempt's own edits to some files, then edits to the tree that this gives."""
+
+    paths: Collection[str] = ()
+    edit: Callable[[Tree], Texts] = lambda tree: {}
+    is_migration: bool = False
+
+
+class Attempt:
+    def __init__(self, node: str, diff: str, after: Tree) -> None:
+        """The saved attempt at `node`, which is what its steps' shims wait for."""
+        self._node, self._diff = node, Diff(diff)
+        self._edits = read_edits(diff, after.read, after.parse)
+        self._changes = detect(self._edits, after.files)
+
+    def step(self, mark: Mark, others: Collection[Mark]) -> Step | None:
+        """`others` mark the plan's other nodes, which may have other parts of the callers."""
+        changes = self._renamed(mark) or self._moved(mark)
+        if mark.role == EXPAND:
+            return self._expansion(changes) if changes else self._addition(mark)
+        if mark.role != MIGRATE or not changes:
+            return None
+        alike = [each.part for each in others if each != mark and each[:2] == mark[:2]]
+        return Step((), lambda tree: self._migrate(changes, tree, mark.part, alike), True)
+
+    def _renamed(self, mark: Mark) -> list[Change]:
+        found = [c for c in self._only(Kind.RENAMED) if mark.names == {c.new.name} == {c.detail}]
+        return found if len(found) == 1 else []
+
+    def _moved(self, mark: Mark) -> list[Change]:
+        alike: dict[tuple[str, bool], list[Change]] = {}
+        for change in self._only(Kind.MOVED):
+            if not change.old.owner and not change.new.owner:
+                alike.setdefault((change.detail, change.old.form is Form.MODULE), []).append(change)
+        for (place, _), changes in alike.items():
+            named = set(words(" ".join(change.new.name for change in changes)))
+            if mark.names & named and mark.names <= named.union(words(place)):
+                return sorted(changes, key=lambda change: change.old.path)
+        return []
+
+    def _only(self, kind: Kind) -> list[Change]:
+        return [c for c in self._changes if c.kinds == {kind} and c.old.language in _LANGUAGES]
+
+    def _expansion(self, changes: Sequence[Change]) -> Step:
+        first, until = changes[0], self._node
+        if first.kind is Kind.RENAMED:
+            return Step((), lambda tree: renames.expand(first, self._survey(changes, tree), until))
+        paths = {each.path for change in changes for each in (change.old, change.new)}
+        packages = (
+            file.new
+            for file in self._diff.files
+            if file.new.endswith("/__init__.py") and not file.old
+        )
+        expand = modules.expand if first.old.form is Form.MODULE else moves.expand
+        return Step(
+            {*paths, *packages}, lambda tree: expand(changes, self._survey(changes, tree), until)
+        )
+
+    def _migrate(
+        self, changes: Sequence[Change], tree: Tree, part: str, others: list[str]
+    ) -> Texts:
+        first, survey = changes[0], self._survey(changes, tree)
+
+        def covers(path: str) -> bool:
+            return parts.covers(part, others, path, survey)
+
+        if first.kind is Kind.RENAMED:
+            return renames.migrate(first, survey, self._node, covers)
+        migrate = modules.migrate if first.old.form is Form.MODULE else moves.migrate
+        return migrate(changes, survey, covers)
+
+    def _addition(self, mark: Mark) -> Step | None:
+        """A file that the attempt created, or a library that it listed. No package is guessed."""
+        for change in self._changes:
+            is_new_file = any(
+                not e.before.path and e.after.path == change.new.path for e in self._edits
+            )
+            if change.kind is Kind.ADDED and is_new_file and mark.names == {change.new.name}:
+                return Step([change.new.path])
+        manifests = [file for file in self._diff.files if is_manifest(file.new)]
+        listed = "\n".join(line for file in manifests for line in file.added.values())
+        if all(is_listed(name, listed) for name in mark.names):
+            locks = (file.new for file in self._diff.files if is_lock_file(file.new))
+            return Step([*(file.new for file in manifests), *locks])
+        return None
+
+    def _survey(self, changes: Sequence[Change], tree: Tree) -> Survey:
+        names = {spelling(change.old) for change in changes}
+        paths = [each.path for change in changes for each in (change.old, change.new)]
+        sought = names | {
+            word
+            for c in changes
+            if c.kind is Kind.MOVED
+            for word in [short_name(c.old.path)]
+            if word
+        }
+        survey = Survey(tree, self._diff, self._edits, paths, sought, names)
+        if survey.unread:
+            raise NotExact
+        return survey
