@@ -1,5 +1,6 @@
 """From a webhook's payload to a hint. Most events are not for us, and end here."""
 
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -27,6 +28,7 @@ ACTIONS = {
     "status": {""},
     "merge_group": {"checks_requested"},
 }
+_NODE_TITLE = re.compile(r"\s*\{?(?:[a-z]{0,2}\d+|goal)\}?:", re.IGNORECASE)
 _QUEUE_BRANCH = "gh-readonly-queue/"
 
 Payload = Mapping[str, Any]
@@ -41,7 +43,7 @@ def hints_in(event: str, payload: Payload, delivery: str) -> list[Event]:
         case "issue_comment":
             return _comment(payload, delivery)
         case "pull_request":
-            if action == "edited" and "base" not in payload.get("changes", {}):
+            if action == "edited" and not _is_retargeted_or_named(payload):
                 return []
             pushed = payload.get("after") if payload["sender"]["type"] == "Bot" else None
             target = _target(payload, payload["pull_request"])
@@ -59,6 +61,13 @@ def hints_in(event: str, payload: Payload, delivery: str) -> list[Event]:
             group = payload["merge_group"]
             return [_group(payload, group["head_ref"], group["head_sha"], group["base_sha"])]
     return _rerun(payload, delivery)
+
+
+def _is_retargeted_or_named(payload: Payload) -> bool:
+    """A title with an id of another form is left to the sweep: `fix:` is in every other one."""
+    changes = payload.get("changes", {})
+    is_named = "title" in changes and _NODE_TITLE.match(payload["pull_request"]["title"])
+    return "base" in changes or bool(is_named)
 
 
 def _repository(payload: Payload) -> Repository:

@@ -52,8 +52,18 @@ def inert(text: str) -> str:
 
 def trailer(commit: Commit) -> tuple[str, str] | None:
     """The graph's name, which may be empty, and the node."""
-    found: list[tuple[str, str]] = _TRAILER.findall(commit.message)
+    return trailer_in(commit.message)
+
+
+def trailer_in(text: str) -> tuple[str, str] | None:
+    found: list[tuple[str, str]] = _TRAILER.findall(text)
     return found[-1] if found else None
+
+
+def naming_in(text: str) -> tuple[str, str] | None:
+    """As `trailer` gives it, or else from the prefix of a title or a subject."""
+    prefix = _PREFIX.match(text.strip())
+    return trailer_in(text) or (("", prefix[1]) if prefix else None)
 
 
 def reverted_ids(commit: Commit) -> tuple[str, ...]:

@@ -111,19 +111,28 @@ def _run(tx: Transaction, request: Request, procedure: Procedure) -> None:
 
 def _admit(tx: Transaction, command: Command, request: Request) -> None:
     """Refuse a command from the wrong person, in the wrong place or at the wrong time."""
-    snapshot, verb = tx.snapshot, VERB_OF[type(command)]
-    if not request.may_approve:
-        raise Refused(refusals.NotAllowed(request.author, snapshot.config.approvers))
-    refusal = _wrong_place(tx)
+    refusal = _wrong_place(tx) if request.may_approve else None
     if refusal and (refusal, command) != (Refusal.CLOSED, Forget()):
         raise Refused(refusal)
-    if snapshot.config_fault and command != Stop():  # it may be hiding a stricter `approvers`
-        raise Refused(refusals.BadConfig(snapshot.config_fault))
+    require_approver(tx, command, request)
     if command != Forget():
         progress.catch_up(tx, even_if_stopped=isinstance(command, Resume))
+    require_phase(tx, command)
+
+
+def require_approver(tx: Transaction, command: Command, request: Request) -> None:
+    snapshot = tx.snapshot
+    if not request.may_approve:
+        raise Refused(refusals.NotAllowed(request.author, snapshot.config.approvers))
+    if snapshot.config_fault and command != Stop():  # it may be hiding a stricter `approvers`
+        raise Refused(refusals.BadConfig(snapshot.config_fault))
+
+
+def require_phase(tx: Transaction, command: Command) -> None:
+    verb = VERB_OF[type(command)]
     when: When = "stopped" if tx.refactoring.stopped else tx.refactoring.phase
     if when not in verb.phases:
-        raise Refused(_wrong_time(when, verb.name, snapshot.state_fault))
+        raise Refused(_wrong_time(when, verb.name, tx.snapshot.state_fault))
 
 
 def _wrong_place(tx: Transaction) -> Problem | Refusal | None:

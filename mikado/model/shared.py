@@ -19,6 +19,7 @@ PullKind = Literal[
     "edits",
     "ship",
 ]
+Trouble = Literal["", "code", "red", "text"]  # why the bot cannot merge the base in
 
 
 class Pull(Value):
@@ -35,6 +36,8 @@ class Pull(Value):
     found: tuple[Node, ...] = ()  # those that it adds
     links: tuple[tuple[NodeId, NodeId], ...] = ()
     waits: tuple[NodeId, ...] = ()  # prerequisites that keep it from merging
+    trouble: Trouble = ""
+    former_bases: tuple[str, ...] = ()
     credits: Mapping[str, NodeId] = field(default_factory=dict)  # a commit's node, by its stamp
     start: ObjectId | None = None  # where the bot began its branch
     commit: ObjectId | None = None  # the newest that the bot has pushed there from elsewhere
@@ -57,6 +60,7 @@ class Work(Value):
 
 
 class SharedState(Value):
+    key: str  # names its ref
     refactoring: Refactoring
     base: str  # the branch that the ticks must reach
     home: int | None = None  # the tracking issue
@@ -72,6 +76,10 @@ class SharedState(Value):
         return next((pull for pull in self.pulls if pull.kind == "origin"), None)
 
     @property
+    def open(self) -> list[Pull]:
+        return [pull for pull in self.pulls if pull.is_open]
+
+    @property
     def is_live(self) -> bool:
         return self.refactoring.phase != "finished" and not self.is_abandoned
 
@@ -84,7 +92,7 @@ class SharedState(Value):
         return next((pull for pull in self.pulls if pull.number == number), None)
 
     def holders(self, node: str) -> list[Pull]:
-        return [pull for pull in self.pulls if pull.is_open and node in pull.nodes]
+        return [pull for pull in self.open if node in pull.nodes]
 
 
 class Remote(Protocol):
@@ -108,7 +116,6 @@ class Team(Value):
     remote: Remote
     base_branch: str
     title: str = ""
-    body: str = ""
     author: str = ""
     merged: bool = False
     last_base: Sha | None = None  # a closed pull request's, which does not have its commits

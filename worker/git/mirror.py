@@ -44,6 +44,7 @@ class Fetched:
     default: Sha
     state: Sha | None
     kept: Mapping[str, Sha]  # the thread's other refs, by their full names
+    shared: Mapping[str, Sha]  # every shared state, by its key
 
 
 @dataclass(frozen=True)
@@ -166,10 +167,11 @@ class Mirror:
     def refresh(self, location: Location) -> Fetched:
         """The same as `fetch`, and quicker if every ref is at a commit that is here already."""
         wanted = _wanted(location)
-        ours = wanted.pop("mikado/*").removesuffix("*")
-        prefixes = {*wanted.values(), ours}
+        globs = {name[:-1]: wanted.pop(name)[:-1] for name in list(wanted) if name.endswith("*")}
+        prefixes = {*wanted.values(), *globs.values()}
         listed = self._installation.with_token(lambda token: tips(location.url, token, prefixes))
-        wanted |= {f"mikado/{ref[len(ours) :]}": ref for ref in listed if ref.startswith(ours)}
+        for name, start in globs.items():
+            wanted |= {name + ref[len(start) :]: ref for ref in listed if ref.startswith(start)}
         if all(ref in listed and (self._whole / listed[ref]).exists() for ref in wanted.values()):
             return _fetched(location.number, {name: listed[ref] for name, ref in wanted.items()})
         return self.fetch(location)
@@ -221,6 +223,24 @@ class Mirror:
         numbers = {name: name.removesuffix("/state") for name in found}
         return {int(number): found[name] for name, number in numbers.items() if number.isdecimal()}
 
+    def fetch_shared(self, url: str) -> dict[str, Sha]:
+        return _shared(self._fetch(url, "shared", {"shared/*": refs.shared("*")}))
+
+    def fetch_saved(self, url: str, threads: Iterable[int]) -> dict[str, Sha]:
+        """Those threads' saved attempts, by their refs."""
+        wanted = {f"{n}/saved/*": f"{refs.namespace(n)}/saved/*" for n in threads}
+        found = self._fetch(url, "saved", wanted)
+        asked = tuple(name[:-1] for name in wanted)
+        return {f"refs/mikado/{name}": sha for name, sha in found.items() if name.startswith(asked)}
+
+    def fetch_branches(self, url: str, number: int, starts: Iterable[str]) -> dict[str, Sha]:
+        """The branches whose names begin so. As patterns, those that are gone are no error."""
+        starts = sorted(set(starts))
+        starts = [one for one in starts if not any(one.startswith(s) for s in starts if s != one)]
+        wanted = {f"heads/{start}*": f"refs/heads/{start}*" for start in starts}
+        found = self._fetch(url, f"branches-{number}", wanted) if starts else {}
+        return {name[6:]: sha for name, sha in found.items() if name[6:].startswith(tuple(starts))}
+
     def list_refs(self, url: str, pattern: str) -> list[str]:
         status, output, errors = self._talk(url, ["ls-remote", "--", url, pattern], PUSH_SECONDS)
         if status:
@@ -271,6 +291,7 @@ def _wanted(location: Location) -> dict[str, str]:
         "base": f"refs/heads/{location.base_branch}",
         "default": f"refs/heads/{location.default_branch}",
         "mikado/*": f"{refs.namespace(location.number)}/*",
+        "shared/*": refs.shared("*"),
     } | ({"head": location.head} if location.head else {})
 
 
@@ -280,12 +301,17 @@ def _fetched(number: int, found: Mapping[str, Sha]) -> Fetched:
         base=found["base"],
         default=found["default"],
         state=found.get("mikado/state"),
+        shared=_shared(found),
         kept={
             refs.namespace(number) + name.removeprefix("mikado"): sha
             for name, sha in found.items()
             if name.startswith(("mikado/saved/", "mikado/scratch/"))
         },
     )
+
+
+def _shared(found: Mapping[str, Sha]) -> dict[str, Sha]:
+    return {name[7:]: sha for name, sha in found.items() if name.startswith("shared/")}
 
 
 def _push_failure(output: str, errors: str) -> Exception:

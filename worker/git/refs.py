@@ -24,6 +24,10 @@ def scratch(number: int, commit: Sha) -> str:
     return f"{namespace(number)}/scratch/{commit[:12]}"
 
 
+def shared(key: str) -> str:
+    return f"refs/mikado/shared/{key}"
+
+
 def by_number(found: Mapping[str, Sha]) -> dict[int, dict[str, Sha]]:
     """The bot's own refs among those, by their thread."""
     threads: dict[int, dict[str, Sha]] = {}

@@ -141,14 +141,38 @@ class Client:
         pulls = self.installation.pages(f"{self.root}/pulls?state=all&head={head}")
         return [pull for pull in pulls if pull["head"]["ref"] == branch]
 
-    def open_pull(self, *, branch: str, base: str, title: str, body: str) -> Json:
+    def open_pull(
+        self, *, branch: str, base: str, title: str, body: str, draft: bool = True
+    ) -> Json:
         wanted = {"head": branch, "base": base, "title": title, "body": body}
         try:
-            return self._create("/pulls", {**wanted, "draft": True})
+            return self._create("/pulls", {**wanted, "draft": draft})
         except Denied as denied:
-            if denied.status != 422 or self.pulls_from(branch):
+            if denied.status != 422 or not draft or self.pulls_from(branch):
                 raise
             return self._create("/pulls", wanted)  # some plans have no drafts
+
+    def last_closed_pulls(self) -> list[Json]:
+        url = f"{self.root}/pulls?state=closed&sort=updated&direction=desc&per_page=100"
+        return list(self.installation.request("GET", url).data)
+
+    def issues_by(self, login: str, *, since: str) -> list[Json]:
+        """The oldest first, and without pull requests."""
+        query = f"state=all&creator={quote(login)}&since={since}&direction=asc&per_page=100"
+        found = self.installation.pages(f"{self.root}/issues?{query}")
+        return [issue for issue in found if "pull_request" not in issue]
+
+    def open_issue(self, title: str, body: str, labels: Sequence[str]) -> Json:
+        return self._create("/issues", {"title": title, "body": body, "labels": labels})
+
+    def edit_issue(self, number: int, **changes: str) -> None:
+        self._write("PATCH", f"/issues/{number}", changes)
+
+    def label(self, number: int, name: str) -> None:
+        self._create(f"/issues/{number}/labels", {"labels": [name]})
+
+    def assign(self, number: int, login: str) -> None:
+        self._create(f"/issues/{number}/assignees", {"assignees": [login]})
 
     def mark_ready(self, node_id: str) -> None:
         self.installation.graphql(_READY, id=node_id)

@@ -1,7 +1,7 @@
 """Carrying out a step: one push, then its comments, then its jobs."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from mikado.history import Sha
 from mikado.model.jobs import Assignment, Build, Consultation, Job
 from mikado.model.messages import Message
 from mikado.model.pending import OnBranch
+from mikado.model.shared import BranchPush, SharedState
 from mikado.model.snapshot import Post, Step
 from worker.faults import Denied
 from worker.git import refs
@@ -64,28 +65,62 @@ class Applier:
         if isinstance(attempt, OnBranch) and loaded.access.objects.resolve(attempt.built):
             wanted |= self._scratch(attempt.built, step.head)
         spent = [] if step.jobs else [r for r in self._kept if "/scratch/" in r and r not in wanted]
-        self.write(record, *branch, extras=wanted | dict.fromkeys(spent, ""))
+        extras = wanted | dict.fromkeys(spent, "")
+        with self._sharing(step.shared, step.pushes) as first:
+            self.write(record, *branch, extras=extras, first=first)
         loaded.head = step.head
 
-    def write(self, record: Record, *others: Update, extras: Mapping[str, Sha] = {}) -> None:
-        """Replace the state, together with other refs or not at all. `extras` move no later."""
+    def write(
+        self,
+        record: Record,
+        *others: Update,
+        extras: Mapping[str, Sha] = {},
+        first: Sequence[Update] = (),
+    ) -> None:
+        """Replace the state, with `others` or not at all. `extras` and `first` move no later."""
         loaded, edition = self.loaded, self.loaded.signer.after(self.loaded.edition)
         sign = partial(loaded.signer.trailer, edition=edition)
         commit = records.write(loaded.access.objects, record, loaded.state_commit, sign)
         updates = [*others, Update(refs.state(self._target.number), commit, loaded.state_commit)]
         try:
-            self._send(updates, extras)
+            self._send([*first, *updates], extras)
         except PushRefused as refused:
-            if not (extras and refused.may_be_for_its_size):
+            if not ((extras or first) and refused.may_be_for_its_size):
                 raise
             for ref, sha in extras.items():
                 self._send([], {ref: sha})
+            for update in first:
+                self._send([update], {})
             self._send(updates, {})
         loaded.record, loaded.state_commit, loaded.state_fault = record, commit, ""
         loaded.unsigned, loaded.edition = None, edition
         self._services.store.edition(self._target).set(edition)
 
+    def share(self, shared: SharedState | None) -> None:
+        """Change only what the refactoring's threads have in common."""
+        with self._sharing(shared, ()) as updates:
+            self._send(updates, {})
+
+    @contextmanager
+    def _sharing(
+        self, shared: SharedState | None, pushes: Sequence[BranchPush]
+    ) -> Iterator[list[Update]]:
+        states = self.loaded.states
+        branches = [Update(f"refs/heads/{one.branch}", one.commit, one.lease) for one in pushes]
+        if shared is None or shared == states.known.get(shared.key):
+            yield branches
+            return
+        yield [*branches, update := states.update(shared)]
+        states.note_pushed(shared, update)
+        self.loaded.remote.fetch_saved(shared)
+
     def forget(self) -> None:
+        if (shared := self.loaded.shared) and self.loaded.is_home:
+            threads = {self._target.number, *filter(None, (pull.number for pull in shared.pulls))}
+            threads |= {one.thread for one in shared.refactoring.saved.values() if one.thread}
+            self._kept |= self.loaded.access.mirror.fetch_saved(
+                self.loaded.listing.location.url, threads
+            )
         if self._kept:
             self._services.pacing.before_push(self._target.repository)
             self.loaded.access.mirror.delete(self.loaded.listing.location.url, self._kept)
@@ -136,7 +171,9 @@ class Applier:
             if not self.loaded.conversation.has(comment.key):
                 if not self._lock.keep():
                     raise Moved("another worker has taken the lock")
-                self.loaded.conversation.post(comment.body)
+                pulls = self.loaded.shared.pulls if self.loaded.shared else ()
+                numbers = {pull.branch: pull.number for pull in pulls}
+                self.loaded.conversation.post(markers.with_numbers(comment.body, numbers))
 
     def tell(self, key: str, message: Message, command: str | None = None) -> None:
         """Report a problem once, without touching the state."""

@@ -16,6 +16,7 @@ from mikado.model.jobs import Build
 from mikado.model.pending import AwaitingApproval, Judged, OnBranch, is_green
 from mikado.model.state import State
 from mikado.model.verdict import BuildResult, Plan, Verdict
+from mikado.tracker import combining
 from worker.faults import TryLater
 from worker.github.client import Client, Json
 from worker.hints import Target
@@ -184,9 +185,15 @@ def check_head(loaded: Loaded, *, is_locked: bool = False) -> bool:
         about = f"{result.green} {state.branch.retried_by}"
         stands = runs.report(BUILD, about, lambda: check_runs.build(result))
 
+    base, shared = loaded.fetched.base, loaded.shared
+    others = (p for p in (shared.open if shared else ()) if p.number != loaded.target.number)
+    given = [node for pull in others for node in pull.found]
+
     def verdict() -> Json:
-        found = graph_check.verdict(objects, head, loaded.fetched.base, state)
+        found = graph_check.verdict(objects, head, base, state, given=given)
         return check_runs.while_locked(found) if is_locked else found
 
     about = loaded.listing.location.base_branch + " locked" * is_locked
+    if shared and (ahead := combining.problems(objects, shared.refactoring.path, head, base)):
+        about += ascii(ahead)  # they come and go as the base moves
     return runs.report(GRAPH, about, verdict) and stands

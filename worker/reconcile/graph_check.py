@@ -1,15 +1,17 @@
 """What `mikado/graph` finds in the graphs and the configuration that a head changes."""
 
 import hashlib
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
 from mikado.commit_messages import is_graph_commit
 from mikado.config import CONFIG_PATH, ConfigError, misplaced_config, parse_config
 from mikado.gates.transaction import parse_graph
-from mikado.graph import SUFFIX, Graph, Problem
+from mikado.graph import SUFFIX, Graph, Node, Problem
 from mikado.history import Sha
 from mikado.model.state import State
+from mikado.tracker import combining
 from worker.git.audit import audit
 from worker.git.facts import facts
 from worker.git.objects import Objects
@@ -19,7 +21,13 @@ MAX_GRAPHS = 50  # changed in one pull request
 
 
 def verdict(
-    objects: Objects, head: Sha, base: Sha, state: State | None, *, history: bool = True
+    objects: Objects,
+    head: Sha,
+    base: Sha,
+    state: State | None,
+    *,
+    history: bool = True,
+    given: Collection[Node] = (),
 ) -> dict[str, Any]:
     merge_base = objects.merge_base(head, base)
     changed = objects.changed(merge_base, head) if merge_base else objects.graph_paths(head)
@@ -34,7 +42,8 @@ def verdict(
         graph = parse_graph(source)
         problems[path] = list(graph.problems)
         if history:
-            problems[path] += _audit(objects, head, base, path, graph, state)
+            problems[path] += _audit(objects, head, base, path, graph, state, given)
+            problems[path] += combining.problems(objects, path, head, base)
     for path in paths[MAX_GRAPHS:][:1]:
         too_many = f"Over {MAX_GRAPHS} graphs change here. Split the pull request."
         problems[path] = [Problem(1, "error", too_many)]
@@ -48,9 +57,19 @@ def verdict(
 
 
 def _audit(
-    objects: Objects, head: Sha, base: Sha, path: str, graph: Graph, state: State | None
+    objects: Objects,
+    head: Sha,
+    base: Sha,
+    path: str,
+    graph: Graph,
+    state: State | None,
+    given: Collection[Node],
 ) -> list[Problem]:
-    known = state.branch.graph_commits if state else ()
+    known = [*(state.branch.graph_commits if state else ())]
+    # Nodes that the branch was given keep the commit that they name, wherever that is.
+    at_fork = combining.graph_at(objects, objects.merge_base(head, base), path)
+    nodes = [*(at_fork.nodes.values() if at_fork else ()), *given]
+    known += [node.discovered_by for node in nodes if node.discovered_by]
     ask = partial(audit, objects.git_dir, head=head, base=base, path=path, graph=graph, known=known)
     if state is None:
         return ask(warn_lone_ticks=True)

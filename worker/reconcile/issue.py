@@ -38,6 +38,7 @@ def open_pull_request_if_due(apply: Applier) -> None:
     if (
         not (loaded.thread.is_issue and record and state and state.refactoring.running)
         or state.refactoring.phase == "goal"
+        or state.refactoring.is_home
     ):
         return
     client, branch = loaded.access.client, _branch(record)

@@ -19,6 +19,11 @@ class Listing:
     is_draft: bool = False
     is_locked: bool = False
     merged: bool = False
+    title: str = ""
+    author: str = ""
+    labels: tuple[str, ...] = ()  # an issue's, in lower case
+    closed_at: str = ""
+    last_base: str = ""  # the base's tip, as it was when the head last moved
 
 
 def fingerprint(pull: Json) -> str:
@@ -38,6 +43,8 @@ def read(client: Client, target: Target) -> Listing:
             Location(repository["clone_url"], number, None, default, default),
             repository["html_url"],
             repository["full_name"],
+            title=issue["title"],
+            labels=tuple(label["name"].lower() for label in issue["labels"]),
         )
     pull = client.pull(number)
     repository, branch = pull["base"]["repo"], pull["head"]["ref"]
@@ -55,4 +62,8 @@ def read(client: Client, target: Target) -> Listing:
         bool(pull.get("draft")),
         bool(pull.get("locked")),
         bool(pull.get("merged")),
+        title=pull["title"],
+        author=(pull["user"] or {}).get("login", ""),
+        closed_at=pull["closed_at"] or "",
+        last_base=pull["base"]["sha"],
     )

@@ -4,15 +4,20 @@ from concurrent.futures import wait
 from dataclasses import replace
 from functools import cached_property
 
-from mikado.gates.transaction import parse_graph
+from mikado.history import Sha
+from mikado.model.shared import SharedState, Team
 from mikado.model.snapshot import Step
 from mikado.model.state import State
+from mikado.tracker import combining, home, joining, overview
+from mikado.tracker.overview import Overview
 from worker.git.mirror import Fetched
 from worker.hints import Hint
 from worker.jobs.results import Results
 from worker.reconcile import listing, rules
 from worker.reconcile.conversation import Conversation
 from worker.reconcile.listing import Listing
+from worker.reconcile.remote import Remote
+from worker.reconcile.shared import SharedStates
 from worker.services import Access, Services
 from worker.storage import records
 from worker.storage.records import Record
@@ -76,6 +81,47 @@ class Loaded:
             self.state_fault = "it has been deleted"
         self.rules = rules.read(objects, fetched, self.head)
         self._check_signature()
+        self.states = SharedStates(services, access, fetched.shared, is_strict=self._is_strict)
+        self.remote = Remote(services, access, self.listing.location, self.states)
+        self.has_no_home = False  # GitHub has just refused to open one
+        if (shared := self.shared) and self.thread.is_open:
+            self.remote.fetch_saved(shared)
+        if shared and self.is_home and shared.base != self.thread.default_branch:
+            self._follow_base(shared)
+
+    def _follow_base(self, shared: SharedState) -> None:
+        """A home follows the branch that its first pull request merged into, while that lasts."""
+        if tip := self.remote.tips([shared.base]).get(shared.base):
+            location = replace(self.listing.location, base_branch=shared.base)
+            self.listing = replace(self.listing, location=location)
+            self.head, self.fetched = tip, replace(self.fetched, base=tip)
+            self.rules = rules.read(self.access.objects, self.fetched, tip)
+        else:
+            self.states.known[shared.key] = replace(shared, base=self.thread.default_branch)
+
+    @property
+    def _is_strict(self) -> bool:
+        return self.rules.config.approvers != "write" or bool(self.rules.fault)
+
+    @property
+    def last_base(self) -> Sha | None:
+        return None if self.thread.is_open else self.access.objects.resolve(self.listing.last_base)
+
+    @property
+    def team(self) -> Team:
+        listed, known = self.listing, tuple(self.states.known.values())
+        about = listed.title, listed.author, listed.merged, self.last_base
+        return Team(known, self.remote, listed.location.base_branch, *about)
+
+    @property
+    def shared(self) -> SharedState | None:
+        if self.thread.is_issue:
+            return home.tracked_by(self.team, self.target.number)
+        return joining.known_to(self.team, self.target.number, self.state)
+
+    @property
+    def is_home(self) -> bool:
+        return self.thread.is_issue and self.shared is not None
 
     def _check_signature(self) -> None:
         """Where every writer is an approver, a forgery gains nobody anything."""
@@ -84,8 +130,7 @@ class Loaded:
         signed = signer.edition_of(self.access.objects.commit(commit)) if commit else None
         remembered = self.services.store.edition(self.target).get()
         self.edition = signer.newest([signed, remembered, *self.conversation.editions])
-        is_strict = self.rules.config.approvers != "write" or self.rules.fault
-        if self.record and is_strict and not (signed and signed == self.edition):
+        if self.record and self._is_strict and not (signed and signed == self.edition):
             self.record, self.unsigned = None, self.record
             self.state_fault = "it is not the one that I last signed"
 
@@ -129,14 +174,13 @@ class Loaded:
     def standing(self, step: Step | None = None) -> Standing:
         step = step or Step(self.state, self.head)
         state = step.state
-        has_graph = (
-            state is not None and state.refactoring.phase != "goal" and not self.thread.is_issue
-        )
-        source = (
-            self.access.objects.read(step.head, state.refactoring.path)
-            if state and has_graph
-            else None
-        )
+        shared, objects, graph = step.shared or self.shared, self.access.objects, None
+        if state and state.refactoring.phase != "goal" and (shared or not self.thread.is_issue):
+            path = state.refactoring.path
+            if shared and self.is_open_pull and shared.lead != self.target.number:
+                graph = overview.seen_from(objects, shared, path, step.head, self.fetched.base)
+            else:
+                graph = combining.graph_at(objects, step.head, path)
         return Standing(
             thread=self.thread,
             web_url=self.listing.web_url,
@@ -145,7 +189,8 @@ class Loaded:
             state=state,
             state_fault=self.state_fault,
             unsigned=self.unsigned.refactoring if self.unsigned else None,
-            graph=None if source is None else parse_graph(source),
+            graph=graph,
+            team=Overview(shared, self.target.number, graph) if shared else None,
             jobs=step.jobs,
             awaited=step.awaited,
             may_build=self.services.settings.sandbox != "off",

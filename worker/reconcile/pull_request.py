@@ -9,15 +9,15 @@ from dataclasses import replace
 
 import structlog
 
-from mikado.gates.decide import decide
 from mikado.model.commands import Resume
 from mikado.model.jobs import Build
 from mikado.model.messages.refusals import StateLost
 from mikado.model.snapshot import Request, Snapshot, Step, is_public
+from mikado.tracker.decide import decide
 from worker.faults import Locked
 from worker.git.mirror import PushRefused
 from worker.hints import Hint, Target
-from worker.reconcile import checks, issue
+from worker.reconcile import checks, issue, openings, tracking, waking
 from worker.reconcile.apply import Applier
 from worker.reconcile.commands import Commands
 from worker.reconcile.load import Loaded
@@ -45,7 +45,10 @@ class Reconciliation:
             step = self._take_steps()
         except Locked:
             return self._wait_for_unlocking()
+        waking.wake_others(self.loaded)
         is_checked = self._report(step)
+        tracking.show_progress(self._apply)
+        waking.watch(self.loaded)
         state = self.loaded.state
         is_running = bool(state and state.refactoring.running) and self.loaded.thread.is_open
         self.loaded.ci.watch(is_running=is_running)
@@ -54,9 +57,14 @@ class Reconciliation:
 
     def _take_steps(self) -> Step:
         loaded, apply = self.loaded, self._apply
+        openings.open_if_due(apply)
         apply.catch_up()
+        tracking.open_if_due(apply)
+        tracking.move_in(apply)
         while (step := self._step()).request:
             pass
+        tracking.open_if_due(apply)
+        tracking.move_in(apply)
         issue.open_pull_request_if_due(apply)
         if (
             loaded.state and loaded.state.refactoring.moved_to
@@ -91,6 +99,7 @@ class Reconciliation:
             requests=tuple(self._commands.pending(loaded.conversation, record, rules.config)),
             automation=self._services.automation,
             may_advance=self._may_advance(),
+            team=None if loaded.unsigned else loaded.team,
             login_of=loaded.access.client.login_of,
         )
 
@@ -120,7 +129,7 @@ class Reconciliation:
 
     def _carry_out(self, step: Step) -> None:
         apply, commands, key = self._apply, self._commands, step.request.key if step.request else ""
-        outbox = apply.write_comments(step)
+        outbox, step = apply.write_comments(step), openings.described(self.loaded, step)
         if step.forgets:
             apply.forget()
         if step.changed:
@@ -131,6 +140,8 @@ class Reconciliation:
                 apply.push(record, step)
         else:
             commands.mark(key, is_refused=any(post.kind == "problem" for post in step.posts))
+            apply.share(step.shared)
+        openings.open_if_due(apply)
         commands.finish_reacting()
         apply.post(outbox)
 
@@ -146,7 +157,7 @@ class Reconciliation:
         """Whether the checks will stand until the thread changes."""
         loaded, record, shown = self.loaded, self.loaded.record, None
         if loaded.state:
-            body = comments.status(loaded.standing(replace(step, state=loaded.state)))
+            body = comments.status(loaded.standing(replace(step, state=loaded.state, shared=None)))
             shown = self._services.pool.submit(loaded.conversation.show_status, body)
         try:
             is_checked = loaded.thread.is_issue or checks.check_head(loaded)

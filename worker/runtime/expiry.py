@@ -13,7 +13,7 @@ from worker.git.mirror import Moved, PushRefused
 from worker.github.client import Client
 from worker.reconcile.conversation import seconds
 from worker.services import Access, Services
-from worker.storage import records
+from worker.storage import records, shared_states
 from worker.storage.store import DAY
 
 log = structlog.get_logger()
@@ -51,13 +51,18 @@ def _kept_until(client: Client, number: int, seconds_kept: float) -> float:
 
 
 def _delete(services: Services, access: Access, number: int, found: dict[str, Sha]) -> bool:
-    """Not if another thread's state names one of its saved commits."""
+    """Not if another thread's state, or an unfinished refactoring's, names a saved commit."""
     url = access.client.details()["clone_url"]
     saved = [sha.encode() for ref, sha in found.items() if ref != refs.state(number)]
     states = access.mirror.fetch_states(url) if saved else {}
     for other, commit in states.items():
         text = access.objects.read(commit, records.FILE) if access.objects.resolve(commit) else None
         if other != number and any(sha in (text or b"") for sha in saved):
+            return False
+    for key, commit in access.mirror.fetch_shared(url).items() if saved else ():
+        shared = shared_states.read(access.objects, key, commit)
+        attempts = shared.refactoring.saved.values() if shared and shared.is_live else ()
+        if any(attempt.thread == number for attempt in attempts):
             return False
     services.pacing.before_push(access.client.repository)
     try:

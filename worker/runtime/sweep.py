@@ -13,7 +13,7 @@ from worker.hints import MergeGroup, Repository, Target
 from worker.jobs import queue
 from worker.reconcile import listing, schedule
 from worker.reconcile.conversation import may_hold_commands, seconds
-from worker.runtime import expiry
+from worker.runtime import expiry, merges
 from worker.services import Access, Services
 from worker.storage.store import HORIZON
 from worker.storage.values import Seen
@@ -116,6 +116,7 @@ def sweep_repository(services: Services, repository: Repository) -> None:
         ask(ci.with_news(services, access))
         pulls = _open_pulls(access)
         ask(_changed(services, access, pulls))
+        ask(merges.unnoticed(services, access, {pull.number for pull in pulls}))
         for group in _new_groups(services, access.client, pulls):
             services.queues.send(group)
         if store.collected(repository, services.name).set(if_new=True):

@@ -12,7 +12,7 @@ from worker.hints import Location, MergeGroup, Repository, Target
 from worker.storage.backends import MemoryBackend, RedisBackend
 from worker.storage.keys import Family, Flag, Table, Value
 from worker.storage.locks import Lock
-from worker.storage.values import JobRequest, Page, QueuedJob, Report, Seen, Watched
+from worker.storage.values import Followed, JobRequest, Page, QueuedJob, Report, Seen, Watched
 
 HOUR, DAY = 3600.0, 86_400.0
 HORIZON = 3 * DAY  # older commands never run
@@ -38,6 +38,13 @@ class Store:
     location = Family[Value[Location], Target](7 * DAY)
     pushed = Family[Flag, Target, Sha](HOUR)  # by the bot, so its webhook is no news
     edition = Family[Value[str], Target](90 * DAY)  # of the state last signed
+
+    # Refactorings that span pull requests
+    shared_edition = Family[Value[str], Repository, str](90 * DAY)
+    shared_seen = Family[Value[Sha], Repository, str](30 * DAY)  # by the thread that leads it
+    followed = Family[Table[Followed], Repository](30 * DAY)  # by thread
+    compared = Family[Table[bool], Repository, str, str, str](DAY)  # with that graph of that branch
+    recovered = Family[Flag, Repository](DAY)  # what a wipe hid has been searched for
 
     # Commands
     closed_commands = Family[Table[bool], Target](HORIZON)  # edited or answered

@@ -20,6 +20,14 @@ class Seen(NamedTuple):
     at: float  # when that began
 
 
+class Watched(NamedTuple):
+    """An open pull request with a refactoring, or a home with the graph that it last saw."""
+
+    location: Location
+    path: str = ""
+    digest: str = ""
+
+
 @dataclass(frozen=True)
 class JobRequest:
     key: str
@@ -40,7 +48,7 @@ class QueuedJob(NamedTuple):
     is_extra: bool = False  # not its thread's first, so it yields to other threads' jobs
 
 
-class Watched(NamedTuple):
+class Followed(NamedTuple):
     target: Target
     digests: dict[str, str]  # of each commit's checks, as they were last read
 

@@ -22,7 +22,7 @@ from mikado.model.pending import is_green
 from mikado.model.snapshot import Post
 from mikado.model.verdict import why_not_known
 from worker.git import refs
-from worker.wording import markdown
+from worker.wording import markdown, markers
 from worker.wording.markers import Marker
 from worker.wording.standing import Standing
 
@@ -70,6 +70,7 @@ def environment() -> jinja2.Environment:
         "config_path": CONFIG_PATH,
         "counted": counted,
         "is_green": is_green,
+        "reference": lambda pull: Markup(markers.reference(pull.number, pull.branch)),
         "why_not_known": why_not_known,
     }
     return jinja

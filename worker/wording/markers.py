@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 
 from pydantic import BaseModel, ValidationError
 
@@ -52,3 +53,15 @@ def with_edition(body: str, edition: str) -> str:
     marker = read(body)
     assert marker is not None
     return f"{body[: body.rfind('<!-- mikado ')]}{marker.model_copy(update={'edition': edition})}"
+
+
+def reference(number: int | None, branch: str) -> str:
+    """A comment may be written before its pull request is opened. It is posted afterwards."""
+    return f"#{number}" if number else f"<!-- pull {branch} -->"
+
+
+def with_numbers(body: str, numbers: Mapping[str, int | None]) -> str:
+    def known(found: re.Match[str]) -> str:
+        return f"#{numbers[found[1]]}" if numbers.get(found[1]) else "a pull request"
+
+    return re.sub(r"<!-- pull (\S+) -->", known, body)

@@ -22,6 +22,7 @@ from mikado.model.pending import (
 )
 from mikado.model.snapshot import Thread
 from mikado.model.state import Refactoring, State
+from mikado.tracker.overview import Overview
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Standing:
     building_for: float | None = None  # seconds since the awaited build was asked for
     awaited: Checks | None = None
     may_build: bool = True
+    team: Overview | None = None
 
     @property
     def phase(self) -> str:
@@ -69,6 +71,8 @@ class Standing:
         """The name of its wording in `next.md.j2`."""
         if self.thread.is_fork or self.unsigned:
             return "fork" if self.thread.is_fork else "unsigned"
+        if self.state and self.team and (step := self._in_team(self.team)):
+            return step
         if self.state is None or self.phase not in ("goal", "exploring", "executing"):
             return "unstarted" if self.phase == "none" else self.phase
         told, pending = (self.state.branch.told or "").partition(" ")[0], self.state.pending
@@ -86,6 +90,31 @@ class Standing:
         if is_inconclusive or told in (name_of(NoVerdict), name_of(ReplayNotBuilt)):
             return "rerun_ci" if self.state.refactoring.ci else "next_try"
         return "fault" if told else self._at(pending)
+
+    def _in_team(self, team: Overview) -> str | None:
+        shared, own = team.shared, team.own
+        if team.is_home:
+            if self.phase in ("finished", "closed", "stopped"):
+                return "stopped" if self.phase == "stopped" else f"home_{self.phase}"
+            free = team.free_leaves
+            is_ours = (shared.refactoring.level or 1) == 1 or any(map(team.is_for_people, free))
+            return "home_take" if free and is_ours else "home_review"
+        if shared.lead == team.number or own is None or self.state is None:
+            return None
+        if not self.thread.is_open:
+            return "at_home"
+        if shared.refactoring.stopped:
+            return "all_stopped"
+        is_idle = self.state.pending == Idle() and not (self.jobs or self.state.branch.told)
+        if self.phase != "executing" or not is_idle or self.building_for is not None:
+            return None
+        if own.trouble or own.waits:
+            return "merge_base_in" if own.trouble else "wait_for_others"
+        if own.kind in ("edits", "ship") or (own.ticks and set(own.nodes) <= set(own.ticks)):
+            return "merge_leaf"
+        if (own.found or own.links) and self.leaves:
+            return "merge_findings"
+        return "implement_own" if own.nodes else None
 
     def _at(self, pending: Pending) -> str:
         match pending:

@@ -98,10 +98,10 @@ def resume(tx: Transaction, command: Resume, request: Request) -> None:
     elif old.running:
         raise Refused(refusals.AlreadyStarted(old.goal))
     else:
-        _adopt(tx, _graph_to_adopt(tx, wanted), request)
+        _adopt(tx, graph_to_adopt(tx, wanted), request)
 
 
-def _graph_to_adopt(tx: Transaction, wanted: str) -> str:
+def graph_to_adopt(tx: Transaction, wanted: str) -> str:
     paths = tx.history.graph_paths(tx.head)
     if wanted:
         paths = [path for path in paths if wanted in (name_of(path), path.removesuffix(SUFFIX))]

@@ -1,0 +1,149 @@
+"""Bringing the base into a pull request: for a conflict in the graph, or for its prerequisites."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from mikado.commit_messages import compose
+from mikado.gates.branch import graph_commits, others
+from mikado.gates.transaction import Transaction
+from mikado.graph import Graph, merging
+from mikado.history import Conflict, Sha
+from mikado.model.messages.team import BaseMerged, BaseNotMerged, TickedTooEarly
+from mikado.model.shared import Pull, Trouble
+from mikado.model.verdict import Failed
+from mikado.tracker import combining, joining, sharing
+from mikado.tracker.combining import Outlook
+
+
+def catch_up(tx: Transaction, also: Sequence[str] = ()) -> bool:
+    """Whether it has changed the branch. `also` are nodes that someone is about to work on."""
+    shared, base, head = sharing.of(tx), tx.snapshot.base, tx.head
+    own = shared.pull(tx.snapshot.thread.number)
+    assert own is not None
+    landed, shipped = _landed(tx)
+    path = tx.refactoring.path
+    ahead = combining.outlook(tx.history, path, head, base, taken=shared.highest, landed=landed)
+    here = tx.graph_at(head)
+    merged = ahead.by_meaning.graph if ahead and ahead.by_meaning else here
+    if merged is None:
+        return False
+    known = others.nodes(tx)
+    view = merging.with_nodes(merged, known, known)
+    nodes = [*joining.wanted(tx, view), *filter(None, map(view.find, also))]
+    is_needed = any(_needs(here, node) != _needs(merged, node) for node in nodes)
+    if ahead and ahead.early:
+        if not is_needed and not {n for needs in ahead.early.values() for n in needs} <= {
+            *own.waits
+        }:
+            tx.say(TickedTooEarly(ahead.early, merged))
+            waits = {needed for needs in ahead.early.values() for needed in needs}
+            tx.shared = sharing.with_pull(shared, own, replace(own, waits=tuple(sorted(waits))))
+        return False
+    is_due = ahead and (shipped or not ahead.is_clean or (landed and _conflicts(tx)))
+    if ahead and (is_needed or here is None or (is_due and _is_judged(tx))):
+        _merge(tx, own, ahead, landed, shipped)
+    elif not is_due:
+        _note(tx, own, "")
+    _bring_in(tx, nodes)
+    return tx.head != head
+
+
+def _needs(graph: Graph | None, node: str) -> set[str] | None:
+    return set(graph.open_prerequisites(node)) if graph and node in graph.nodes else None
+
+
+def _is_judged(tx: Transaction) -> bool:
+    """A gate is not taken from under those who are deciding it."""
+    known = tx.branch.baseline
+    return bool(known and known.sure and known.code == tx.code and not tx.pending.attempt)
+
+
+def _bring_in(tx: Transaction, nodes: Sequence[str]) -> None:
+    """A node can be worked on before the pull request that found it has merged."""
+    graph = tx.graph_at(tx.head)
+    if graph and graph.valid and (missing := [node for node in nodes if node not in graph.nodes]):
+        new = merging.with_nodes(graph, others.nodes(tx), missing)
+        if new.text != graph.text:
+            subject = f"add {', '.join(missing)}, found in another pull request"
+            graph_commits.commit_graph(tx, new, subject)
+
+
+def _landed(tx: Transaction) -> tuple[Sha | None, Pull | None]:
+    """A commit whose changes this branch has, and the base has since gained as other commits.
+
+    It is the head of a `ship`, which is given too, or is on a branch that this was stacked on.
+    """
+    history, base, remote = tx.history, tx.snapshot.base, sharing.team_of(tx).remote
+    shared, fork = sharing.of(tx), history.merge_base(tx.head, base)
+    merged = [pull for pull in reversed(shared.pulls) if pull.state == "merged" and pull.number]
+    had = tx.graph_at(fork) if fork else None
+    if shared.origin and shared.origin.number == tx.snapshot.thread.number:
+        ships = (pull for pull in merged if pull.kind == "ship")
+        if (ship := next(ships, None)) and not (had and had.done.issuperset(ship.ticks)):
+            is_here = history.resolve(ship.commit or "") or remote.head_of(ship.number or 0)
+            return (history.resolve(ship.commit or "") if is_here else None), ship
+    for commit in filter(history.resolve, tx.branch.inherited):
+        if fork and history.is_ancestor(fork, commit) and not history.is_ancestor(commit, base):
+            own = shared.pull(tx.snapshot.thread.number)
+            below = (p for p in merged if own and p.branch in (own.base, *own.former_bases))
+            heads = filter(None, (remote.head_of(pull.number or 0) for pull in below))
+            if history.is_ancestor(commit, tx.head) and any(
+                history.is_ancestor(commit, head) for head in heads
+            ):
+                return commit, None
+    return None, None
+
+
+def _conflicts(tx: Transaction) -> bool:
+    try:
+        _code(tx, None, None)
+    except Conflict:
+        return True
+    return False
+
+
+def _code(tx: Transaction, landed: Sha | None, shipped: Pull | None) -> Sha:
+    """Git takes work that was squashed into the base for someone else's, unless told `landed`."""
+    history, base, path, ours = tx.history, tx.snapshot.base, tx.refactoring.path, tx.head
+    fork = history.merge_base(ours, base) or base
+    if landed is None:
+        return combining.merged_code(history, path, fork, ours, base)
+    with suppress(Conflict):
+        if shipped and shipped.start:
+            before = history.merge_base(ours, shipped.start) or fork
+            ours = combining.merged_code(history, path, before, ours, shipped.start)
+        return combining.merged_code(history, path, landed, ours, base)
+    return _code(tx, None, None)
+
+
+def _merge(
+    tx: Transaction, own: Pull, ahead: Outlook, landed: Sha | None, shipped: Pull | None
+) -> None:
+    merged, base = ahead.by_meaning, sharing.team_of(tx).base_branch
+    if merged is None:
+        return _note(tx, own, "text")
+    try:
+        code = _code(tx, landed, shipped)
+    except Conflict as conflict:
+        return _note(tx, own, "code", conflict.files)
+    graph = ahead.by_lines if ahead.by_lines and ahead.is_clean else merged.graph
+    why = "The graph is merged by meaning. No conflict in the code was resolved."
+    message = compose(f"Merge {base} into {tx.snapshot.thread.branch}", why)
+    tree = tx.history.write(code, tx.refactoring.path, graph.text.encode())
+    commit = tx.history.new_commit(tree, [tx.head, tx.snapshot.base], message)
+    is_at_stake = _is_judged(tx) and tx.history.code(commit) != tx.code
+    if is_at_stake and isinstance(tx.verdict(commit), Failed):
+        return _note(tx, own, "red")
+    tx.head = commit
+    _note(tx, own, "")
+    if merged.renamed or merged.overruled:
+        tx.say(BaseMerged(base, merged.renamed, merged.overruled))
+    return None
+
+
+def _note(tx: Transaction, own: Pull, trouble: Trouble, files: Sequence[str] = ()) -> None:
+    if trouble != own.trouble:
+        tx.shared = sharing.with_pull(sharing.of(tx), own, replace(own, trouble=trouble))
+        if trouble:
+            tx.say(BaseNotMerged(sharing.team_of(tx).base_branch, trouble, files))

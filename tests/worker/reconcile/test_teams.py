@@ -1,0 +1,175 @@
+"""One refactoring in many pull requests, with the whole bot. Its rules: tests/mikado/tracker."""
+
+import pytest
+
+from tests.standin.conformance import assert_conforms
+from tests.support import shop
+from tests.support.scene import marker
+from tests.support.stage import staged
+from tests.support.team import METHODS, Team
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def own_stage(tmp_path_factory):
+    """The tests count its requests."""
+    with staged(tmp_path_factory.mktemp("teams")) as stage:
+        yield stage
+        assert_conforms(stage.github)
+
+
+@pytest.fixture
+def stage(own_stage):
+    before = len(own_stage.logs)
+    yield own_stage
+    assert "Traceback" not in own_stage.logs[before:], own_stage.logs[before:]
+    moved = [push for push in own_stage.github.pushes if push.by.endswith("[bot]")]
+    assert [u for push in moved for u in push.updates if u.ref == "refs/heads/main"] == []
+
+
+def cost(stage, act):
+    stage.rest()
+    before = len(stage.github.requests)
+    act()
+    stage.rest()
+    return len(stage.github.requests) - before
+
+
+def test_people_finish_the_graph_leaf_by_leaf_and_the_home_closes(stage):
+    team = Team(stage.github).explored("alpha", "beta", "gamma")
+    team.first.say("level 1")
+    unrelated = cost(stage, lambda: team.open("notes", shop.NOTES, "fix: notes"))
+    assert cost(stage, lambda: team.merge_first(squash=True, delete_branch=True)) <= 15
+    home = team.home
+    assert (home.pull.labels, home.pull.title) == (["mikado"], f"{shop.GOAL} (0/3)")
+    assert cost(stage, lambda: team.open("more", {"MORE.md": ""}, "docs: more")) == unrelated
+
+    named = team.open("one", shop.module("alpha"), "N1: add alpha")
+    titled = team.open("two", shop.module("beta"), "Add beta", by="bob", title="N2: beta")
+    answer = home.say("take N3", "reply", "saved attempt is applied", by="cy")
+    [taken] = team.bots(1)
+    assert f"#{taken.pull.number}" in answer.body
+    assert (taken.pull.draft, taken.pull.assignees) == (True, ["cy"])
+    for scene, node in ((named, "N1"), (titled, "N2"), (taken, "N3")):
+        scene.ticked(node)
+    home.say("take N2", "problem", f"bob in #{titled.pull.number}")
+    home.status(f"ada in #{named.pull.number}", f"cy in #{taken.pull.number}")
+    team.leaves("N1", "N2", "N3")
+
+    for scene, method in zip((taken, named, titled), METHODS, strict=True):
+        assert scene.check("graph").conclusion == "success"
+        assert cost(stage, lambda: scene.pull.merge(**method)) <= 15  # noqa: B023
+        assert team.graph.valid
+    team.leaves("goal")
+    assert home.pull.title.endswith("(3/3)")
+    home.say("take goal")
+    [last] = team.bots(1)
+    last.expect("finished")
+    last.pull.merge(squash=True)
+    home.expect("finished", *(f"#{one.pull.number}" for one in (named, titled, taken, last)))
+    team.wait(lambda: home.pull.state == "closed")
+    assert len(team.repository.issues) == 1
+
+
+def test_level_three_keeps_some_green_leaves_open_and_respects_a_closed_one(stage):
+    team = Team(stage.github, {".github/mikado.yml": f"{shop.CONFIG}parallel_leaves: 2\n"})
+    home = team.explored("alpha", "beta", "gamma").merge_first(rebase=True)
+    assert marker(home.status())["phase"] == "exploring"
+    home.say("level 3")
+    one, two = team.bots(2)
+    assert [(s.pull.draft, s.check("build").conclusion) for s in (one, two)] == [
+        (False, "success")
+    ] * 2
+    two.pull.close()
+    home.expect("reply", "closed without a merge")
+    _, three = team.bots(2)
+    three.pull.merge(squash=True, delete_branch=True)
+    one.pull.merge(rebase=True)
+    team.leaves("N2")
+    stage.rest()
+    assert len(team.repository.pull_requests) == 4
+    two.pull.reopen()
+    two.pull.merge()
+    [goal] = team.bots(1)
+    goal.pull.merge()
+    home.expect("finished")
+    team.wait(lambda: home.pull.state == "closed")
+
+
+def test_a_red_leaf_tells_everyone_and_the_bot_resolves_the_graphs_conflict(stage):
+    team = Team(stage.github)
+    team.first.with_nodes("alpha", "beta").say("level 1")
+    home = team.merge_first(squash=True)
+    green = team.open("two", shop.module("beta"), "N2: add beta", by="bob")
+    green.ticked("N2")
+    red = team.open("one", shop.needing("ledger"), "N1: add alpha")
+    red.expect("nodes", "False leaf")
+    red.say("approve", "reply", "**N3**")
+    for scene in (home, green):
+        scene.status("N3", f"#{red.pull.number}")
+    home.say("add Clean up\n/mikado add Document it", "reply", "**N4**", "**N5**")
+    [edits] = team.bots(1)
+
+    for scene in (green, red, edits):
+        team.wait(lambda: scene.pull.mergeable)  # noqa: B023
+        assert scene.check("graph").conclusion == "success"
+        scene.pull.merge(squash=True)
+        stage.rest()
+        assert team.graph.valid
+    team.leaves("N3", "N4", "N5")
+    assert team.graph.done == {"N2"}
+
+
+def test_ship_and_leaves_into_the_refactorings_own_branch(stage):
+    team = Team(stage.github).explored("alpha", "beta", "gamma")
+    first = team.first
+    first.say("level 1")
+    first.push(shop.module("alpha"), "N1: add alpha")
+    first.ticked("N1")
+    inner = team.open("two", shop.module("beta"), "Add beta", base="payments", title="N2: beta")
+    inner.ticked("N2")
+    inner.pull.merge()
+    first.say("ship", "reply", "**N1** and **N2**")
+    [shipped] = team.bots(1)
+    assert [s for s in shipped.log() if "mikado-graph:" not in s] == ["N1: add alpha", "Add beta"]
+    assert shipped.check("graph").conclusion == "success"
+    first.say("take N3", by="cy")
+    _, taken = team.bots(2)
+    taken.ticked("N3")
+    shipped.pull.merge(squash=True, delete_branch=True)
+    team.wait(lambda: first.pull.mergeable)
+    assert (team.graph.done, team.repository.issues) == ({"N1", "N2"}, [])
+
+    home = team.merge_first(squash=True, delete_branch=True)
+    team.wait(lambda: taken.pull.base == "main" and taken.pull.mergeable)
+    assert taken.check("graph").conclusion == "success"
+    taken.pull.merge(squash=True)
+    team.leaves("goal")
+    home.status(f"#{inner.pull.number}", f"#{taken.pull.number}")
+
+
+def test_without_issues_the_merged_pull_request_names_the_way_on(stage):
+    team = Team(stage.github)
+    team.first.with_nodes("alpha").say("level 1")
+    team.repository.disable_issues()
+    team.first.pull.merge()
+    team.first.expect("problem", "Issues are switched off", "/mikado resume")
+    team.open("one", shop.module("alpha"), "N1: add alpha").ticked("N1")
+    team.repository.disable_issues(False)
+    team.first.say("resume", "problem", "goes on in #3")
+
+
+def test_the_issue_that_began_it_is_its_home_even_if_the_merge_closes_it(stage):
+    team = Team(stage.github)
+    issue = team.scene(team.repository.open_issue("Payments"))
+    issue.say(f"start {shop.GOAL}", "goal")
+    issue.say("approve")
+    [pr] = team.bots(1)
+    pr.say("add Write it down")
+    issue.pull.close()
+    pr.pull.merge(squash=True)
+    issue.status("Write it down", "nobody yet")
+    team.wait(lambda: issue.pull.title == "Payments (0/1)")
+    assert (issue.pull.state, issue.pull.labels) == ("open", ["mikado"])
+    assert len(team.repository.issues) == 1
