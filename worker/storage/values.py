@@ -20,7 +20,7 @@ class Seen(NamedTuple):
     at: float  # when that began
 
 
-class Watched(NamedTuple):
+class Followed(NamedTuple):
     """An open pull request with a refactoring, or a home with the graph that it last saw."""
 
     location: Location
@@ -48,7 +48,7 @@ class QueuedJob(NamedTuple):
     is_extra: bool = False  # not its thread's first, so it yields to other threads' jobs
 
 
-class Followed(NamedTuple):
+class Watched(NamedTuple):
     target: Target
     digests: dict[str, str]  # of each commit's checks, as they were last read
 
