@@ -7,7 +7,7 @@ from functools import cached_property
 from mikado.ci import counting
 from mikado.ci.blame import Blame
 from mikado.history import Commit, History, Sha
-from mikado.model.ci import Ci, Counted
+from mikado.model.ci import Check, Ci, Counted, Runs
 from mikado.model.jobs import Build, Checks
 from mikado.model.verdict import BuildResult, Verdict, verdict_of
 
@@ -68,10 +68,9 @@ class CiVerifier:
 
     def _of(self, commit: Sha, before: Sha | None) -> BuildResult | Checks:
         runs = self.ci.runs(commit)
-        checks, missing = (
-            counting.counted_in(runs, self.counted),
-            counting.missing_in(runs, self.counted),
-        )
+        checks = counting.counted_in(runs, self.counted)
+        checks += self._reasons_for_skipping(checks, runs, before)
+        missing = counting.missing_in(runs, self.counted)
         if checks and commit != self.head and self.history.is_ancestor(commit, self.base):
             missing = []  # some workflows run only for pull requests
         unfinished = [check for check in checks if check.state in ("queued", "running")]
@@ -95,6 +94,21 @@ class CiVerifier:
         if commit == self.head and not self.ci.is_overdue(commit):
             return waiting
         return BuildResult("unjudged", never_reported(waiting.names))
+
+    def _reasons_for_skipping(
+        self, checks: Sequence[Check], runs: Runs, before: Sha | None
+    ) -> list[Check]:
+        """Actions skips a job when one that it needs has failed. That one then counts for it."""
+        suites = {check.suite for check in checks if check.is_skipped and check.event}
+        others = [
+            other
+            for other in runs.checks
+            if other.suite in suites and other.state in ("failed", "no result")
+            if other not in checks and other.name not in self.counted.red
+        ]
+        earlier = self.ci.runs(before).checks if others and before else ()
+        always_red = {check.name for check in earlier if check.state == "failed"}
+        return [other for other in others if other.name not in always_red]
 
 
 def never_reported(names: Sequence[str]) -> str:

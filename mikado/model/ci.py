@@ -20,6 +20,7 @@ class Check(Value):
     suite: int = 0
     event: str = ""  # what started its workflow, if that is known
     annotated: bool = False
+    is_skipped: bool = False  # which passes
 
 
 class Runs(Value):

@@ -218,4 +218,4 @@ def _check(run: Json, workflow: Json) -> Check:
         return replace(check, state="running" if is_running else "queued")
     if ending not in (*_PASSING, "failure"):
         return replace(check, state="no result", detail=str(ending).replace("_", " "))
-    return check
+    return replace(check, is_skipped=ending == "skipped")

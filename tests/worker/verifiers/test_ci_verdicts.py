@@ -127,3 +127,13 @@ def test_the_sweep_covers_lost_events_and_a_check_that_never_comes(tmp_path):
 
         pr.push(shop.NOTES, "Notes [skip ci]")
         pr.expect("problem", "CI has not reported `test` in time")
+
+
+@pytest.mark.parametrize("conclusion", ["skipped", "failure"])
+def test_a_job_that_needs_a_failed_one_has_that_ones_errors(stage, conclusion):
+    jobs = {"unit": [TEST], "all green": ["true"]}
+    pr = open_with_ci(stage, jobs, files={".github/mikado.yml": "checks: all green"}).started()
+    unit, last = held(pr)
+    pr.repository.ci.run(unit)
+    pr.repository.ci.end(last, conclusion)
+    pr.expect("nodes", "1 new node", "shop.payments")
