@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import assert_never
 
 from mikado.gates import progress
+from mikado.gates.branch import configuration
 from mikado.gates.transaction import Outage, Refused, Transaction, Waiting
 from mikado.gates.verbs import VERB_OF, When
-from mikado.model.commands import Command, Forget, Public, Resume, Stop
+from mikado.model.commands import Command, Forget, Public, Resume, Retry, Stop
 from mikado.model.jobs import Checks, Job
 from mikado.model.messages import Kind, Message, Problem, facts_of, name_of, refusals
+from mikado.model.messages.configuration import ConfigTooEarly
 from mikado.model.messages.refusals import Malformed, Refusal
 from mikado.model.snapshot import Post, Request, Snapshot, Step, is_public
 from mikado.model.state import State
@@ -36,7 +38,8 @@ def decide(state: State | None, snapshot: Snapshot, procedure: Procedure | None 
     procedure = procedure or Procedure()
     tx, request, jobs = _answer_one(state, snapshot, procedure)
     # A comment that changed nothing writes nothing; what is due follows in the next step.
-    if (request is None or _changed(tx, state)) and snapshot.may_advance:
+    may_advance = snapshot.may_advance and not tx.snapshot.is_outdated
+    if (request is None or _changed(tx, state)) and may_advance:
         try:
             procedure.advance(tx)
         except Waiting as waiting:
@@ -44,6 +47,8 @@ def decide(state: State | None, snapshot: Snapshot, procedure: Procedure | None 
         except Refused as refused:
             _tell_once(tx, refused.message)
             tx.stuck = isinstance(refused, Outage)
+        if not (jobs or snapshot.thread.is_issue or _wrong_place(tx)):
+            configuration.point_out(tx)
     elif request and tx.refactoring.ci and not _wrong_place(tx):
         jobs += _awaited(Transaction(state, snapshot))  # for the answer to name
     changed = _changed(tx, state)
@@ -107,6 +112,10 @@ def _run(tx: Transaction, request: Request, procedure: Procedure) -> None:
             if skipped := len(request.commands) - place - 1:
                 tx.say(refusals.RestSkipped(skipped))
             return
+        if tx.snapshot.is_outdated:
+            if rest := [later for later in request.commands[place + 1 :] if later != Retry()]:
+                tx.say(refusals.RestSkipped(len(rest)))
+            return
 
 
 def _admit(tx: Transaction, command: Command, request: Request) -> None:
@@ -147,6 +156,8 @@ def _wrong_place(tx: Transaction) -> Problem | Refusal | None:
 
 def _wrong_time(when: When, verb: str, state_fault: str) -> Problem | Refusal:
     match when:
+        case "none" if verb == "config" and not state_fault:
+            return ConfigTooEarly()
         case "none":
             return refusals.StateLost(state_fault) if state_fault else Refusal.NOT_STARTED
         case "goal":

@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from mikado.gates.commands import (
     attempts,
+    configure,
     decisions,
     delegation,
     edits,
@@ -62,6 +63,8 @@ VERBS: tuple[Verb[Any], ...] = (
          "Saves and reverts the attempt, adding no node"),
     Verb("retry", c.Retry, attempts.retry, _RUNNING, "Builds again, ignoring cached results"),
     Verb("use ci|sandbox", c.Use, attempts.use, _RUNNING, "Chooses where verdicts come from"),
+    Verb("config", c.Configure, configure.configure, _RUNNING,
+         "Builds with the branch's `.github/mikado.yml`, as it is now"),
     Verb("add <text> [under <node>]", c.Add, edits.change, _AT_WORK, "Adds a node"),
     Verb("rename <node> <text>", c.Rename, edits.change, _WITH_GRAPH, "Rewords a node"),
     Verb("move <node> under <node>", c.Move, edits.change, _AT_WORK, "Gives a node another parent"),

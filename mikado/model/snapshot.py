@@ -36,6 +36,7 @@ class Request(Value):
     commands: tuple[Command | Malformed, ...]
     may_approve: bool
     seen: frozenset[str] = frozenset()  # the keys of the questions asked before it
+    after: Sha | None = None  # the head, as of the bot's last comment before it
 
 
 def is_public(command: Command | Malformed) -> bool:
@@ -54,6 +55,7 @@ class Snapshot(Value):
     login_of: Callable[[Commit], str | None]  # its author's, if GitHub knows the address
     config: Config
     plan: Plan | None
+    is_outdated: bool = False  # `config` has replaced those two, so nothing more is decided
     config_fault: str = ""  # if set, `config` holds the defaults
     state_fault: str = ""  # why the stored state cannot be used
     requests: tuple[Request, ...] = ()

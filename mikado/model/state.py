@@ -80,6 +80,7 @@ class Refactoring(Value):
     level: Literal[1, 2, 3] | None = None
     stopped: bool = False
     proof: str = ""  # the goal's test, as an approver gave it
+    config: str | None = None  # the branch's file as an approver accepted it, in base64
     former_paths: tuple[GraphPath, ...] = ()
     trying: tuple[Trying, ...] = ()  # one for each person
     tried: tuple[NodeId, ...] = ()
@@ -138,6 +139,7 @@ class BranchState(Value):
     retried_after: str | None = None  # the `retry` before that one; empty for the first builds
     serial: int = 0  # counts comments and questions
     owed: str | None = None  # the command whose answer waits for a build
+    config_told: str = ""  # the digest of the branch's configuration, once pointed out
     told: str | None = None  # the standing fault that has been reported
 
 

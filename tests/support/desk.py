@@ -94,6 +94,7 @@ class Desk:
             standing = Standing(THREAD, head=step.head, state=step.state, graph=self.graph)
             for post in step.posts:
                 self.said.append(comments.write(post, standing))
+                world.said_at = step.head
                 world.questions.add(post.question)
                 names += [name_of(message) for message in post.messages]
             if not step.request and not step.jobs:

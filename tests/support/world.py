@@ -43,6 +43,7 @@ class World:
         self.clock = 1_700_000_000
         self.built = set()
         self.requests = []
+        self.said_at = None  # the head, at the bot's last comment
         self.questions = set()
         self.state = None
         self.default = None  # the default branch, where that is not the base
@@ -88,7 +89,9 @@ class World:
         self.head = self.git.new_commit(self.head, [start], squashed.message, squashed.author)
 
     def comment(self, key, body, by):
-        request = Request(key, by, commands_in(body), by != "stranger", frozenset(self.questions))
+        request = Request(
+            key, by, commands_in(body), by != "stranger", frozenset(self.questions), self.said_at
+        )
         self.requests.append(request)
 
     # What is true

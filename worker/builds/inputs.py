@@ -15,7 +15,8 @@ import os
 import posixpath
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -93,6 +94,7 @@ class Watch:
         self._folders: dict[int, str] = {}
         self._kernel: INotify | None = None
         self._complete = False
+        self._overlooked = ""
 
     def __enter__(self) -> Self:
         if sys.platform == "linux":
@@ -112,12 +114,23 @@ class Watch:
             self._kernel.close()
             self._kernel = None
 
+    @contextmanager
+    def overlooking(self, suffix: str) -> Iterator[None]:
+        """For a tool that lists all folders and reads all such files, and keeps nothing of them."""
+        self.drain()
+        self._overlooked = suffix
+        yield
+        self.drain()
+        self._overlooked = ""
+
     def drain(self) -> None:
         for event in self._kernel.read(timeout=0) if self._kernel else ():
             if event.mask & flags.Q_OVERFLOW:
                 self._complete = False
                 continue
             folder = self._folders[event.wd]
+            if self._overlooked and (not event.name or event.name.endswith(self._overlooked)):
+                continue
             if not event.name:
                 self._listed.add(folder)
             elif not event.mask & flags.ISDIR:

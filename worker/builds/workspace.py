@@ -1,6 +1,7 @@
 """A commit, checked out with its setup done, in which commands can be run."""
 
 import hashlib
+import io
 import re
 import stat
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +13,7 @@ import structlog
 
 from mikado.graph import SUFFIX
 from mikado.model.verdict import BuildResult, Plan
-from worker.builds import evidence, services
+from worker.builds import dependencies, evidence, services
 from worker.builds.checkout import Checkout, Source, parents
 from worker.builds.disk import builds_folder, remove
 from worker.builds.errors import Unbuildable, worker_faults
@@ -77,7 +78,8 @@ class Workspace:
         access = Access(settings.setup_network, variables=settings.setup_environment)
         commands = [strict(command) for command in plan.setup]
         given = access, settings.setup_hosts, environment(places), self._git_folder.tag, plan.env
-        recipe = ascii((commands, toolchain, given))
+        self._compiling = dependencies.for_cargo(plan.build), dependencies.for_go(plan.build)
+        recipe = ascii((commands, toolchain, given, self._compiling))
         self._layers = Layers(
             builds_folder(settings, source.repository_id),
             hashlib.sha256(recipe.encode()).hexdigest()[:24],
@@ -85,7 +87,7 @@ class Workspace:
         )
         with nullcontext() if fresh else self._layers.matching(self._checkout) as layer:
             self._restore(layer or Layer())
-        if plan.setup and layer is None:
+        if (plan.setup or any(self._compiling)) and layer is None:
             self._set_up(access)
 
     def build(self) -> BuildResult:
@@ -210,6 +212,8 @@ class Workspace:
 
             runner = replace(self._runner, checkpoint=checkpoint)
             step = runner.step(self._plan.setup, self._judge.seconds, access)
+            if not step.failed:
+                self._compile_dependencies(runner, watch)
         if step.failed:
             raise Unbuildable(self._judge.failed_setup(step))
         touched, strays = self._slot.changes(self._files)
@@ -230,6 +234,14 @@ class Workspace:
             self._layers.share(layer)
         self._slot.adopt(dict.fromkeys(files, layer.name))
         self._restore(layer)  # the first build starts as every later one will
+
+    def _compile_dependencies(self, runner: Runner, watch: Watch) -> None:
+        """Whatever fails here is left for the build to compile, or to report."""
+        cargo, go = self._compiling
+        for commands, watching in ((cargo, nullcontext()), (go, watch.overlooking(".go"))):
+            with watching:
+                for command in commands:
+                    runner.run(command, self._judge.seconds, Access(), io.BytesIO())
 
     def _refuse_oversize(self, size: int, what: str) -> None:
         if size > self._settings.build_disk_mb * MEGABYTE:

@@ -93,6 +93,7 @@ class Applier:
                 self._send([update], {})
             self._send(updates, {})
         loaded.record, loaded.state_commit, loaded.state_fault = record, commit, ""
+        loaded.follow_config()
         loaded.unsigned, loaded.edition = None, edition
         self._services.store.edition(self._target).set(edition)
 

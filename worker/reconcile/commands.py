@@ -58,7 +58,8 @@ class Commands:
                 continue
             may_approve = self._has_rank(asked.author, config.approvers)
             seen = conversation.questions_before(asked)
-            yield Request(asked.key, asked.author, asked.commands, may_approve, seen)
+            after = conversation.head_before(asked)
+            yield Request(asked.key, asked.author, asked.commands, may_approve, seen, after)
         key, login = store.rebuild(target).get() or ("", "")
         is_new = key and key not in handled and not conversation.has(f"{key}/0")
         if is_new and record and record.refactoring.running and self._has_rank(login, "write"):

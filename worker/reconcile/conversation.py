@@ -129,6 +129,15 @@ class Conversation:
             and (own.id < asked.comment if asked.comment else own.at <= asked.at)
         )
 
+    def head_before(self, asked: CommandComment) -> str | None:
+        """The branch's head, as the bot's last comment before it gave it."""
+        earlier = (
+            own.marker.head
+            for own in reversed(self._own)
+            if (own.id < asked.comment if asked.comment else own.at < asked.at)
+        )
+        return next(filter(None, earlier), None)
+
     def post(self, body: str) -> None:
         self._note(self._client.comment(self._number, body))
 

@@ -79,8 +79,10 @@ class Loaded:
             self.head = state.branch.head  # gate 1 stands, however the default branch moves on
         if fetched.state is None and status and status.phase != "finished":
             self.state_fault = "it has been deleted"
+        self._accepted: str | None = None
         self.rules = rules.read(objects, fetched, self.head)
         self._check_signature()
+        self.follow_config()
         self.states = SharedStates(services, access, fetched.shared, is_strict=self._is_strict)
         self.remote = Remote(services, access, self.listing.location, self.states)
         self.has_no_home = False  # GitHub has just refused to open one
@@ -122,6 +124,15 @@ class Loaded:
     @property
     def is_home(self) -> bool:
         return self.thread.is_issue and self.shared is not None
+
+    def follow_config(self) -> None:
+        """Take up the configuration that the state holds, which must have passed the signature."""
+        accepted = self.state.refactoring.config if self.state else None
+        if accepted != self._accepted:
+            self._accepted = accepted
+            self.rules = rules.read(self.access.objects, self.fetched, self.head, accepted)
+            for outdated in ("verifier", "ci"):
+                vars(self).pop(outdated, None)
 
     def _check_signature(self) -> None:
         """Where every writer is an approver, a forgery gains nobody anything."""

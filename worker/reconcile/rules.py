@@ -1,5 +1,6 @@
 """A repository's rules: its configuration, and the commands that build it."""
 
+from base64 import b64decode
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -27,13 +28,17 @@ def _config(source: bytes | None) -> tuple[Config, str]:
         return parse_config(None), str(error)
 
 
-def read(objects: Objects, fetched: Fetched, head: Sha) -> Rules:
-    """The configuration comes from the default branch, never from the pull request."""
+def read(objects: Objects, fetched: Fetched, head: Sha, accepted: str | None = None) -> Rules:
+    """The default branch's configuration, or one that an approver has `accepted` in its place."""
     default = fetched.default
     source = objects.read(default, CONFIG_PATH)
     config, fault = _config(source)
     if source is None:
         fault = facts.get(("misplaced", default), lambda: misplaced_config(objects.files(default)))
+    if accepted is not None and not fault:
+        own, own_fault = _config(b64decode(accepted))
+        if not own_fault:  # or a later release refuses it, and `config` must still be heard
+            config = own.model_copy(update={"approvers": config.approvers})
 
     def plan_at(commit: Sha) -> Plan | None:
         read = partial(objects.text, commit)

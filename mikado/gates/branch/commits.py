@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mikado.commit_messages import is_graph_commit, named_node, reverted_ids
+from mikado.config import CONFIG_PATH
 from mikado.gates.transaction import Transaction
 from mikado.graph import Graph
 from mikado.history import Commit, Conflict, History, Sha
@@ -20,7 +21,26 @@ def pending(tx: Transaction, since: Sha | None = None) -> list[Commit]:
 def unjudged(tx: Transaction) -> list[Commit]:
     """The commits after the baseline that change code, or in which a person ticks a node."""
     commits = _uncancelled(tx, tx.baseline().commit)[0]
-    return [c for c in commits if tx.is_work(c) or (not c.by_bot and tx.ticks(c))]
+    found = [c for c in commits if tx.is_work(c) or (not c.by_bot and tx.ticks(c))]
+    return without_configuring(tx, found)
+
+
+def without_configuring(tx: Transaction, commits: Sequence[Commit]) -> list[Commit]:
+    """A commit that only edits the configuration is no attempt, unless an attempt edits it too."""
+    history, graph = tx.history, tx.graph_at(tx.head)
+
+    def edits_it(commit: Commit) -> bool:
+        versions = {history.read(sha, CONFIG_PATH) for sha in (commit.sha, *commit.parents[:1])}
+        return len(versions) > 1
+
+    def does_more(commit: Commit) -> bool:
+        is_named = graph is not None and naming(tx, commit, graph) is not None
+        return is_named or list(history.changed(commit.parents[0], commit.sha)) != [CONFIG_PATH]
+
+    editing = list(filter(edits_it, commits))
+    return (
+        list(commits) if any(map(does_more, editing)) else [c for c in commits if c not in editing]
+    )
 
 
 def _uncancelled(tx: Transaction, start: Sha) -> tuple[list[Commit], set[Sha]]:

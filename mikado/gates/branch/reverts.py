@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from mikado.commit_messages import compose
+from mikado.config import CONFIG_PATH
 from mikado.gates.branch import baseline, commits
 from mikado.gates.transaction import Refused, Transaction
 from mikado.graph import Graph, edit
@@ -73,7 +74,13 @@ def code_before(tx: Transaction, attempt: OnBranch, commit: Sha) -> Sha:
         since = tx.baseline().commit
         if attempt.kept or tx.history.between(tx.head, since) != tx.own_commits(since):
             raise
+        if not any(CONFIG_PATH in _changed(tx, c) for c in commits_of(tx, attempt)):
+            return tx.history.graft(tx.baseline().code, commit, [CONFIG_PATH])
         return tx.baseline().code  # they conflict only with each other, across a `git pull`
+
+
+def _changed(tx: Transaction, commit: Commit) -> Sequence[str]:
+    return tx.history.changed(commit.parents[0], commit.sha)
 
 
 def _with_upstream(tx: Transaction, commit: Sha, code: Sha) -> Sha:

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from mikado.gates.automation import referee
-from mikado.gates.branch import commits, graph_commits, sources
+from mikado.gates.branch import commits, configuration, graph_commits, sources
 from mikado.gates.branch.rewrites import name_of
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph import GOAL, SUFFIX, edit
@@ -47,7 +47,8 @@ def start(tx: Transaction, command: Start, request: Request) -> None:
     old, thread = tx.refactoring, tx.snapshot.thread
     if old.running and (old.phase == "goal" or tx.graph_at(tx.head)):
         raise Refused(refusals.AlreadyStarted(old.goal))
-    sources.require(tx)
+    if not configuration.may_hold_commands(tx):
+        sources.require(tx)
     words = " ".join(command.goal.lower().split()[:6])
     name = _free_name(tx, slug(f"{thread.number} {words}" if thread.is_issue else thread.branch))
     goal = as_written(command.goal)
@@ -123,7 +124,8 @@ def graph_to_adopt(tx: Transaction, wanted: str) -> str:
 def _adopt(tx: Transaction, path: str, request: Request) -> None:
     if tx.snapshot.thread.is_issue:
         raise Refused(Refusal.NEEDS_PULL_REQUEST)
-    sources.require(tx)
+    if not configuration.may_hold_commands(tx):
+        sources.require(tx)
     tx.refactoring = Refactoring(name_of(path), path, "", request.key, "exploring")
     tx.branch, graph = BranchState(tx.head), tx.graph()
     tx.move_to(Idle())

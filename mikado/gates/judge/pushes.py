@@ -47,6 +47,7 @@ def settle(tx: Transaction) -> None:
 def _pass_over(tx: Transaction, pending: Sequence[Commit]) -> bool:
     """Move the baseline over graph edits and merges from the base: all, or the leading ones."""
     to_judge = [commit for commit in pending if tx.is_work(commit) or commits.claims(tx, commit)]
+    to_judge = commits.without_configuring(tx, to_judge)
     reached = tx.baseline().commit if to_judge else tx.head
     for commit in pending[: pending.index(to_judge[0])] if to_judge else ():
         if reached in commit.parents:
