@@ -12,6 +12,6 @@ def examine(settings: Settings) -> Iterator[Finding]:
         return
     if failure := agent.prove(settings):
         fix = "Check MIKADO_MODEL and its address and key. It must support tools (docs/agents.md)."
-        yield Finding("FAIL", "model", failure, fix)
+        yield Finding("FAIL", "model", f"{settings.model} made no tool call. {failure}", fix)
     else:
         yield Finding("ok", "model", f"{settings.model} made a tool call")

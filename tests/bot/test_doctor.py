@@ -60,7 +60,7 @@ def test_the_model_is_proved_by_one_tool_call(doctor, configure):
         assert "model openai:scripted made a tool call" in doctor("ok")
         assert len(model.requests) == 1
         model.script = steps("Ready, but I have no tools.")
-        assert "FAIL model" in doctor()
+        assert "FAIL model openai:scripted made no tool call." in doctor()
         model.script = steps(400)
         finding = doctor()
     assert "400: Scripted failure" in finding
