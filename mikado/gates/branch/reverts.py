@@ -69,7 +69,7 @@ def commits_of(tx: Transaction, attempt: OnBranch) -> list[Commit]:
 def code_before(tx: Transaction, attempt: OnBranch, commit: Sha) -> Sha:
     """That commit's code without the attempt's commits, and with all else. Raises `Conflict`."""
     try:
-        return _with_upstream(tx, commit, without(tx, commit, commits_of(tx, attempt)))
+        return _with_upstream(tx, attempt, commit, without(tx, commit, commits_of(tx, attempt)))
     except Conflict:
         since = tx.baseline().commit
         if attempt.kept or tx.history.between(tx.head, since) != tx.own_commits(since):
@@ -83,11 +83,11 @@ def _changed(tx: Transaction, commit: Commit) -> Sequence[str]:
     return tx.history.changed(commit.parents[0], commit.sha)
 
 
-def _with_upstream(tx: Transaction, commit: Sha, code: Sha) -> Sha:
+def _with_upstream(tx: Transaction, attempt: OnBranch, commit: Sha, code: Sha) -> Sha:
     """An attempt may hold a change that has also been merged in since. That change stays."""
-    history = tx.history
+    history, first = tx.history, next(iter(attempt.commits), tx.head)
     for tip in tx.upstream:
-        then, now = (history.merge_base(sha, tip) for sha in (tx.baseline().commit, tx.head))
+        then, now = (history.merge_base(sha, tip) for sha in (first, tx.head))
         if then and now and then != now:
             theirs = history.graft(then, now, history.changed(history.code(commit), code))
             with suppress(Conflict):  # whoever merged has decided otherwise
