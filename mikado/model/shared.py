@@ -43,7 +43,8 @@ class Pull(Value):
     commit: ObjectId | None = None  # the newest that the bot has pushed there from elsewhere
     title: str = ""  # until it is opened, as is the body
     body: str = ""
-    is_reported: bool = False  # the home has said that it was closed
+    is_rebased: bool = False  # it was merged by a rebase
+    is_reported: bool = False  # the home has dealt with its end
 
     @property
     def is_open(self) -> bool:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 
-from mikado.commit_messages import compose
 from mikado.gates.branch import graph_commits, others
 from mikado.gates.transaction import Transaction
 from mikado.graph import Graph, merging
@@ -12,7 +12,7 @@ from mikado.history import Conflict, Sha
 from mikado.model.messages.team import BaseMerged, BaseNotMerged, TickedTooEarly
 from mikado.model.shared import Pull, Trouble
 from mikado.model.verdict import Failed
-from mikado.tracker import combining, joining, sharing
+from mikado.tracker import combining, joining, merge_commits, sharing
 from mikado.tracker.combining import Outlook
 
 
@@ -127,15 +127,14 @@ def _merge(
         code = _code(tx, landed, shipped)
     except Conflict as conflict:
         return _note(tx, own, "code", conflict.files)
-    graph = ahead.by_lines if ahead.by_lines and ahead.is_clean else merged.graph
-    why = "The graph is merged by meaning. No conflict in the code was resolved."
-    message = compose(f"Merge {base} into {tx.snapshot.thread.branch}", why)
-    tree = tx.history.write(code, tx.refactoring.path, graph.text.encode())
-    commit = tx.history.new_commit(tree, [tx.head, tx.snapshot.base], message)
-    is_at_stake = _is_judged(tx) and tx.history.code(commit) != tx.code
-    if is_at_stake and isinstance(tx.verdict(commit), Failed):
+    is_judged, made = _is_judged(tx), copy(tx)
+    if is_judged and not ahead.by_lines and (replaced := merge_commits.to_replace(tx, own)):
+        merge_commits.commit_instead(made, code, merged.graph, replaced)
+    else:
+        merge_commits.commit(made, code, ahead, merged.graph)
+    if is_judged and made.code != tx.code and isinstance(tx.verdict(made.head), Failed):
         return _note(tx, own, "red")
-    tx.head = commit
+    tx.head, tx.branch = made.head, made.branch
     _note(tx, own, "")
     if merged.renamed or merged.overruled:
         tx.say(BaseMerged(base, merged.renamed, merged.overruled))

@@ -52,6 +52,8 @@ def outlook(
     old, ours, theirs = (graph_at(history, commit, path) for commit in (fork, head, base))
     if fork is None or theirs is None or (old and (ours is None or old.text == theirs.text)):
         return None
+    if not theirs.valid:  # the home reports that, and no branch is to be given it
+        return None
     if ours is None or ours.text in (theirs.text, old and old.text):
         return Outlook(theirs, Merged(theirs, {}, ()))
     by_lines = None
@@ -59,7 +61,7 @@ def outlook(
         sides = (history.graft(fork, side, [path]) for side in (head, base))
         by_lines = graph_at(history, history.merge(fork, *sides), path)
     old = graph_at(history, landed, path) or old
-    if _is_sound(ours) and _is_sound(theirs):
+    if _is_sound(ours):
         first = max(taken, highest(ours, theirs)) + 1
         fresh = (f"N{number}" for number in itertools.count(first))
         with suppress(merging.Unmergeable):

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from mikado.commit_messages import GRAPH_PREFIX, compose
+from mikado.commit_messages import GRAPH_PREFIX
 from mikado.gates.transaction import Transaction
 from mikado.gates.verbs import VERB_OF
 from mikado.model.commands import Command
 from mikado.model.messages.team import EditsDescription, EditsProposed
 from mikado.model.shared import Pull
 from mikado.model.snapshot import Request
-from mikado.tracker import combining, opening, sharing
+from mikado.tracker import combining, merge_commits, opening, sharing
 
 
 def run(tx: Transaction, command: Command, request: Request) -> None:
@@ -32,7 +32,7 @@ def edit(
     pull, tip = _open(tx)
     made = opening.aside(tx, tip or tx.head, tx.head)
     if tip:
-        _catch_up(made, sharing.of(tx).base)
+        _catch_up(made)
     start = made.head
     change(made)
     if made.head == start:
@@ -58,14 +58,13 @@ def _open(tx: Transaction) -> tuple[Pull | None, str | None]:
     return None, None
 
 
-def _catch_up(made: Transaction, base: str) -> None:
+def _catch_up(made: Transaction) -> None:
     """An edit is made to the graph as it will be, and so knows what has merged since the last."""
     history, path, theirs = made.history, made.refactoring.path, made.snapshot.base
     ahead = combining.outlook(history, path, made.head, theirs, taken=sharing.of(made).highest)
     is_graph_alone = history.code(made.fork_point()) == made.code
     if ahead and ahead.by_meaning and not ahead.early and is_graph_alone:
-        tree = history.write(theirs, path, ahead.by_meaning.graph.text.encode())
-        made.head = history.new_commit(tree, [made.head, theirs], compose(f"Merge {base}"))
+        merge_commits.commit(made, theirs, ahead, ahead.by_meaning.graph)
 
 
 def rescue_late_edits(tx: Transaction) -> None:

@@ -23,6 +23,11 @@ def decide(stored: State | None, snapshot: Snapshot, team: Team) -> Step:
     found = _shared(state, snapshot, team)
     if isinstance(found, WhichRefactoring):
         return _ask(snapshot, found)
+    if found and state and found.lead == thread.number:
+        # Another thread may have copied its state a moment before it last changed.
+        found = sharing.with_attempts(
+            sharing.with_attempts(found, state.refactoring, thread.number), found.refactoring, None
+        )
     snapshot = replace(snapshot, shared=found)
     if found and state is None and _may_join(snapshot):
         state = joining.first_state(Transaction(None, snapshot), found)

@@ -132,6 +132,7 @@ def _summary(tx: Transaction, shared: SharedState, own: Pull) -> Pull:
         elsewhere = {n for p in shared.pulls if p.state == "merged" for n in p.ticks}
         ticks = with_changes(tx, pull, team.last_base).ticks
         ticks = tuple(node for node in ticks if node in own.ticks or node not in elsewhere)
+        pull = replace(pull, is_rebased=_is_rebased(tx, team.last_base))
         return replace(pull, ticks=ticks or own.ticks, found=(), links=())
     if pull.state == "closed":
         return replace(pull, found=(), links=())
@@ -141,6 +142,14 @@ def _summary(tx: Transaction, shared: SharedState, own: Pull) -> Pull:
     credits = tx.branch.credits if pull.base != shared.base else {}  # for `ship`
     nodes, waits = _nodes(tx, pull, graph), _waits(tx, graph)
     return replace(pull, nodes=nodes, waits=waits, credits=credits, is_reported=False)
+
+
+def _is_rebased(tx: Transaction, last_base: str | None) -> bool:
+    history, base = tx.history, tx.snapshot.base
+    if last_base is None or history.is_ancestor(tx.head, base):
+        return False
+    stamps = {commit.stamp for commit in history.between(tx.head, last_base)}
+    return any(commit.stamp in stamps for commit in history.between(base, last_base))
 
 
 def with_changes(tx: Transaction, pull: Pull, base: str | None = None) -> Pull:

@@ -1,0 +1,72 @@
+"""Random merges, closes and reopenings of parallel pull requests, and what must hold throughout."""
+
+import random
+
+import pytest
+
+from mikado.tracker import combining
+from tests.support.office import METHODS
+from tests.support.world import PATH
+
+CAUSES = ("Ledger", "Clock", "Queue")
+
+
+def passes(office, pull):
+    """As `mikado/graph` and the build, which the team requires."""
+    head, base = office.head(pull), office.branches["main"]
+    is_valid = office.graph(pull).valid and not combining.problems(office.git, PATH, head, base)
+    return is_valid and not office.world.missing(head)
+
+
+def act(office, rng, step):
+    graph, pulls = office.graph(), office.open_pulls
+    closed = [topic for topic in office.topics if topic.status == "closed"]
+    ready = [pull for pull in pulls if passes(office, pull)]
+    node = rng.choice([node for node in graph.nodes if node not in graph.done])
+    leaf = rng.choice(graph.true_leaves())
+    match rng.choice(
+        ["leaf", "leaf", "red", "red", "edit", "take", "close", "reopen", *["merge"] * 4]
+    ):
+        case "leaf":
+            office.open(f"leaf-{step}", f"{rng.choice([leaf, node])}: work", f"done/{step}")
+        case "red":
+            causes = (f"needs/{name}" for name in rng.sample(CAUSES, rng.randint(1, 2)))
+            office.say(office.open(f"red-{step}", f"{leaf}: try", *causes), "approve")
+        case "edit":
+            edits = f"add Step {step} under {node}", f"link {leaf} requires {node}", f"drop {leaf}"
+            office.say(office.home, rng.choice([*edits, f"rename {node} Name {step}"]))
+        case "take":
+            office.say(office.home, rng.choice([f"take {leaf}", "level 3", "level 1"]))
+        case "close" if pulls:
+            office.close(rng.choice(pulls))
+        case "reopen" if closed:
+            office.reopen(rng.choice(closed))
+        case "merge" if ready:
+            pull = rng.choice(ready)
+            assert office.can_merge(pull), "only the graph can conflict, and that is the bot's"
+            office.merge(pull, rng.choice([m for m in METHODS if office.can_merge(pull, m)]))
+            assert graph.done <= office.graph().done
+            assert (
+                set(office.shared.pull(pull.number).ticks) & {*office.graph().nodes}
+                <= office.graph().done
+            )
+
+
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(2, 40))]
+)
+def test_the_base_stays_valid_and_green_and_no_id_is_used_twice(explored, seed):
+    office, rng, reasons = explored, random.Random(seed), {}
+    for step in range(30):
+        if "goal" in office.graph().done:
+            break
+        act(office, rng, step)
+        assert office.graph().valid and not office.world.missing(office.branches["main"])
+        for graph in (office.graph(), *map(office.graph, office.open_pulls)):
+            for node in graph.nodes.values():
+                assert reasons.setdefault(node.id, node.error) == node.error
+        still_open = (node for node in office.graph().nodes.values() if not node.done)
+        found = [node.error for node in still_open if "needs/" in f"{node.error}"]
+        assert len(found) == len(set(found))
+        own = [pull.nodes for pull in office.shared.pulls if pull.kind == "leaf"]
+        assert len(own) == len(set(own))
