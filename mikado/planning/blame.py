@@ -15,7 +15,7 @@ from mikado.diagnostics.paths import stem
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning import messages
 from mikado.planning.survey import Survey
-from mikado.planning.uses import subject
+from mikado.planning.uses import subject, uses
 from mikado.syntax import Form, Language, language_of
 
 _ON_THE_LINE, _INSIDE, _MENTIONED, _IN_THE_FUNCTION, _IN_THE_FILE = 6, 5, 3, 2, 0.5
@@ -42,6 +42,7 @@ class Blame:
         known = {edit.after.path for edit in survey.edits}
         self._is_all_known = all(f.new in known or _PROSE.search(f.new) for f in survey.diff.files)
         self._unloaded = {e.file for e in errors if e.own and e.fault.kind is Fault.MODULE}
+        self._has_uses = cache(lambda change: any(uses(change, survey)))
         self._followers = _followers(self._changes, survey)
         self._seen: set[tuple[Change, str]] = set()  # with the files and messages of its errors
         untraced = []
@@ -130,6 +131,7 @@ class Blame:
             for change in suspects
             if change.kinds & TYPES
             or change in self.errors
+            or self._has_uses(change)
             or (is_failure and change.kind is Kind.BODY)
         ]
 

@@ -1,5 +1,7 @@
 """Whether an error's message names a change outright."""
 
+import re
+
 from mikado.changes import Change, Kind
 from mikado.changes.change import ARGUMENTS, GONE
 from mikado.changes.modules import imported_module, is_from, module_of, short_name
@@ -51,12 +53,27 @@ def _is_missed(error: Error, change: Change, survey: Survey) -> bool:
         return False
     if change.kind is Kind.MEMBER_REQUIRED:
         return fault.name == new.name
+    if (
+        change.kinds & ARGUMENTS
+        and error.diagnostic.tests
+        and _is_of_an_argument(error, change, survey)
+    ):
+        return True
     if change.kinds & ARGUMENTS and fault.owner in (old.used_as, ""):
         # It is a keyword that has gone, or a field that a missing argument left unset.
         changed = {p.name for p in old.parameters} ^ {p.name for p in new.parameters}
         is_declared = any(each.name == fault.name for each in survey.members(new.owner))
         return fault.name in changed and (is_declared or not error.own)
     return False
+
+
+def _is_of_an_argument(error: Error, change: Change, survey: Survey) -> bool:
+    """Whether a member is missed on what an old caller passed for a new parameter."""
+    new = {each.name for each in change.new.parameters if each not in change.old.parameters}
+    number = error.diagnostic.line or 0
+    line = "".join(survey.texts.get(error.file, "").split("\n")[number - 1 : number])
+    holders = re.findall(rf"([A-Za-z]\w*+)\.{re.escape(error.fault.name)}\b", line[:500])
+    return error.file == change.new.path and not new.isdisjoint(holders)
 
 
 def _was_left_behind(error: Error, change: Change) -> bool:

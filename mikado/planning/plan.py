@@ -88,7 +88,7 @@ def _words(
     declared = [each for edit in edits for each in edit.before.declarations]
     sought = {each.name for each in fields}
     for change in changes:
-        sought.update(uses.search_words(change), implementers.search_words(change, declared))
+        sought.update(uses.search_words(change, edits), implementers.search_words(change, declared))
     return sought - {""}, sought | {uses.subject(change).used_as for change in changes}
 
 

@@ -90,6 +90,8 @@ def recipe(change: Change) -> Recipe:
         return Recipe("deleted {detail}", "", "Stop using {old} from {detail} {where}")
     if change.kind is Kind.RECEIVER and old.language is Language.GO:
         return usual._replace(expand="", migrate="Adapt the uses of {old} {where} to {detail}")
+    if _can_follow_at_once(change):
+        return usual._replace(expand="")
     if len(clauses(change)) > 1 and usual.clause and not only_wants_more(change):
         return usual._replace(expand=_VARIANT, migrate=_RECIPES[Kind.RESULT].migrate)
     if change.kind in _BY_OPTIONAL_PARAMETER and old.language not in _WITH_OPTIONAL_PARAMETERS:
@@ -103,6 +105,16 @@ def recipe(change: Change) -> Recipe:
             migrate="Build {home} with {name} {where}",
         )
     return usual
+
+
+def _can_follow_at_once(change: Change) -> bool:
+    """Whether every call that suits the new form suits the old one too."""
+    kept = {each.name for each in change.new.parameters}
+    dropped = [each for each in change.old.parameters if each.name not in kept]
+    is_last = dropped == list(change.old.parameters[len(kept) :])
+    drops_only_extras = is_last and all(each.optional for each in dropped)
+    stricter = {Kind.DEFAULT_REMOVED, Kind.KEYWORD_ONLY}
+    return change.kinds <= stricter.union([Kind.PARAMETER_REMOVED] * drops_only_extras)
 
 
 def only_wants_more(change: Change) -> bool:

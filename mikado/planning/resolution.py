@@ -45,7 +45,8 @@ def references(
         if not found.is_key:
             if found.receiver:
                 is_meant = _is_its_module(found.receiver, outline, target, directly)
-                is_meant |= not directly and survey.libraries.is_own_crate(found.receiver)
+                if not directly and survey.libraries.is_own_crate(found.receiver):
+                    is_meant |= _is_the_only_one(target, survey)
             else:
                 is_meant = is_visible and not _is_local(
                     name, survey.around(outline.path, found.line)
@@ -106,12 +107,15 @@ def _has_its_own(outline: Outline, target: Declaration) -> bool:
 def _brings(
     line: Import, outline: Outline, target: Declaration, survey: Survey, directly: bool
 ) -> bool:
-    """A name that only one file declares is that one, whichever neighbour passes it on."""
-    is_the_only_one = all(
-        each.path == target.path or each.owner for each in survey.named(line.name)
-    )
     is_passed_on = not directly and line.module.startswith(".") and line.name == target.used_as
-    return (is_passed_on and is_the_only_one) or _provides(line, outline, target, directly)
+    if is_passed_on and _is_the_only_one(target, survey):
+        return True
+    return _provides(line, outline, target, directly)
+
+
+def _is_the_only_one(target: Declaration, survey: Survey) -> bool:
+    """Then its name means it, whichever of the project's modules passes it on."""
+    return all(each.path == target.path or each.owner for each in survey.named(target.used_as))
 
 
 def _provides(line: Import, outline: Outline, target: Declaration, directly: bool) -> bool:

@@ -1,9 +1,10 @@
 """The code that a change breaks, whether or not the build reached it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from mikado.changes import Change, Kind
+from mikado.changes import Change, Edit, Kind
 from mikado.changes.change import GONE, is_unexported
 from mikado.changes.modules import is_by_folder, is_from, is_index, module_of, spelling
 from mikado.planning import resolution
@@ -36,12 +37,24 @@ def _is_searched(change: Change) -> bool:
     return change.kind not in _UNSEARCHED
 
 
-def search_words(change: Change) -> Iterator[str]:
+def _heirs(change: Change, edits: Sequence[Edit]) -> Iterator[Declaration]:
+    """A changed constructor as the subclasses in the changed files inherit it."""
+    old = change.old
+    if old.form is Form.CONSTRUCTOR and old.language is not Language.JAVA:
+        declared = [each for edit in edits for each in edit.after.declarations]
+        with_their_own = {each.owner for each in declared if each.form is Form.CONSTRUCTOR}
+        for each in declared:
+            if old.owner in each.bases and each.name not in with_their_own:
+                yield replace(old, owner=each.name, path=each.path)
+
+
+def search_words(change: Change, edits: Sequence[Edit]) -> Iterator[str]:
     """A file that the change breaks has one of these."""
     old = subject(change)
     if _is_searched(change):
         is_qualified = Trait.STATIC in old.traits and old.language is not Language.PYTHON
         yield old.owner if is_qualified and old.owner else spelling(old)
+        yield from map(spelling, _heirs(change, edits))
 
 
 def uses(change: Change, survey: Survey) -> Iterator[Use]:
@@ -53,6 +66,11 @@ def uses(change: Change, survey: Survey) -> Iterator[Use]:
     for outline in survey.outlines.values() if target.form is Form.MODULE else ():
         for number in resolution.inline_paths(target, outline, survey):
             yield Use(survey.place(outline.path, number), Certainty.SURE, True)
+    for each in (target, *_heirs(change, survey.edits)):
+        yield from _references(each, change, survey)
+
+
+def _references(target: Declaration, change: Change, survey: Survey) -> Iterator[Use]:
     for outline in survey.mentioning(spelling(target), target.language):
         is_the_index = change.kind is Kind.IMPORT_REMOVED and outline.path == target.path
         if is_the_index or not concerns(change, outline.path):
@@ -84,8 +102,11 @@ def _still_works(change: Change, survey: Survey) -> bool:
     if Kind.HIDDEN in change.kinds or old.form is Form.MODULE:
         return False
     if old.owner:
-        providers = {old.owner, *survey.ancestors(old.owner)}
-        return any(each.owner in providers for each in survey.named(old.name))
+        ancestors, module = survey.ancestors(old.owner), module_of(old.path)
+        return any(
+            each.owner in ancestors or (each.owner == old.owner and module_of(each.path) == module)
+            for each in survey.named(old.name)
+        )
     home = survey.outlines.get(old.path)
     if home is None or is_by_folder(old.path):
         return False
