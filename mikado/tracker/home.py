@@ -61,7 +61,8 @@ def _state(stored: State | None, shared: SharedState, snapshot: Snapshot) -> Sta
     is_home = stored and stored.refactoring.is_home
     key = stored.refactoring.opened_by if stored and is_home else f"home-{snapshot.head[:7]}"
     branch = stored.branch if stored and is_home else BranchState(snapshot.head)
-    return State(replace(shared.refactoring, opened_by=key, is_home=True), branch)
+    # What the first pull request was built with has merged, and is now the default branch's to say.
+    return State(replace(shared.refactoring, opened_by=key, is_home=True, config=None), branch)
 
 
 class _Home(gates.Procedure):
@@ -159,7 +160,9 @@ def _adopt(tx: Transaction, command: c.Resume, request: Request) -> None:
         own = replace(own, phase="executing", level=1) if graph.done else own
         shared = sharing.new(own, thread.default_branch, team.known)
     tx.shared = replace(shared, home=thread.number, base=thread.default_branch, issue="new")
-    tx.refactoring = replace(shared.refactoring, opened_by=request.key, stopped=False, is_home=True)
+    tx.refactoring = replace(
+        shared.refactoring, opened_by=request.key, stopped=False, is_home=True, config=None
+    )
     tx.branch = BranchState(tx.head)
     tx.move_to(Idle())
     tx.say(AtHome(graph))

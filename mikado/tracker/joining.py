@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mikado.commit_messages import named_node, naming_in, trailer_in
-from mikado.gates.branch import baseline, graph_commits
+from mikado.gates.branch import baseline, configuration, graph_commits
 from mikado.gates.branch.rewrites import name_of
 from mikado.gates.transaction import Transaction
 from mikado.graph import GOAL, Graph
@@ -136,6 +136,7 @@ def first_state(tx: Transaction, shared: SharedState) -> State | None:
         stopped=False,
         review_asked=False,
         proof="" if shared.is_unsigned else common.proof,
+        config=None if shared.is_unsigned else configuration.handed_down(tx, common.config),
     )
     tx.branch = BranchState(tx.head)
     is_built = own.kind in ("leaf", "ship") and own.commit

@@ -31,6 +31,8 @@ def decide(stored: State | None, snapshot: Snapshot, team: Team) -> Step:
     snapshot = replace(snapshot, shared=found)
     if found and state is None and _may_join(snapshot):
         state = joining.first_state(Transaction(None, snapshot), found)
+        if state and state.refactoring.config is not None:
+            snapshot = replace(snapshot, is_outdated=True, requests=())
     if found and state:
         graph = Transaction(state, snapshot).graph_at(snapshot.head)
         state = replace(state, refactoring=sharing.taken_in(state.refactoring, found, graph))

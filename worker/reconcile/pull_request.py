@@ -108,7 +108,9 @@ class Reconciliation:
         oldest = next(iter(snapshot.requests), None)
         self.answering = oldest.key if oldest else None
         if loaded.unsigned and oldest and self._adopts(oldest):
-            apply.write(loaded.unsigned)
+            # Whoever wrote the state may have written this, so it needs `config` again.
+            adopted = replace(loaded.unsigned.refactoring, config=None)
+            apply.write(loaded.unsigned.model_copy(update={"refactoring": adopted}))
             self._adopted_by = oldest.author
             log.info("state adopted", author=oldest.author)
             return self._step()
@@ -121,6 +123,8 @@ class Reconciliation:
         if step.request:
             self._note_answered(step.request)
             return step
+        if snapshot.config is not loaded.rules.config:  # it has joined with a configuration
+            return self._step()
         try:
             apply.request(step.jobs)
         except PushRefused as refused:

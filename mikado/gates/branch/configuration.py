@@ -37,6 +37,12 @@ def may_hold_commands(tx: Transaction) -> bool:
     return at(tx, tx.head) not in (b"", at(tx, tx.snapshot.default))
 
 
+def handed_down(tx: Transaction, accepted: str | None) -> str | None:
+    """For a pull request that joins: what was accepted in the first one, if it has just that."""
+    is_same = accepted is not None and b64decode(accepted) == at(tx, tx.head)
+    return accepted if is_same and may_hold_commands(tx) else None
+
+
 def shown(tx: Transaction) -> ConfigDiffers:
     source, fault, asks_for_approvers = at(tx, tx.head), "", False
     try:

@@ -2,6 +2,7 @@
 
 from mikado.config import CONFIG_PATH
 from tests.support import shop
+from tests.support.scene import Scene
 
 WRONG = {CONFIG_PATH: "build: exit 3\n"}
 RIGHT = {CONFIG_PATH: shop.CONFIG}
@@ -63,3 +64,22 @@ def test_a_branch_that_is_only_behind_proposes_nothing(stage):
     pr = stage.open()
     pr.push_to_main({CONFIG_PATH: shop.CONFIG + "timeout_minutes: 5\n"})
     assert "has its own" not in pr.say(f"start {shop.GOAL}", "goal").body
+
+
+def test_a_pull_request_that_joins_with_the_accepted_file_needs_no_word(stage):
+    pr = stage.open(WRONG, first=RIGHT)
+    pr.say(f"/mikado start {shop.GOAL}\n/mikado config", "goal")
+    pr.say("approve")
+    pr.push(shop.needing("alpha"))
+    pr.expect("nodes")
+    pr.say("approve")
+    pr.say("level 1")
+    clone = pr.pull.clone()
+    clone.branch("leaf")
+    clone.commit("N1: add alpha", shop.module("alpha"))
+    clone.push()
+    leaf = Scene(
+        stage.github, pr.repository, pr.repository.open_pull_request("leaf", base="payments")
+    )
+    leaf.ticked("N1")
+    assert not [comment for comment in leaf.unheard if "mikado.yml" in comment.body]
