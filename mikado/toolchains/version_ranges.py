@@ -18,6 +18,10 @@ def python_within(wanted: str) -> str:
     return _first(_PYTHONS, wanted, _pip_allows)
 
 
+def allows_python(wanted: str, series: str) -> bool:
+    return _pip_allows(wanted, f"{series}.{_LATEST}")
+
+
 def node_within(wanted: str) -> str:
     return _first(_NODES, wanted, _npm_allows)
 

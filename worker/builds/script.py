@@ -44,7 +44,7 @@ def environment(places: Places) -> dict[str, str]:
         "PYTHONUNBUFFERED": "1",  # a killed build keeps its log
         "PYTHONHASHSEED": "0",
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-        "PIP_NO_CACHE_DIR": "1",
+        "PIP_NO_CACHE_DIR": "off",  # means no cache to every pip, while "1" crashes old ones
         # Lets Debian's pip install into the home, where the system is read-only anyway.
         "PIP_BREAK_SYSTEM_PACKAGES": "1" if places == Places() else "0",
         "POETRY_VIRTUALENVS_IN_PROJECT": "true",

@@ -18,7 +18,9 @@ _FOR_TESTS = ("test", "tests", "testing", "dev")
 def environment(python: str | None) -> str:
     """A worker's own toolchains may lack that version, and the project may work without it."""
     program = f"$(command -v python{python} || echo python3)" if python else "python3"
-    return f"{program} -m venv .venv"
+    # An old Python's own pip knows neither today's wheels nor editable pyproject.toml projects.
+    is_old = re.fullmatch(r"3\.\d(\..*)?", python or "")
+    return f"{program} -m venv .venv" + f" && {PIP} --upgrade pip" * bool(is_old)
 
 
 def add_usual_dependencies(tree: Tree, recipe: Recipe) -> None:

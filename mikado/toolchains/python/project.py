@@ -13,13 +13,13 @@ from mikado.toolchains.python.scripts import Scripts
 from mikado.toolchains.python.tox import Tox
 from mikado.toolchains.shell_lines import Command
 from mikado.toolchains.tree import Tree, found, table
-from mikado.toolchains.version_ranges import nearest, python_within
+from mikado.toolchains.version_ranges import allows_python, nearest, python_within
 from mikado.toolchains.workflows import Job
 
 PYTEST = "python3 -m pytest"
 TEST_FILE = r"(.*/)?(test_[^/]*|[^/]*_tests?|tests?)\.py"
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py", "Pipfile")
-_OLDEST = 6  # minor version that still has an image, and `venv` with a usable pip
+_OLDEST = 8  # minor version that stands in for older ones, on which today's installers do not run
 
 
 def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
@@ -93,7 +93,8 @@ def _version(tree: Tree, tox: Tox, jobs: Sequence[Job]) -> tuple[str, bool]:
         or found(r"""python_requires\s*=\s*["']([^"']*)""", tree.text("setup.py"))
     )
     named = [version for job in jobs for version in job.versions["python"]] + tox.pythons
-    tested = [one for one in named if re.fullmatch(r"3\.\d+", one) and int(one[2:]) >= _OLDEST]
+    series = (f"3.{max(int(one[2:]), _OLDEST)}" for one in named if re.fullmatch(r"3\.\d+", one))
+    tested = [one for one in series if allows_python(wanted, one)]
     version = found(r"^(3\.\d{1,2})\b", pinned) or nearest(python_within(wanted), tested)
     return version, bool(pinned or wanted or tested)
 

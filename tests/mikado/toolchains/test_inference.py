@@ -145,6 +145,13 @@ def test_django_collects_the_static_files_that_need_a_manifest():
     assert [command.split()[2] for command in plan(files).build] == ["collectstatic", "test"]
 
 
+def test_an_old_project_gets_an_old_python_that_installers_still_run_on():
+    files = {"tox.ini": "[tox]\nenvlist = py27, py36\n[testenv]", "test_a.py": ""}
+    assert plan(files).image == "python:3.8"
+    assert "--upgrade pip" in plan(files).setup[0]
+    assert plan(files | {"setup.py": "python_requires='<3.8'"}).image == "python:3.7"
+
+
 def test_a_workflow_gives_services_variables_and_the_version():
     made = plan(PACKAGE | workflow(SERVICES))
     assert made.build == ("python3 -m pytest --tb=native -m 'not slow'",)
