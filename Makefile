@@ -18,6 +18,7 @@ endif
 demo: $(INSTALLED)
 	@sh tools/need bwrap:bubblewrap || echo "The demo goes on without a sandbox."
 	$(BIN)/mikado-bot demo $(ARGS)
+	$(if $(ARGS),,$(BIN)/mikado-bot demo --team)
 
 run: $(INSTALLED)
 	@sh tools/need bwrap:bubblewrap || echo "Builds need bubblewrap or a container engine."

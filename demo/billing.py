@@ -35,6 +35,15 @@ class Person:
         self._heard = 0  # the id of the last comment that was waited for
 
     def refactor(self, level: int) -> None:
+        leaves, clean_up = self.explore()
+        if level == 1:
+            self._implement(leaves)
+        else:
+            self._delegate(level, leaves)
+        self._finish(clean_up, level)
+
+    def explore(self) -> tuple[dict[str, str], str]:
+        """Returns the explored nodes in their order of execution, by change, and the clean-up."""
         self._screen.chapter(
             "The goal",
             "Invoices and reminders are sent straight through a mail client. "
@@ -42,15 +51,7 @@ class Person:
         )
         self._say(f"/mikado start {GOAL}", "goal")
         self._say("/mikado approve")
-        leaves, clean_up = self._explore()
-        if level == 1:
-            self._implement(leaves)
-        else:
-            self._delegate(level, leaves)
-        self._finish(clean_up, level)
 
-    def _explore(self) -> tuple[dict[str, str], str]:
-        """Returns the explored nodes in their order of execution, by change, and the clean-up."""
         self._screen.chapter(
             "A naive attempt",
             "You write the code as if the goal were already possible. "

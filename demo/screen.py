@@ -70,9 +70,9 @@ class Screen:
         """Never wrapped, so that it can be copied."""
         self._console.print(Text(f"  {_plain(text)}", "bold"), soft_wrap=True)
 
-    def said(self, body: str) -> None:
+    def said(self, body: str, by: str = "you") -> None:
         lines = _plain(body).replace("\n", "\n      ")
-        self._console.print(Text.assemble("\n", ("you › ", "bold magenta"), (lines, "bold")))
+        self._console.print(Text.assemble("\n", (f"{by} › ", "bold magenta"), (lines, "bold")))
 
     def answered(self, kind: str, body: str) -> None:
         heading, colour = _HEADINGS.get(kind, ("", "bright_black"))
@@ -81,11 +81,11 @@ class Screen:
         self._console.print(Panel(content, title=title, title_align="left", border_style=colour))
 
     def pushed(self, commits: Sequence[str], *, by_bot: bool) -> None:
-        self._deed("the bot pushes" if by_bot else "you push", by_bot)
+        self.deed("the bot pushes" if by_bot else "you push", by_bot)
         self.log(commits)
 
     def rewritten(self, *, by_bot: bool) -> None:
-        self._deed("the bot rewrites the branch" if by_bot else "you rewrite the branch", by_bot)
+        self.deed("the bot rewrites the branch" if by_bot else "you rewrite the branch", by_bot)
 
     def log(self, commits: Sequence[str]) -> None:
         """Each commit is its short sha and its subject."""
@@ -109,7 +109,8 @@ class Screen:
             text.highlight_regex(r"\[x\].*", "green")
             self._indented(text)
 
-    def _deed(self, words: str, by_bot: bool) -> None:
+    def deed(self, words: str, by_bot: bool) -> None:
+        words = _plain(words)
         self._console.print(Text(words, "bold") if by_bot else Text(f"\n{words}", "bold magenta"))
 
     def _indented(self, content: RenderableType) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from demo import billing, own_repository
+from demo import billing, own_repository, team
 from demo.launcher import BotFailed
 from demo.screen import Screen
 from demo.stage import staged
@@ -32,6 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "3, the bot, without stopping",
     )
     choice.add_argument(
+        "--team",
+        action="store_true",
+        help="three people share the sample, with one pull request for each leaf",
+    )
+    choice.add_argument(
         "--repo",
         type=Path,
         metavar="PATH",
@@ -49,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
             if arguments.repo:
                 _own(Path(name), settings, arguments.repo)
             else:
-                _sample(Path(name), settings, arguments.level or 1)
+                _sample(Path(name), settings, arguments.level or 1, arguments.team)
     except ValidationError as problem:
         for fault in problem.errors():
             print(f"MIKADO_{str(fault['loc'][0]).upper()}: {fault['msg']}", file=sys.stderr)
@@ -65,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _sample(folder: Path, settings: BuildSettings, level: int) -> None:
+def _sample(folder: Path, settings: BuildSettings, level: int, as_team: bool) -> None:
     screen, variables, began = Screen(), _build_variables(), time.monotonic()
     screen.note(
         "The bot, git and the builds are real, and GitHub is a stand-in on this machine. "
@@ -74,8 +79,11 @@ def _sample(folder: Path, settings: BuildSettings, level: int) -> None:
     if fault := _sandbox_fault(settings):
         variables["MIKADO_SANDBOX"] = "none"
         screen.note(f"\nThe bundled sample is built without a sandbox. {fault}")
-    with staged(folder, screen, billing.create_repository, billing.BRANCH, variables) as talk:
-        billing.Person(talk).refactor(level)
+    if as_team:
+        team.run(folder, screen, variables)
+    else:
+        with staged(folder, screen, billing.create_repository, billing.BRANCH, variables) as talk:
+            billing.Person(talk).refactor(level)
     screen.note(f"\nDone in {time.monotonic() - began:.0f} s. Next, try your own project:")
     screen.command_line("mikado-bot demo --repo PATH")
 

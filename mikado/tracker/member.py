@@ -24,10 +24,7 @@ def decide(stored: State | None, snapshot: Snapshot, team: Team) -> Step:
     if isinstance(found, WhichRefactoring):
         return _ask(snapshot, found)
     if found and state and found.lead == thread.number:
-        # Another thread may have copied its state a moment before it last changed.
-        found = sharing.with_attempts(
-            sharing.with_attempts(found, state.refactoring, thread.number), found.refactoring, None
-        )
+        found = sharing.with_late_attempts(found, state.refactoring, thread.number)
     snapshot = replace(snapshot, shared=found)
     if found and state is None and _may_join(snapshot):
         state = joining.first_state(Transaction(None, snapshot), found)

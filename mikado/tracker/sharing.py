@@ -65,6 +65,13 @@ def with_attempts(shared: SharedState, source: Refactoring, thread: int | None) 
     )
 
 
+def with_late_attempts(shared: SharedState, own: Refactoring, thread: int) -> SharedState:
+    """Whoever made the shared state may have read this one a moment before it last changed."""
+    known = shared.refactoring.saved
+    late = {node: one for node, one in own.saved.items() if not one.thread and node not in known}
+    return with_attempts(shared, replace(own, saved=late), thread)
+
+
 def taken_in(own: Refactoring, shared: SharedState, graph: Graph | None) -> Refactoring:
     """With everyone's attempts at the nodes that this branch knows, and the common budget."""
     common, nodes = shared.refactoring, graph.nodes if graph else {}

@@ -31,3 +31,11 @@ def test_the_sample_goes_from_start_to_goal(tmp_path, level, variables, pauses):
     assert len(re.findall(r"[0-9a-f]{7} (?!mikado-graph:|Start)\w", log)) >= 4
     assert "revert:" not in log
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_a_team_merges_the_sample_leaf_by_leaf(tmp_path):
+    status, output = terminal.run(tmp_path, "--team")
+    assert status == 0, output
+    assert len(re.findall(r"a reviewer merges #\d", output)) == 6
+    assert "#2 is closed" in output and "(4/4)" in " ".join(output.split())

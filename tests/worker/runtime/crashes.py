@@ -22,6 +22,7 @@ class Lane:
     met: list = field(default_factory=list)
     struck: list = field(default_factory=list)
     repository: object = None
+    prepare: object = None  # runs undisturbed, and gives the script its stage
 
 
 class Saboteur:
@@ -34,14 +35,22 @@ class Saboteur:
         self._fates = {}
         self.kills = 0
 
-    def play(self):
+    def play(self, outcome_of=None):
         """The outcome of each lane."""
         github, launcher = self._stage.github, self._stage.launcher
         for lane in self._lanes:
             lane.repository = new_repository(github)
+        places = [
+            lane.prepare(github, lane.repository) if lane.prepare else lane.repository
+            for lane in self._lanes
+        ]
+        self._stage.rest()
         github.faults.on_effect = self._on_effect
         with ThreadPoolExecutor(len(self._lanes)) as people:
-            runs = [people.submit(lane.script, github, lane.repository) for lane in self._lanes]
+            runs = [
+                people.submit(lane.script, github, place)
+                for lane, place in zip(self._lanes, places, strict=True)
+            ]
 
             def all_are_held():
                 pairs = zip(self._lanes, runs, strict=True)
@@ -59,7 +68,7 @@ class Saboteur:
                     self._changed.notify_all()
                 launcher.serve()
         github.faults.on_effect = None
-        return [outcome(run.result()) for run in runs]
+        return [(outcome_of or outcome)(run.result()) for run in runs]
 
     def _on_effect(self, effect):
         lane = self._lane_of(effect.request)
