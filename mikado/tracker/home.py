@@ -110,7 +110,10 @@ class _Home(gates.Procedure):
             return super().advance(tx)
         rewrites.follow_rename(tx)
         graph, own = tx.graph(), tx.refactoring
-        phase = own.phase if own.phase != "finished" else "executing"
+        has_landed = any(
+            p.ticks for p in tx.shared.pulls if p.state == "merged" and p.kind != "origin"
+        )
+        phase = "executing" if has_landed or own.phase == "finished" else own.phase
         if GOAL in graph.done and own.phase != "finished":
             tx.say(AllMerged(graph), "finished")
         tx.refactoring = replace(
