@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mikado.gates.automation import agent, referee
-from mikado.gates.branch import rewrites
+from mikado.gates.branch import rewrites, sources
 from mikado.gates.judge import attempts, goal, proof, pushes
 from mikado.gates.transaction import Transaction
 from mikado.graph import GOAL
@@ -37,6 +37,7 @@ def _take_step(tx: Transaction) -> bool:
     if tx.refactoring.phase == "goal":
         goal.open_gate(tx)
         return False
+    sources.await_own_push(tx)
     if pushes.judge(tx):
         return True
     if tx.pending.attempt:

@@ -77,6 +77,7 @@ class Transaction:
         self.pushes: tuple[BranchPush, ...] = ()
         self.jobs: tuple[Job, ...] = ()  # those that hold up nothing else
         self.landed: Review | None = None  # of the bot's last leaf
+        self.unbuilt: tuple[Review, Sha] | None = None  # a leaf that CI has yet to be sent
         self.said: tuple[tuple[Kind, Message], ...] = ()
         self.asking: Message | None = None  # the comment for the pending gate, if one is due
         self.stuck = False  # on a fault that may pass

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mikado.commit_messages import named_node, naming_in, trailer_in
-from mikado.gates.branch import baseline, configuration, graph_commits
+from mikado.gates.branch import baseline, configuration, graph_commits, sources
 from mikado.gates.branch.rewrites import name_of
 from mikado.gates.transaction import Transaction
 from mikado.graph import GOAL, Graph
@@ -14,6 +14,7 @@ from mikado.model.messages.team import WhichRefactoring
 from mikado.model.shared import SharedState, Team
 from mikado.model.snapshot import Snapshot
 from mikado.model.state import BranchState, Refactoring, State, Trying
+from mikado.model.verdict import BuildResult
 from mikado.tracker import sharing
 from mikado.tracker.combining import graph_at
 
@@ -139,11 +140,15 @@ def first_state(tx: Transaction, shared: SharedState) -> State | None:
         config=None if shared.is_unsigned else configuration.handed_down(tx, common.config),
     )
     tx.branch = BranchState(tx.head)
-    is_built = own.kind in ("leaf", "ship") and own.commit
+    is_unjudged = own.kind == "taken" or (own.kind == "leaf" and common.ci)
+    is_built = own.kind in ("leaf", "ship") and own.commit and not is_unjudged
     is_whole = is_built and tx.history.is_ancestor(own.commit or "", tx.head)
     baseline.move(tx, own.commit if is_whole and own.commit else tx.fork_point(), sure=False)
+    if not (is_whole or tx.snapshot.config_fault) and sources.will_not_judge(tx, tx.fork_point()):
+        # Where CI runs only for pull requests, it passed the base's code before that merged.
+        baseline.move(tx, tx.fork_point(), BuildResult("green"))
     graph_commits.remember(tx)
-    if own.kind == "taken":  # an agent's attempt has no author who could name its node
+    if is_unjudged:  # an agent's attempt has no author who could name its node
         made = tuple(c.sha for c in tx.own_commits() if c.by_bot and tx.is_work(c))
         trying = (Trying(own.nodes[0], own.by, made),) if made else ()
         tx.refactoring = replace(tx.refactoring, trying=trying)

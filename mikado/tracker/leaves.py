@@ -1,9 +1,12 @@
-"""Levels 2 and 3 in the home: each leaf is built aside, and gets its pull request once green."""
+"""Levels 2 and 3 in the home: each leaf is built aside, and gets its pull request once green.
+
+With verdicts from CI it gets a draft first, and is judged there.
+"""
 
 from dataclasses import replace
 
 from mikado.gates.automation import agent, replays
-from mikado.gates.branch import baseline, graph_commits
+from mikado.gates.branch import baseline, graph_commits, sources
 from mikado.gates.judge import proof
 from mikado.gates.transaction import Refused, Transaction, Waiting
 from mikado.graph import GOAL, Graph
@@ -86,7 +89,13 @@ def _try(tx: Transaction, node: str, at_once: int) -> bool | None:
     work, has_agent = _work(tx, node), tx.snapshot.automation.agent
     made = opening.aside(tx, work.start if work.start and has_agent else tx.head)
     made.delegation = before = replace(work.delegation, spent=_all_but_a_share(tx, at_once))
-    baseline.establish(made)
+    if sources.wanted(made) == "ci" and not made.refactoring.ci:
+        sources.choose(made)
+        tx.refactoring = replace(tx.refactoring, ci=made.refactoring.ci)
+    if made.refactoring.ci:  # the leaf's draft is judged, and its base with it
+        baseline.move(made, made.head)
+    else:
+        baseline.establish(made)
     failure = None
     if has_agent:
         agent.work(made, "implement", node)
@@ -102,7 +111,9 @@ def _try(tx: Transaction, node: str, at_once: int) -> bool | None:
         if node == GOAL and (objection := proof.objection(made, made.head)):
             return _hand_over(tx, node, objection)
         graph_commits.tick(made, node, "Nothing was left to change, and the build is green.")
-    if node in made.graph().done:
+    if made.unbuilt:
+        made.landed, made.head = made.unbuilt
+    if made.unbuilt or node in made.graph().done:
         return _open(tx, node, made)
     if failure and failure.reason == "not built":
         tx.stuck = True

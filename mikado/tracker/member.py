@@ -13,7 +13,7 @@ from mikado.model.messages.team import Joined, WhichRefactoring
 from mikado.model.shared import SharedState, Team
 from mikado.model.snapshot import Post, Request, Snapshot, Step
 from mikado.model.state import State, Trying
-from mikado.tracker import catching_up, joining, sharing, ship, take
+from mikado.tracker import catching_up, drafts, joining, sharing, ship, take
 
 
 def decide(stored: State | None, snapshot: Snapshot, team: Team) -> Step:
@@ -104,11 +104,19 @@ class _Member(gates.Procedure):
                 self.admit(tx, command, request)
                 catching_up.catch_up(tx, [node])
         super().run(tx, command, request)
+        if tx.unbuilt:
+            drafts.send_to_ci(tx)
         if isinstance(command, Resume) and isinstance(adopted := tx.said[-1][1], Adopted):
             _join_resumed(tx, adopted)
         return None
 
     def advance(self, tx: Transaction) -> None:
+        self._advance(tx)
+        while tx.unbuilt:
+            drafts.send_to_ci(tx)
+            super().advance(tx)
+
+    def _advance(self, tx: Transaction) -> None:
         shared, thread = tx.shared, tx.snapshot.thread
         is_own = shared and tx.state and joining.is_same(tx.refactoring, shared.refactoring)
         if not (shared and is_own and thread.is_open) or tx.refactoring.stopped:

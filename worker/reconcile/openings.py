@@ -59,8 +59,9 @@ def _open(client: Client, shared: SharedState, pull: Pull) -> int:
         return next((int(one["number"]) for one in ours), None)
 
     wanted = {"branch": pull.branch, "base": pull.base, "title": pull.title, "body": pull.body}
+    is_draft = pull.kind == "taken" or (pull.kind == "leaf" and bool(shared.refactoring.ci))
     try:
-        number = made() or int(client.open_pull(**wanted, draft=pull.kind == "taken")["number"])
+        number = made() or int(client.open_pull(**wanted, draft=is_draft)["number"])
     except Denied:
         if (other := made()) is None:  # unless another worker was quicker
             raise

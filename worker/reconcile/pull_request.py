@@ -81,7 +81,7 @@ class Reconciliation:
 
     def _snapshot(self) -> Snapshot:
         loaded, rules = self.loaded, self.loaded.rules
-        record = loaded.record or loaded.unsigned
+        record, automation = loaded.record or loaded.unsigned, self._services.automation
         return Snapshot(
             thread=loaded.thread,
             head=loaded.head,
@@ -97,7 +97,7 @@ class Reconciliation:
             config_fault=rules.fault,
             state_fault=loaded.state_fault,
             requests=tuple(self._commands.pending(loaded.conversation, record, rules.config)),
-            automation=self._services.automation,
+            automation=automation if rules.plan else replace(automation, agent=False),
             may_advance=self._may_advance(),
             team=None if loaded.unsigned else loaded.team,
             login_of=loaded.access.client.login_of,
@@ -171,6 +171,8 @@ class Reconciliation:
                     shown.result()
         is_open_draft = loaded.is_open_pull and loaded.listing.is_draft
         is_finished = record and record.refactoring.phase == "finished"
+        if is_open_draft and loaded.shared:
+            is_finished = is_finished or loaded.standing(step).is_green_leaf
         # Only once: someone may make it a draft again on purpose.
         if record and is_finished and is_open_draft and not record.marked_ready:
             loaded.access.client.mark_ready(loaded.listing.node_id)

@@ -91,6 +91,12 @@ class Standing:
             return "rerun_ci" if self.state.refactoring.ci else "next_try"
         return "fault" if told else self._at(pending)
 
+    @property
+    def is_green_leaf(self) -> bool:
+        """Whether this is the bot's pull request for a leaf, with nothing left but to merge it."""
+        own = self.team.own if self.team else None
+        return bool(own and own.kind == "leaf") and self.next_step == "merge_leaf"
+
     def _in_team(self, team: Overview) -> str | None:
         shared, own = team.shared, team.own
         if team.is_home:
@@ -99,13 +105,17 @@ class Standing:
             free = team.free_leaves
             is_ours = (shared.refactoring.level or 1) == 1 or any(map(team.is_for_people, free))
             return "home_take" if free and is_ours else "home_review"
-        if shared.lead == team.number or own is None or self.state is None:
+        if own is None or self.state is None:
             return None
+        is_busy = self.jobs or self.awaited or self.state.branch.told
+        is_idle = self.state.pending == Idle() and not is_busy
+        if shared.lead == team.number:
+            has_drafts = any(pull.kind == "leaf" for pull in team.others)
+            return "home_review" if has_drafts and is_idle and self.phase == "executing" else None
         if not self.thread.is_open:
             return "at_home"
         if shared.refactoring.stopped:
             return "all_stopped"
-        is_idle = self.state.pending == Idle() and not (self.jobs or self.state.branch.told)
         if self.phase != "executing" or not is_idle or self.building_for is not None:
             return None
         if own.trouble or own.waits:

@@ -37,10 +37,10 @@ def carry_on(tx: Transaction) -> bool:
         tx.move_to(AwaitingLeaf(tx.new_question()), LeafPauseAgain(leaf, tx.head))
         return False
     if tx.refactoring.phase == "exploring":
-        if not (tx.delegation.explores and has_agent):
+        if not (tx.delegation.explores and has_agent) or tx.refactoring.ci:
             return False
         work(tx, "explore", attempts.untried(graph, tx.refactoring.tried)[0])
-    elif tx.refactoring.level == 1 or not others.leaves(tx):
+    elif tx.refactoring.level == 1 or tx.unbuilt or not (others.leaves(tx) and others.has_room(tx)):
         return False
     elif codemods.land_a_leaf(tx):
         return True
@@ -104,9 +104,14 @@ def work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> N
     if altered := proofs.altered(tx.refactoring.proof, tx.history, tx.code, code):
         return _try_again(tx, node, f"The try changed the goal's test: {', '.join(altered)}.")
     commit = _as_candidate(tx, delivery, code) or referee.candidate(tx, code, node)
-    match verdict := tx.verdict(commit):
+    match verdict := referee.verdict(tx, commit):
         case Inconclusive(result, "setup"):  # no fault of the agent's, unlike a build that hangs
             raise tx.no_verdict(commit, result)
+        case Inconclusive(result, "unseen"):
+            found = referee.review(tx, node, code, result, by_agent=True)
+            found = replace(found, summary=delivery.summary, ignored=delivery.ignored)
+            why = f"Written by the bot's agent at level {tx.refactoring.level}."
+            return referee.leave_to_ci(tx, found, why)
         case Failed(result) | Inconclusive(result):
             return _after_red(tx, task, node, commit, result)
     if task == "explore":

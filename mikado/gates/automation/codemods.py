@@ -27,10 +27,10 @@ def land_a_leaf(tx: Transaction) -> bool:
             continue
         if code == tx.code:
             continue
-        match tx.verdict(commit := referee.candidate(tx, code, node)):
+        match referee.verdict(tx, commit := referee.candidate(tx, code, node)):
             case Inconclusive(result, "setup"):
                 raise tx.no_verdict(commit, result)
-            case Passed(result):
+            case Passed(result) | Inconclusive(result, "unseen"):
                 found = referee.review(tx, node, code, result, by_agent=False)
                 why = f"Derived by the bot from the saved attempt {saved.after[:7]}, with no model."
                 referee.land_or_stop(tx, replace(found, derived=saved.after), why)

@@ -15,7 +15,7 @@ from mikado.model.messages.automation import LeafLanded, LeafReverted, Review, T
 from mikado.model.messages.refusals import Refusal
 from mikado.model.pending import AwaitingLeaf, Idle
 from mikado.model.state import Leaf, Spent
-from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed
+from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Verdict, verdict_of
 from mikado.weakened_tests import adds_tests, weakened
 
 MAX_DIFF = 20_000_000  # bytes
@@ -35,6 +35,13 @@ def candidate(tx: Transaction, code: Sha, node: str) -> Sha:
     """A commit of that code on top of the branch, to be built before it may land."""
     message = compose(f"attempt at {node}", "Made by the bot; not on any branch.", node=node)
     return tx.history.new_commit(tx.with_code(code), [tx.head], message)
+
+
+def verdict(tx: Transaction, candidate: Sha) -> Verdict:
+    """CI may have passed the same code as an attempt, but has to pass it as it would merge now."""
+    found = tx.verdict(candidate)
+    is_stale = tx.refactoring.ci and not isinstance(found, Failed)
+    return verdict_of(BuildResult("unseen")) if is_stale else found
 
 
 def review(tx: Transaction, node: str, code: Sha, result: BuildResult, *, by_agent: bool) -> Review:
@@ -61,6 +68,19 @@ def review(tx: Transaction, node: str, code: Sha, result: BuildResult, *, by_age
             return replace(found, test_first="not built")
 
 
+def _subject(tx: Transaction, node: str) -> str:
+    title = tx.graph().nodes[node].title
+    is_conventional = conventions.uses_conventional_commits(tx.history, tx.fork_point())
+    return conventions.conventional(title) if is_conventional else title
+
+
+def leave_to_ci(tx: Transaction, found: Review, why: str, author: Author | None = None) -> None:
+    """It has no tick yet. `mikado.tracker` puts it on a branch, where it is judged as any push."""
+    message = compose(_subject(tx, found.node), why, node=found.node)
+    tx.unbuilt = found, tx.history.new_commit(tx.with_code(found.code), [tx.head], message, author)
+    tx.delegation = replace(tx.delegation, tries=0, feedback="", directions=())
+
+
 def land(
     tx: Transaction,
     found: Review,
@@ -75,9 +95,7 @@ def land(
     with refusing_bad_edits():
         graph = edit.tick(tx.graph(), *ticks)
     tree = tx.with_graph(tx.with_code(found.code), graph_commits.rediscovered(tx, graph))
-    subject = graph.nodes[found.node].title
-    if conventions.uses_conventional_commits(tx.history, tx.fork_point()):
-        subject = conventions.conventional(subject)
+    subject = _subject(tx, found.node)
     failed_first = "Its new tests fail without it." if found.test_first == "failed" else ""
     tx.commit(tree, compose(subject, why, failed_first, node=found.node), author)
     baseline.move(tx, tx.head, found.result)
@@ -98,6 +116,9 @@ def land_or_stop(
 ) -> None:
     """Land a leaf as the level says: level 2 then waits, and level 3 stops at weakened tests."""
     level = tx.refactoring.level
+    if found.result.outcome == "unseen":
+        leave_to_ci(tx, found, why, author)
+        return
     if level == 3 and found.weakened:
         tx.save(saved := candidate(tx, found.code, found.node))
         pause(tx)
@@ -145,6 +166,7 @@ def take_back(tx: Transaction, by: str, why: str) -> None:
     message = compose(f"revert: attempt at {leaf.node}", f"Rejected by {by}.", why, node=leaf.node)
     tx.save(leaf.commit)
     tx.commit(tx.with_graph(tx.with_code(code), graph), message)
-    baseline.move(tx, tx.head, reverts.require_green(tx))
+    result = reverts.require_green(tx)
+    baseline.move(tx, tx.head, result, sure=result.outcome != "unseen")
     end_review(tx)
     tx.say(LeafReverted(leaf.node, leaf.commit))

@@ -47,20 +47,20 @@ def replay(tx: Transaction, node: str, *, asked_by: str | None = None) -> Failed
     if code == tx.code:
         return FailedReplay(node, "empty", saved)
     commit = referee.candidate(tx, code, node)
-    match tx.verdict(commit):
-        case Inconclusive(result):
+    match referee.verdict(tx, commit):
+        case Inconclusive(result, cause) if cause != "unseen":
             return FailedReplay(node, "not built", saved, (result.reason,))
         case Failed(result):
             if errors := recurring_errors(tx, node, commit, result):
                 return FailedReplay(node, "same error", saved, errors)
             open_gate(tx, OffBranch(tx.head, commit, node, "replay"))
-        case Passed(result):
+        case Passed(result) | Inconclusive(result):
             found = referee.review(tx, node, code, result, by_agent=False)
             found, author = replace(found, replayed=saved.after), author_of(tx, saved)
             why = (
                 f"Replays the saved attempt {saved.after[:7]}, now that its prerequisites are done."
             )
-            if asked_by:
+            if asked_by and result.outcome != "unseen":
                 referee.land(tx, found, f"{why} Asked for by {asked_by}.", author=author)
                 tx.say(LeafLanded(found, tx.head, tx.graph()))
             else:

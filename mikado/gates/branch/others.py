@@ -53,9 +53,19 @@ def leaves(tx: Transaction) -> list[str]:
     """The true leaves that the bot may work on here."""
     own = tx.shared.pull(tx.snapshot.thread.number) if tx.shared else None
     held = {node for pull in _pulls(tx) for node in pull.nodes}
+    if tx.shared and tx.refactoring.ci and not (own and own.nodes and own.kind != "origin"):
+        # A draft that was closed leaves its node to people, and a merged one's tick is coming.
+        held |= {node for pull in tx.shared.pulls if pull.kind == "leaf" for node in pull.nodes}
     free = [node for node in tx.graph().true_leaves() if node not in held]
     if own is None or own.kind == "origin" or not own.nodes:
         return free
     graph = tx.graph()
     mine = [node for node in own.nodes if node in graph.nodes]
     return [n for n in free if any(n == m or graph.depends_on(m, n) for m in mine)]
+
+
+def has_room(tx: Transaction) -> bool:
+    """For another of the drafts in which the bot's leaves reach CI."""
+    limit = 1 if tx.refactoring.level == 2 else tx.snapshot.config.parallel_leaves
+    branch = tx.snapshot.thread.branch
+    return sum(pull.kind == "leaf" and pull.base == branch for pull in _pulls(tx)) < limit

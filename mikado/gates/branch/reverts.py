@@ -55,7 +55,9 @@ def refusing_conflicts() -> Iterator[None]:
 
 
 def require_green(tx: Transaction) -> BuildResult:
-    """A revert never turns a green branch red."""
+    """A revert never turns a green branch red. CI can tell only once it is pushed."""
+    if (result := tx.verdict(tx.head).result).outcome == "unseen":
+        return result
     verdict = tx.conclusive(tx.head)
     if isinstance(verdict, Failed):
         raise Refused(refusals.RevertIsRed(verdict.result))

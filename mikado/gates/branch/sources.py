@@ -60,6 +60,21 @@ def choose(tx: Transaction) -> None:
             _try_ci(tx, only_if_all_green=built is not None)
 
 
+def await_own_push(tx: Transaction) -> None:
+    """CI can judge the code of the bot's revert, merge or leaf only after this decision's push."""
+    counted, is_new = tx.refactoring.ci, tx.code != tx.history.code(tx.snapshot.head)
+    is_known = baseline.holds(tx.branch.baseline, None) and tx.baseline().code == tx.code
+    if counted and is_new and not is_known and tx.verdict(tx.head).result.outcome == "unseen":
+        raise Waiting(Checks(tx.head, counted.names))
+
+
+def will_not_judge(tx: Transaction, commit: Sha) -> bool:
+    """Whether CI has no result for that commit of the base, nor one on the way."""
+    counted = tx.refactoring.ci
+    checks = counting.counted_in(tx.snapshot.ci.runs(commit), counted) if counted else None
+    return checks is not None and all(check.state == "no result" for check in checks)
+
+
 def _use(tx: Transaction, ci: Counted | None, why: Source) -> None:
     if tx.refactoring.ci != ci and tx.pending.attempt and tx.pending.attempt.on_branch:
         baseline.withdraw(tx)

@@ -188,7 +188,9 @@ def _own_errors(tx: Transaction, attempt: Attempt, result: BuildResult) -> tuple
     if before == tx.baseline().code:
         return before, result
     without = tx.verdict(other := attribution.commit_with(tx, before))
-    if isinstance(without, Inconclusive):
+    if without.result.outcome == "unseen":  # CI knows only the base that was merged in
+        without = tx.verdict(tx.fork_point())
+    elif isinstance(without, Inconclusive):
         raise tx.no_verdict(other, without.result)
     if not isinstance(without, Failed):
         return before, result

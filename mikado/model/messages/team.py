@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from mikado.graph import Graph, Node
-from mikado.history import Commit
+from mikado.history import Commit, Sha
 from mikado.model.messages import Problem, Reply
 from mikado.model.messages.automation import FailedReplay, Review
 from mikado.model.shared import Pull, Trouble
@@ -88,6 +88,16 @@ class EditsDescription(Reply): ...
 class LeafDescription(Reply):
     node: Node
     review: Review | None  # None if it only ticks
+
+
+class DraftOpened(Reply):
+    node: Node
+    pull: Pull
+
+
+class PushedForCi(Reply):
+    node: Node
+    commit: Sha
 
 
 class LeafForPeople(Problem):

@@ -1,0 +1,135 @@
+"""The bot's own changes, and many pull requests, on CI alone."""
+
+import pytest
+
+from tests.support import shop
+from tests.support.ci import TEST, open_with_ci
+from tests.support.scene import new_repository
+from tests.support.stage import staged
+from tests.support.team import Team
+from tests.worker.agent.model_server import Call, ModelServer, task_of
+
+
+def team_with_ci(stage, *on):
+    repository = new_repository(stage.github, {".github/mikado.yml": None})
+    repository.ci.add_workflow("CI", {"test": [TEST]}, *on)
+    return Team(stage.github, repository=repository)
+
+
+def drafts(team, count):
+    def opened():
+        pulls = team.repository.pull_requests
+        own = [p for p in pulls if p.branch.startswith("mikado-") and p.state == "open"]
+        return len(own) >= count and own
+
+    return [team.scene(pull) for pull in team.wait(opened)]
+
+
+def test_a_replay_is_a_draft_until_ci_has_passed_it(stage):
+    team = team_with_ci(stage).explored("alpha")
+    first, ci = team.first, team.repository.ci
+    first.say("level 1")
+    ci.hold()
+    first.say("replay N1", "reply", "a draft against this branch")
+    [leaf] = drafts(team, 1)
+    leaf.status("wait for CI")
+    assert (leaf.pull.draft, leaf.pull.base, leaf.graph.done) == (True, "payments", set())
+    first.say("replay N1", "problem", "is taken")
+    ci.release()
+    team.wait(lambda: not leaf.pull.draft)
+    assert leaf.graph.done == {"N1"}
+    leaf.pull.merge(squash=True)
+    first.ticked("N1")
+
+
+@pytest.mark.slow
+def test_level_two_opens_one_draft_at_a_time(stage):
+    team = team_with_ci(stage, "pull_request").explored("alpha", "beta")
+    team.first.say("level 2", "reply", "a draft against this branch")
+    [one] = drafts(team, 1)
+    team.wait(lambda: not one.pull.draft)
+    assert len(team.repository.pull_requests) == 2
+    one.pull.merge()
+    team.first.expect("reply", "**N2**", "a draft")
+    [two] = drafts(team, 1)
+    team.wait(lambda: not two.pull.draft)
+    two.pull.merge(squash=True)
+    team.first.expect("reply", "the goal", "a draft")
+    [last] = drafts(team, 1)
+    last.expect("finished")
+    team.wait(lambda: not last.pull.draft)
+    last.pull.merge(rebase=True)
+    team.first.expect("finished")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("event", ["push", "pull_request"])
+def test_the_home_and_its_pull_requests_need_no_build_of_the_bots(stage, event):
+    team = team_with_ci(stage, event).explored("alpha", "beta", "gamma")
+    home = team.merge_first(squash=True)
+    named = team.open("one", shop.module("alpha") | shop.needing("ledger"), "N1: add alpha")
+    named.expect("nodes", "shop.ledger")
+    named.pull.close()
+
+    team.repository.ci.hold()
+    home.say("level 3")
+    leaves = drafts(team, 3)
+    assert [leaf.pull.draft for leaf in leaves] == [True] * 3
+    [broken] = team.repository.ci.jobs(leaves[2].head)
+    team.repository.ci.end(broken, "failure")
+    team.repository.ci.release()
+    leaves[2].expect("nodes")
+    for leaf in leaves[:2]:
+        team.wait(lambda: not leaf.pull.draft)  # noqa: B023
+        leaf.pull.merge(squash=True)
+    assert leaves[2].pull.draft
+    team.leaves("N3")
+
+
+def test_a_revert_to_code_that_ci_has_never_seen_is_judged_after_its_push(stage):
+    pr = open_with_ci(stage, first=shop.module("begun")).at_gate_two()
+    pr.push_to_main(shop.NOTES)
+    pr.clone.git("pull", "--no-rebase", "--no-edit", "origin", "main")
+    pr.clone.push()
+    pr.expect("nodes", "shop.payments")
+    pr.repository.ci.hold()
+    pr.say("approve", "reply", "wait for CI")
+    assert pr.read("shop/orders.py") == shop.ORDERS
+    assert "NOTES.md" in pr.files()
+    pr.repository.ci.release()
+    assert pr.check("build").conclusion == "success"
+
+
+@pytest.mark.slow
+def test_a_pull_request_for_one_leaf_gets_the_replay_itself(stage):
+    team = team_with_ci(stage).explored("alpha")
+    team.merge_first()
+    own = team.open("one", shop.NOTES, "Notes")
+    own.say("resume")
+    own.say("level 1")
+    own.say("replay N1", "reply", "if CI passes it")
+    own.ticked("N1")
+    assert len(team.repository.pull_requests) == 2
+
+
+@pytest.mark.slow
+def test_the_agents_leaf_is_a_draft_too(tmp_path):
+    def script(prompt, results):
+        if task_of(prompt)[0] == "goal":
+            return Call("answer", outcome=shop.GOAL)
+        [(path, text)] = shop.PAYMENTS.items()
+        return (
+            Call("finish", summary="Done.") if results else Call("write", path=path, content=text)
+        )
+
+    with ModelServer(script) as model, staged(tmp_path, **model.settings("openai")) as stage:
+        files = {".github/mikado.yml": f"verdicts: ci\n{shop.CONFIG}"}
+        pr = open_with_ci(stage, files=files).started()
+        pr.refused("explore", "CI cannot judge")
+        pr.say("add Create the payments port")
+        pr.say("level 2")
+        pr.expect("reply", "a draft against this branch")
+        leaf = pr.wait(lambda: pr.repository.pull_requests[1:])[0]
+        pr.wait(lambda: not leaf.draft)
+        assert "left to CI" in leaf.body
+        assert pr.read("shop/payments.py", leaf.head) == shop.PAYMENTS["shop/payments.py"]
