@@ -1,7 +1,6 @@
 """`mikado.model.shared.Remote`: what a decision may ask about other threads."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from functools import cache
 
 from mikado.history import Sha
@@ -9,7 +8,7 @@ from mikado.model.shared import Pull, SharedState
 from mikado.tracker import sharing
 from worker.faults import Denied
 from worker.hints import Location, Target
-from worker.reconcile.shared import SharedStates
+from worker.reconcile.shared import SharedStates, distrusted
 from worker.services import Access, Services
 from worker.storage import records
 from worker.storage.records import Record
@@ -71,7 +70,7 @@ class Remote:
                 newer = sharing.with_attempts(shared, own, number)
                 shared = sharing.with_attempts(newer, shared.refactoring, None)
             if self._states.is_strict and not self._is_signed(number, commit):
-                shared = replace(shared, is_unsigned=True)
+                shared = distrusted(shared)
         if shared:
             self.fetch_saved(shared)
         return shared

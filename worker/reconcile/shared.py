@@ -13,6 +13,12 @@ from worker.storage import shared_states
 from worker.storage.signatures import Signer
 
 
+def distrusted(shared: SharedState) -> SharedState:
+    """Without anything that chooses what runs, or what counts as green."""
+    harmless = replace(shared.refactoring, proof="", config=None, use=None, ci=None, source="")
+    return replace(shared, refactoring=harmless, is_unsigned=True)
+
+
 class SharedStates:
     def __init__(
         self, services: Services, access: Access, commits: Mapping[str, Sha], *, is_strict: bool
@@ -23,7 +29,7 @@ class SharedStates:
         for key, commit in commits.items():
             if shared := shared_states.read(access.objects, key, commit):
                 is_unsigned = is_strict and shared.is_live and not self._is_signed(key)
-                self.known[key] = replace(shared, is_unsigned=True) if is_unsigned else shared
+                self.known[key] = distrusted(shared) if is_unsigned else shared
         self.at_first = dict(self.known)
 
     def _signer(self, key: str) -> Signer:

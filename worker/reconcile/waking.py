@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from itertools import chain
 
 from mikado.history import Sha
 from mikado.model.shared import SharedState
@@ -12,6 +13,8 @@ from worker.reconcile import schedule
 from worker.reconcile.load import Loaded
 from worker.storage.values import Followed
 
+_STOPPED = "stopped"
+
 
 def graph_digest(objects: Objects, commit: Sha, path: str) -> str:
     return hashlib.sha256(objects.read(commit, path) or b"").hexdigest()[:16]
@@ -19,9 +22,10 @@ def graph_digest(objects: Objects, commit: Sha, path: str) -> str:
 
 def wake_others(loaded: Loaded) -> None:
     shared, own = loaded.shared, loaded.target
-    woken = {*_homes(loaded), *(_concerned(loaded, shared) if shared else ())}
-    for number, is_issue in sorted(woken):
-        if number != own.number:
+    woken = {own.number}
+    for number, is_issue in chain(_homes(loaded), _concerned(loaded, shared) if shared else ()):
+        if number not in woken:
+            woken.add(number)
             schedule.ask(loaded.services, Target(own.repository, number, is_issue))
 
 
@@ -50,24 +54,35 @@ def _homes(loaded: Loaded) -> Iterator[tuple[int, bool]]:
 
 
 def _concerned(loaded: Loaded, shared: SharedState) -> Iterator[tuple[int, bool]]:
-    old, commit = loaded.states.at_first.get(shared.key), loaded.states.commits[shared.key]
+    """By what the store remembers, and not by what has just changed: that may be a second try."""
+    commit = loaded.states.commits[shared.key]
     shown = loaded.services.store.shared_seen(loaded.target.repository, shared.key)
     if shared.lead == loaded.target.number:
+        yield from _uninformed(loaded, shared)
         shown.set(commit)
     elif shared.lead and shown.get() != commit:
         yield shared.lead, shared.home is not None
-    if old is None and shared.origin and shared.origin.number:
-        yield shared.origin.number, False
-    before, now = _findings(old or shared), _findings(shared)
-    is_news = before != now if loaded.is_open_pull else now - before
-    if is_news or (old and old.refactoring.stopped != shared.refactoring.stopped):
-        yield from ((pull.number, False) for pull in shared.open if pull.number)
+    origin = shared.origin
+    if origin and origin.number and origin.is_open and shared.key not in loaded.states.at_first:
+        yield origin.number, False
     yield from _left_behind(loaded, shared)
 
 
-def _findings(shared: SharedState) -> set[object]:
-    pulls = [pull for pull in shared.open if pull.kind not in ("origin", "ship")]
-    return {(n.id, n.title) for p in pulls for n in p.found} | {k for p in pulls for k in p.links}
+def _uninformed(loaded: Loaded, shared: SharedState) -> Iterator[tuple[int, bool]]:
+    """Those that the bot has just opened, and all of them after a finding, a stop or a resume."""
+    store, repository = loaded.services.store, loaded.target.repository
+    finders = [pull for pull in shared.open if pull.kind not in ("origin", "ship")]
+    news = {f"{node.id} {node.title}" for pull in finders for node in pull.found}
+    news |= {" ".join(link) for pull in finders for link in pull.links}
+    news |= {_STOPPED} if shared.refactoring.stopped else set()
+    told, followed = store.shared_news(repository, shared.key), store.followed(repository).all()
+    known = told.get() or set()
+    concerns_all = news - known or _STOPPED in known - news
+    for pull in shared.open:
+        if pull.number and (concerns_all or (pull.start and str(pull.number) not in followed)):
+            yield pull.number, False
+    if news != known:
+        told.set(news)
 
 
 def _left_behind(loaded: Loaded, shared: SharedState) -> Iterator[tuple[int, bool]]:
@@ -87,6 +102,5 @@ def _left_behind(loaded: Loaded, shared: SharedState) -> Iterator[tuple[int, boo
     for pull in pulls:
         head = heads.get(pull.branch)
         if head and pull.number and overview.needs_a_look(objects, shared, pull, head, tip):
-            schedule.mark_due(store, Target(loaded.target.repository, pull.number))
             yield pull.number, False
         looked.put(str(pull.number), True)

@@ -42,6 +42,7 @@ class Store:
     # Refactorings that span pull requests
     shared_edition = Family[Value[str], Repository, str](90 * DAY)
     shared_seen = Family[Value[Sha], Repository, str](30 * DAY)  # by the thread that leads it
+    shared_news = Family[Value[set[str]], Repository, str](30 * DAY)  # told to its pull requests
     followed = Family[Table[Followed], Repository](30 * DAY)  # by thread
     compared = Family[Table[bool], Repository, str, str, str](DAY)  # with that graph of that branch
     recovered = Family[Flag, Repository](DAY)  # what a wipe hid has been searched for

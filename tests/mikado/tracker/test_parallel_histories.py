@@ -70,3 +70,23 @@ def test_the_base_stays_valid_and_green_and_no_id_is_used_twice(explored, seed):
         assert len(found) == len(set(found))
         own = [pull.nodes for pull in office.shared.pulls if pull.kind == "leaf"]
         assert len(own) == len(set(own))
+
+
+@pytest.mark.parametrize("level", [1, 3])
+def test_nine_nodes_merge_in_any_order_by_any_method(empty, level):
+    office, rng, names = empty, random.Random(level), [f"Part{n}" for n in range(1, 10)]
+    first = office.begin(*names, attempts=True)
+    office.say(first, "link N7, N8 requires N1, N2", "link N9 requires N7", "move N6 under N5")
+    office.merge(first, rng.choice(METHODS))
+    office.say(office.home, f"level {level}")
+    while "goal" not in office.graph().done:
+        free = [n for n in office.graph().true_leaves() if not office.shared.holders(n)]
+        for node in free[: 3 - len(office.open_pulls)] if level == 1 else ():
+            office.say(office.home, f"take {node}", by=rng.choice(["ada", "bob", "cy"]))
+        assert 0 < len(office.open_pulls) <= 3
+        office.merge(rng.choice(office.open_pulls), rng.choice(METHODS))
+        assert office.graph().valid and not office.world.missing(office.branches["main"])
+    assert office.home.heard[-1] == "all_merged" and len(office.topics) == 12
+    assert all(
+        f"#{topic.number}" in [*office.home.said.values()][-1] for topic in office.topics[2:]
+    )

@@ -1,10 +1,13 @@
 """One refactoring in many pull requests, with the whole bot. Its rules: tests/mikado/tracker."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.standin.conformance import assert_conforms
 from tests.support import shop
-from tests.support.scene import marker
+from tests.support.scene import marker, new_repository
 from tests.support.stage import staged
 from tests.support.team import METHODS, Team
 
@@ -173,3 +176,53 @@ def test_the_issue_that_began_it_is_its_home_even_if_the_merge_closes_it(stage):
     team.wait(lambda: issue.pull.title == "Payments (0/1)")
     assert (issue.pull.state, issue.pull.labels) == ("open", ["mikado"])
     assert len(team.repository.issues) == 1
+
+
+def test_a_refactoring_that_the_first_release_merged_goes_on_with_its_attempts(stage):
+    samples = Path(__file__).parents[1] / "storage/format-1"
+    case = json.loads((samples / "cases.json").read_text())["gate-3"]
+    stored = (samples / "gate-3.json").read_text()
+    repository = new_repository(stage.github)
+    clone = repository.clone()
+    clone.git("bundle", "unbundle", str(samples / "history.bundle"))
+    clone.git("checkout", "--orphan", "state")
+    clone.git("rm", "-rf", ".")
+    clone.commit("Stored", {"state.json": stored})
+    saved = (one["after"] for one in json.loads(stored)["refactoring"]["saved"].values())
+    clone.push_refs(
+        f"+{case['base']}:refs/heads/main",
+        f"{case['head']}:refs/heads/work",
+        "HEAD:refs/mikado/1/state",
+        *(f"{sha}:refs/mikado/1/saved/{sha[:12]}" for sha in saved),
+    )
+    repository.open_pull_request("work", deliver=False).merge(squash=True, deliver=False)
+    main = repository.clone()
+    main.commit("Configure", {".github/mikado.yml": "build: ls\n"})
+    main.push()
+
+    team = Team(stage.github, repository=repository)
+    team.open("one", {"has/Alpha": ""}, "N1: add it").ticked("N1")
+    team.scene(team.wait(lambda: repository.issues)[0]).say("take N2")
+    [taken] = team.bots(1)
+    taken.ticked("N2")
+    assert "has/Beta" in taken.files()
+
+
+def test_a_writer_who_edits_the_shared_state_gets_no_work_out_of_the_bot(stage):
+    team = Team(stage.github, {".github/mikado.yml": f"{shop.CONFIG}approvers: maintain\n"})
+    team.repository.limit_refs_per_push(2)
+    home = team.explored("alpha").merge_first()
+    stage.rest()
+    [ref] = [ref for ref in team.repository.refs if "/shared/" in ref]
+    clone = team.repository.clone(by="bob")
+    clone.git("fetch", "origin", ref)
+    clone.git("checkout", "FETCH_HEAD")
+    stored = json.loads(clone.read("state.json"))
+    stored["shared"]["refactoring"] |= {"phase": "executing", "level": 3, "proof": "false"}
+    clone.commit("By hand", {"state.json": json.dumps(stored)})
+    clone.push_refs(f"HEAD:{ref}")
+    home.say("status", "reply", "not the one that I last signed")
+    stage.rest()
+    assert len(team.repository.pull_requests) == 1
+    assert "test" not in home.say("resume").body
+    team.bots(1)
