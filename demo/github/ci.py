@@ -22,6 +22,14 @@ class Ci:
                 workflows.trigger(self._world, repo, sha, ref.removeprefix("refs/heads/"))
         repo.workflows = others + repo.workflows
 
+    def add_job(self, sha: str, workflow: str, name: str, scripts: Sequence[str]) -> None:
+        """To a run, as Actions lists a job only once what it waits for has ended."""
+        runs = [run for run in self._repo.workflow_runs if run.suite.head_sha == sha]
+        run = next(run for run in reversed(runs) if run.workflow.name == workflow)
+        run.workflow.jobs[name] = scripts
+        run.attempt -= 1  # it is the same attempt
+        workflows.queue(self._world, self._repo, run, [name])
+
     def jobs(self, sha: str | None = None) -> list[CheckRun]:
         """Oldest first, re-runs included."""
         found = list(self._repo.runs.values())

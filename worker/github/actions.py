@@ -54,7 +54,7 @@ class Actions:
 
     def workflow_runs(self, sha: str) -> list[Json]:
         about = "workflow_id", "event", "check_suite_id", "run_attempt", "run_started_at"
-        row = _only("id", "status", *about)
+        row = _only("id", "name", "status", *about)
         return self._listed(f"/actions/runs?head_sha={sha}&per_page=100", "workflow_runs", row)
 
     def annotations(self, run: int) -> list[Json]:

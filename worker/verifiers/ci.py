@@ -187,6 +187,10 @@ def _runs(check_runs: list[Json], statuses: list[Json], workflows: list[Json]) -
         if workflow is None or workflow in newest.values():
             source = run["suite"] if workflow else run["app"]
             checks[run["name"], source] = _check(run, workflow or {})
+    begun = {run["suite"] for run in check_runs}
+    for run in newest.values():  # one that waits its turn lists no job, and stands for them all
+        if run["status"] != "completed" and run["check_suite_id"] not in begun:
+            checks[run["id"]] = Check(run["name"] or "", "queued", event=run["event"])
     for status in sorted(statuses, key=_id):
         state = {"success": "passed", "failure": "failed", "pending": "queued"}.get(status["state"])
         checks[status["context"]] = Check(

@@ -73,7 +73,8 @@ def _ignored_image(tx: Transaction) -> str:
 
 def _suggested_proof(tx: Transaction) -> str:
     before = tx.baseline().commit
-    return "" if tx.refactoring.proof else proofs.suggestion(tx.history, before, tx.head)
+    is_wanted = tx.snapshot.may_build and not tx.refactoring.proof
+    return proofs.suggestion(tx.history, before, tx.head) if is_wanted else ""
 
 
 def accept(tx: Transaction, approval: str) -> None:

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from tests.standin.conformance import assert_conforms
 from tests.support import shop
 from tests.support.ci import TEST, held, open_with_ci
+from tests.support.scene import Scene
 from tests.support.stage import staged
 from worker.github.actions import MAX_LOG_MB
 
@@ -164,3 +165,42 @@ def test_a_refactoring_can_leave_ci_while_it_waits_for_it(tmp_path):
         assert '"event": "built"' not in stage.logs
         pr.say("use sandbox", "reply", "my own sandbox")
         assert "**CI:**" not in pr.expect("nodes", "payments").body
+
+
+def test_a_red_first_attempt_does_not_make_its_check_one_that_never_counts(stage):
+    pr = open_with_ci(stage, {"test": [TEST], "lint": ["true"]}, first=shop.USE_PAYMENTS)
+    assert "never counted" not in pr.say(f"start {shop.GOAL}", "goal", "`lint`, `test`").body
+    pr.say("approve", "nodes", "shop.payments")
+
+
+def test_the_goals_test_is_refused_where_nothing_can_run_it(stage):
+    pr = open_with_ci(stage).started()
+    pr.refused("prove test -e shop/payments.py", "MIKADO_SANDBOX=off")
+
+
+def test_a_refactoring_begins_on_an_issue(stage):
+    repository = open_with_ci(stage).repository
+    issue = Scene(stage.github, repository, repository.open_issue("Payments"))
+    issue.say(f"start {shop.GOAL}", "goal", "Verdicts come from your CI")
+    issue.say("approve")
+    pr = Scene(stage.github, repository, issue.wait(lambda: repository.pull_requests[1:])[0])
+    pr.status()
+    pr.push(shop.USE_PAYMENTS)
+    pr.wait(lambda: [comment for comment in pr.unheard if "shop.payments" in comment.body])
+
+
+@pytest.mark.slow
+def test_any_worker_takes_cis_report(tmp_path):
+    with staged(tmp_path, workers=2, sandbox="off") as stage:
+        pr = open_with_ci(stage).at_gate_two()
+        pr.say("approve")
+        assert len(stage.github.downloads) == 1
+        assert "Traceback" not in stage.logs
+
+
+@pytest.mark.slow
+def test_the_goals_test_runs_in_the_sandbox_beside_cis_verdicts(tmp_path):
+    with staged(tmp_path) as stage:
+        pr = open_with_ci(stage, {"a": ["true"]}, files={"tests/test_orders.py": None}).started()
+        pr.say("prove test -e shop/payments.py", "reply", "fails on the baseline")
+        assert "Traceback" not in stage.logs

@@ -137,3 +137,24 @@ def test_a_job_that_needs_a_failed_one_has_that_ones_errors(stage, conclusion):
     pr.repository.ci.run(unit)
     pr.repository.ci.end(last, conclusion)
     pr.expect("nodes", "1 new node", "shop.payments")
+
+
+def test_gate_one_waits_for_a_workflow_that_lists_no_job_yet(stage):
+    pr = open_with_ci(stage)
+    pr.repository.ci.add_workflow("Slow", {})
+    pr.pull.comment(f"/mikado start {shop.GOAL}")
+    pr.wait(lambda: [job for job in pr.repository.ci.jobs(pr.head) if job.conclusion])
+    pr.say("status", "reply")
+    pr.repository.ci.add_job(pr.head, "Slow", "e2e", ["true"])
+    pr.expect("goal", "`e2e`, `test`")
+
+
+@pytest.mark.slow
+def test_a_bot_that_polls_hears_of_checks_too(tmp_path):
+    with staged(tmp_path, sandbox="off", poll="true", poll_seconds=1) as stage:
+        stage.github.webhooks.hold()
+        pr = open_with_ci(stage).started()
+        [job] = held(pr)
+        pr.status("wait for CI")
+        pr.repository.ci.run(job)
+        pr.expect("nodes", "payments")
