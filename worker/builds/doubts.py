@@ -29,6 +29,7 @@ _STEP = re.compile(
     r"|(?P<go>FAIL\t)|(?P<cargo>error: (?:doc)?test failed)|(?P<tox>  \S+: FAIL code)"
     r"|(?P<nox>nox > \* .*: failed)|(?P<gradle>> Task \S+ FAILED)|(?P<turbo>\S+ ERROR: command)"
 )
+_PYTEST_FAILED = re.compile(rb"\d+ (?:failed|errors?)\b.* in \d[\d.]*s\b.*\n\Z")
 _GATE = re.compile(
     r"FAIL Required test coverage|ERROR: Coverage |Jest: .*coverage threshold"
     r"|\[INFO\] .* \. *SKIPPED$|.*ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL"
@@ -58,6 +59,12 @@ def doubt(command: str, status: int, reading: Reading, log: Iterable[str], read:
     if hides_more or (steps["cargo"] and "--no-fail-fast" not in " ".join(parts(command, read))):
         return "a failing test keeps the rest of the command from running"
     return ""
+
+
+def last_words(command: str, read: Read) -> re.Pattern[bytes] | None:
+    """A failed test may leave a process behind, for which pytest then waits for ever."""
+    *_, last = commands = ["", *parts(command, read)]
+    return _PYTEST_FAILED if "pytest" in last and not _goes_on(commands) else None
 
 
 def _named(reading: Reading) -> int:

@@ -1,5 +1,6 @@
 """Running commands in one slot."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -34,6 +35,7 @@ class Access:
     hosts: Sequence[Host] = ()  # private ones, beyond those that the settings and variables name
     keys: Sequence[Key] = ()
     verbatim: bool = False  # its output is data, which masking would damage
+    last_words: re.Pattern[bytes] | None = None  # see `Job`
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,9 @@ class Runner:
             if gateway := self._gateway(access):
                 cleanup.callback(gateway.close)
             self._fill_inbox(command, access, gateway)
-            job = Job(self.root, access.network, seconds, gateway, self.loopback)
+            job = Job(
+                self.root, access.network, seconds, gateway, self.loopback, None, access.last_words
+            )
             mask = Mask(()) if access.verbatim else self.mask()
             status, limit = supervise(self.sandbox, job, log, mask, self.settings, self.checkpoint)
         if gateway is None:

@@ -1,5 +1,6 @@
 """What every sandbox provides."""
 
+import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ class Job:
     gateway: Gateway | None = None  # the only way out, unless the operator chose another
     loopback: str = ""  # the one to join, in place of one of its own
     service: Service | None = None  # its image, if it has one, runs in place of the script
+    last_words: re.Pattern[bytes] | None = None  # after these it has failed, even if it lingers
 
 
 class Running(Protocol):

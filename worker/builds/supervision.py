@@ -21,6 +21,7 @@ from worker.builds.slot import INBOX
 TICK = 0.05
 COUNT_EVERY = 0.25
 MEASURE_EVERY = 15
+LINGER_SECONDS = 10
 TAIL_BYTES = 16 * 1024
 
 # The kernel refuses a request past a resource limit instead of killing, so only the runtime's
@@ -147,7 +148,7 @@ def supervise(
             job.gateway.open(running.enter, job.root.parent)
             (job.root / INBOX / READY).touch()
         output = _Output(reader, log, settings.build_output_mb * MEGABYTE, mask)
-        status, limit = _wait(running, output, use, job.seconds, checkpoint)
+        status, limit = _wait(running, output, use, job, checkpoint)
     if limit is None:  # or the rest may be half a secret
         log.write(mask.rest())
     if limit is None and not output.started:
@@ -161,15 +162,20 @@ def supervise(
 
 
 def _wait(
-    running: Running, output: _Output, use: _DiskUse, seconds: float, checkpoint: Checkpoint
+    running: Running, output: _Output, use: _DiskUse, job: Job, checkpoint: Checkpoint
 ) -> tuple[int | None, Limit | None]:
-    now = time.monotonic()
-    deadline, count_at = now + seconds, now + COUNT_EVERY
+    now = heard_at = time.monotonic()
+    deadline, count_at = now + job.seconds, now + COUNT_EVERY
     limit: Limit | None = None
     while (status := running.status()) is None and limit is None:
         checkpoint()
-        output.copy(TICK)
+        if output.copy(TICK):
+            heard_at = time.monotonic()
         now = time.monotonic()
+        if job.last_words and now > heard_at + LINGER_SECONDS:
+            if job.last_words.search(output.tail[-1000:]):
+                return 1, None
+            heard_at = now
         if output.overflowed:
             limit = "output"
         elif now > deadline:

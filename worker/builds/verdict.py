@@ -20,7 +20,7 @@ from mikado.model.failures import FailedCommand, Failure, failures_in, passed_in
 from mikado.model.verdict import BuildResult, Outcome, Plan
 from worker.builds import evidence, flakes, services
 from worker.builds.checkout import Checkout
-from worker.builds.doubts import doubt
+from worker.builds.doubts import doubt, last_words
 from worker.builds.gaps import with_gaps
 from worker.builds.runner import Access, Runner, Step, heading
 from worker.builds.sandbox import Limit
@@ -107,7 +107,8 @@ class Judge:
         return replace(result, reason=reason)
 
     def _run(self, runner: Runner, command: str, seconds: float, instead: str = "") -> _Run:
-        step = runner.step([instead or command], seconds, Access())
+        access = Access(last_words=last_words(command, self._source))
+        step = runner.step([instead or command], seconds, access)
         self._count += 1
         log = runner.log.rename(runner.log.with_suffix(f".{self._count}"))
         reports = self._reports(step)

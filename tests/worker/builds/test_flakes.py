@@ -119,3 +119,10 @@ def test_pytests_tests_are_named_by_their_own_file(tmp_path, style):
         f"{PYTEST} --tb={style}", files=files | {"pytest.ini": ""}
     )
     assert result.reading.failed_tests == ("test_t.py::test_a",)
+
+
+@pytest.mark.slow
+def test_a_flake_that_keeps_pytest_from_exiting_is_still_only_a_flake(build):
+    leak = "__import__('threading').Timer(600, print).start()"
+    result, _ = build(f"times > 1 or {leak}; {FLAKY}")
+    assert result.green and len(result.flaky) == 1
