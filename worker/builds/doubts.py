@@ -29,7 +29,7 @@ _STEP = re.compile(
     r"|(?P<go>FAIL\t)|(?P<cargo>error: (?:doc)?test failed)|(?P<tox>  \S+: FAIL code)"
     r"|(?P<nox>nox > \* .*: failed)|(?P<gradle>> Task \S+ FAILED)|(?P<turbo>\S+ ERROR: command)"
 )
-_PYTEST_FAILED = re.compile(rb"\d+ (?:failed|errors?)\b.* in \d[\d.]*s\b.*\n\Z")
+_PYTHON_FAILED = re.compile(rb"(?:\d (?:failed|errors?)\b.* in \d[\d.]*s\b|\nFAILED \().*\n\Z")
 _GATE = re.compile(
     r"FAIL Required test coverage|ERROR: Coverage |Jest: .*coverage threshold"
     r"|\[INFO\] .* \. *SKIPPED$|.*ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL"
@@ -62,9 +62,10 @@ def doubt(command: str, status: int, reading: Reading, log: Iterable[str], read:
 
 
 def last_words(command: str, read: Read) -> re.Pattern[bytes] | None:
-    """A failed test may leave a process behind, for which pytest then waits for ever."""
+    """A failed test may leave a process behind, for which Python then waits for ever."""
     *_, last = commands = ["", *parts(command, read)]
-    return _PYTEST_FAILED if "pytest" in last and not _goes_on(commands) else None
+    is_python = "pytest" in last or "unittest" in last
+    return _PYTHON_FAILED if is_python and not _goes_on(commands) else None
 
 
 def _named(reading: Reading) -> int:

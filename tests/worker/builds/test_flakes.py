@@ -122,7 +122,7 @@ def test_pytests_tests_are_named_by_their_own_file(tmp_path, style):
 
 
 @pytest.mark.slow
-def test_a_flake_that_keeps_pytest_from_exiting_is_still_only_a_flake(build):
+def test_a_flake_that_keeps_python_from_exiting_is_still_only_a_flake(build):
     leak = "__import__('threading').Timer(600, print).start()"
     result, _ = build(f"times > 1 or {leak}; {FLAKY}")
     assert result.green and len(result.flaky) == 1
