@@ -19,7 +19,7 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
     return Project(
         ("go.mod",),
         f"golang:{version}",
-        setup=(*fetch, "go build std"),  # or every build would compile the standard library anew
+        setup=fetch,
         # Without -e, the compiler stops at a package's tenth error. Without -v, no test is counted.
         build=("go build -gcflags=-e ./...", "go test -gcflags=-e -v ./..."),
         tests=len(tree.matching(r".*_test\.go")),
