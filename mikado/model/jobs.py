@@ -18,6 +18,7 @@ class Briefing(Value):
     attempt: str = ""  # the node's saved or pending attempt, as a diff
     directions: tuple[str, ...] = ()  # approvers' reasons for rejecting earlier tries
     house_rules: str = ""  # the repository's AGENTS.md
+    known_failures: tuple[str, ...] = ()  # tests that fail on the base too
 
 
 class Assignment(Value):

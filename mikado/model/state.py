@@ -1,5 +1,6 @@
 """What the bot remembers: of a refactoring, and of the branch that it runs on."""
 
+from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import field
 from typing import Annotated, Literal
@@ -20,7 +21,13 @@ def _graph_in_the_tree(path: str) -> str:
     return path
 
 
+def _base64(text: str) -> str:
+    b64decode(text, validate=True)
+    return text
+
+
 GraphPath = Annotated[str, AfterValidator(_graph_in_the_tree)]
+Base64 = Annotated[str, AfterValidator(_base64)]
 Phase = Literal["none", "goal", "exploring", "executing", "finished"]
 Source = Literal["", "configured", "asked", "no sandbox", "no commands", "fallback"]
 
@@ -80,7 +87,7 @@ class Refactoring(Value):
     level: Literal[1, 2, 3] | None = None
     stopped: bool = False
     proof: str = ""  # the goal's test, as an approver gave it
-    config: str | None = None  # the branch's file as an approver accepted it, in base64
+    config: Base64 | None = None  # the branch's file as an approver accepted it
     former_paths: tuple[GraphPath, ...] = ()
     trying: tuple[Trying, ...] = ()  # one for each person
     tried: tuple[NodeId, ...] = ()

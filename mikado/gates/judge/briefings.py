@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mikado.gates.transaction import Transaction, Waiting
 from mikado.graph import GOAL
+from mikado.model.failures import names
 from mikado.model.jobs import Advice, Briefing, Consultation
 from mikado.model.state import SavedAttempt, Spent
 
@@ -28,6 +29,7 @@ def briefing(tx: Transaction, node: str = GOAL) -> Briefing:
         title=tx.refactoring.goal,
         house_rules=rules[:MAX_HOUSE_RULES],
         directions=tx.delegation.directions,
+        known_failures=names(tx.branch.baseline.known) if tx.branch.baseline else (),
     )
     graph = tx.graph_at(tx.head)
     if graph is None or node not in graph.nodes:

@@ -83,3 +83,14 @@ def test_a_pull_request_that_joins_with_the_accepted_file_needs_no_word(stage):
     )
     leaf.ticked("N1")
     assert not [comment for comment in leaf.unheard if "mikado.yml" in comment.body]
+
+
+def test_gate_one_shows_services_and_one_that_does_not_start_shows_its_log(stage):
+    config = shop.CONFIG + "env: {{A: b}}\nservices: [{{port: 6379, run: 'redis-server {}'}}]\n"
+    pr = stage.open({CONFIG_PATH: config.format("--wrong 1")})
+    pr.say(
+        f"start {shop.GOAL}", "problem", "gave no verdict", "ended with status 1", "Bad directive"
+    )
+    pr.push({CONFIG_PATH: config.format("--port 6379")})
+    pr.expect("problem", "has its own")
+    pr.say("config", "goal", "- Port 6379: `redis-server --port 6379`", "A=b")
