@@ -92,6 +92,11 @@ class SharedState(Value):
     def pull(self, number: int) -> Pull | None:
         return next((pull for pull in self.pulls if pull.number == number), None)
 
+    def merged_below(self, pull: Pull) -> Pull | None:
+        """The pull request that this one is still stacked on. GitHub retargets only on deletion."""
+        below = [other for other in self.pulls if other.branch == pull.base != self.base]
+        return below[-1] if below and below[-1].state == "merged" else None
+
     def holders(self, node: str) -> list[Pull]:
         return [pull for pull in self.open if node in pull.nodes]
 

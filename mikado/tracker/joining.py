@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mikado.commit_messages import named_node, naming_in, trailer_in
 from mikado.gates.branch import baseline, configuration, graph_commits, sources
+from mikado.gates.branch.commits import reverted_by
 from mikado.gates.branch.rewrites import name_of
 from mikado.gates.transaction import Transaction
 from mikado.graph import GOAL, Graph
@@ -92,6 +93,7 @@ def for_new(tx: Transaction, team: Team) -> SharedState | WhichRefactoring | Non
     names += [trailer_in(snapshot.thread.description), *(("", word) for word in words if word)]
     meant = {path: _named(team, path, graph, names) for path, graph in graphs.items()}
     paths = [path for path in graphs if _is_ticked(snapshot, path, graphs[path], own)]
+    paths += [path for path in graphs if _is_taken_back(snapshot, path, graphs[path], own)]
     paths += [path for path in graphs if any(name for name, _ in meant[path])]
     paths = list(dict.fromkeys(paths)) or [path for path in graphs if meant[path]]
     if len(paths) > 1:  # a pull request into a refactoring's own branch is for that one
@@ -122,6 +124,13 @@ def _is_ticked(snapshot: Snapshot, path: str, graph: Graph, own: Sequence[Commit
     fork = history.merge_base(snapshot.head, snapshot.base) if own else None
     was, now = graph_at(history, fork, path), graph_at(history, snapshot.head, path)
     return bool(was and now and now.done - was.done - graph.done)
+
+
+def _is_taken_back(snapshot: Snapshot, path: str, graph: Graph, own: Sequence[Commit]) -> bool:
+    """Whether it reverts a merged leaf, whose node the gates will then reopen."""
+    reverted = (one for commit in own for one in reverted_by(snapshot.history, commit))
+    landed = (one for one in reverted if not snapshot.history.is_free(one.sha, path))
+    return any(named_node(commit, graph, name_of(path)) in graph.done for commit in landed)
 
 
 def first_state(tx: Transaction, shared: SharedState) -> State | None:

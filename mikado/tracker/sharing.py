@@ -109,7 +109,12 @@ def given_back(tx: Transaction, shared: SharedState, before: Refactoring | None)
 
 def with_summary(tx: Transaction, shared: SharedState) -> SharedState:
     own = shared.pull(tx.snapshot.thread.number)
-    return with_pull(shared, own, _summary(tx, shared, own)) if own else shared
+    if own is None:
+        return shared
+    pull, default = _summary(tx, shared, own), tx.snapshot.thread.default_branch
+    if pull != own and pull.state == "merged" and pull.ticks and pull.base == default:
+        shared = replace(shared, base=default)  # the branch that it was stacked on has merged too
+    return with_pull(shared, own, pull)
 
 
 def _as_led(tx: Transaction, shared: SharedState) -> SharedState:

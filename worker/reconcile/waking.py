@@ -69,7 +69,7 @@ def _concerned(loaded: Loaded, shared: SharedState) -> Iterator[tuple[int, bool]
 
 
 def _uninformed(loaded: Loaded, shared: SharedState) -> Iterator[tuple[int, bool]]:
-    """Those that the bot has just opened, and all of them after a finding, a stop or a resume."""
+    """Those that are new or have lost their base, and all after a finding, a stop or a resume."""
     store, repository = loaded.services.store, loaded.target.repository
     finders = [pull for pull in shared.open if pull.kind not in ("origin", "ship")]
     news = {f"{node.id} {node.title}" for pull in finders for node in pull.found}
@@ -79,7 +79,11 @@ def _uninformed(loaded: Loaded, shared: SharedState) -> Iterator[tuple[int, bool
     known = told.get() or set()
     concerns_all = news - known or _STOPPED in known - news
     for pull in shared.open:
-        if pull.number and (concerns_all or (pull.start and str(pull.number) not in followed)):
+        is_new = pull.start and str(pull.number) not in followed
+        if shared.merged_below(pull):
+            news.add(stranded := f"#{pull.number} {pull.base}")
+            is_new = is_new or stranded not in known
+        if pull.number and (concerns_all or is_new):
             yield pull.number, False
     if news != known:
         told.set(news)

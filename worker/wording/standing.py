@@ -118,6 +118,8 @@ class Standing:
             return "all_stopped"
         if self.phase != "executing" or not is_idle or self.building_for is not None:
             return None
+        if shared.merged_below(own):
+            return "retarget"
         if own.trouble or own.waits:
             return "merge_base_in" if own.trouble else "wait_for_others"
         if own.kind in ("edits", "ship") or (own.ticks and set(own.nodes) <= set(own.ticks)):

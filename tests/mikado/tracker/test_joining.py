@@ -142,3 +142,28 @@ def test_resume_in_a_new_pull_request_has_the_saved_attempts(explored):
     assert explored.say(pull, "resume") == ["joined"]
     explored.say(pull, "replay N2")
     assert explored.graph(pull).done == {"N2"}
+
+
+def test_a_pull_request_that_reverts_a_merged_leaf_reopens_its_node(explored):
+    office, git = explored, explored.git
+    leaf = office.open("one", "N1: add it", "has/Alpha")
+    work = git.commit(office.head(leaf)).parents[0]
+    office.merge(leaf, "merge")
+    main, message = office.branches["main"], f'Revert "N1: add it"\n\nThis reverts commit {work}.\n'
+    undone = git.new_commit(git.delete(main, "has/Alpha"), [main], message, git.commit(work).author)
+    revert = office.open("undo", "Say why", "notes", start=undone)
+    assert revert.heard == ["leaf_taken_back"]
+    office.merge(revert)
+    office.say(office.home, "level 3")
+    assert [pull.title[:2] for pull in office.bots] == ["N2", "N3"]
+
+
+def test_a_leaf_on_a_merged_branch_that_was_kept_is_told_to_move(office):
+    lower = office.open("one", "N1: add it", "has/Alpha")
+    upper = office.open("two", "N2: add it", "has/Beta", base="one")
+    office.merge(lower, delete=False)
+    assert "change this pull request's base to `main`" in office.status(upper)
+    office.merge(upper)
+    assert "nobody yet" in next(
+        row for row in office.status(office.home).split("\n") if "| **N2" in row
+    )
