@@ -5,7 +5,7 @@ With verdicts from CI it gets a draft first, and is judged there.
 
 from dataclasses import replace
 
-from mikado.gates.automation import agent, replays
+from mikado.gates.automation import agent, codemods, replays
 from mikado.gates.branch import baseline, graph_commits, sources
 from mikado.gates.judge import proof
 from mikado.gates.transaction import Refused, Transaction, Waiting
@@ -15,7 +15,7 @@ from mikado.model.messages import Message, name_of
 from mikado.model.messages.automation import AgentPaused, ReplayNotBuilt
 from mikado.model.messages.team import FalseLeafFound, LeafDescription, LeafForPeople, LeafIsRed
 from mikado.model.pending import AwaitingApproval
-from mikado.model.shared import SharedState, Work
+from mikado.model.shared import Pull, SharedState, Work
 from mikado.model.state import Delegation, Spent
 from mikado.tracker import graph_edits, opening, overview, sharing
 
@@ -97,7 +97,11 @@ def _try(tx: Transaction, node: str, at_once: int) -> bool | None:
     else:
         baseline.establish(made)
     failure = None
-    if has_agent:
+    own = Pull("leaf", "", "", tx.snapshot.thread.number, nodes=(node,))
+    made.shared = sharing.with_pull(sharing.of(tx), None, own)  # so it sees no other leaf
+    if codemods.land_a_leaf(made):
+        pass
+    elif has_agent:
         agent.work(made, "implement", node)
     else:
         failure = replays.replay(made, node)

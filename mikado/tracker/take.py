@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mikado import conventions
 from mikado.commit_messages import GRAPH_PREFIX, compose
-from mikado.gates.automation import replays
+from mikado.gates.automation import codemods, replays
 from mikado.gates.branch import graph_commits, others
 from mikado.gates.commands.references import open_node, require_true_leaf
 from mikado.gates.judge import briefings, pushes
@@ -63,7 +63,7 @@ def _apply_saved(made: Transaction, node: str, title: str, by: str) -> FailedRep
     if saved is None:
         return FailedReplay(node, "unsaved")
     try:
-        code = history.merge(history.code(saved.before), made.code, history.code(saved.after))
+        code = codemods.applied(made, node, saved)
     except Conflict as conflict:
         return FailedReplay(node, "conflict", saved, conflict.files)
     if code == made.code:

@@ -226,3 +226,18 @@ def test_a_writer_who_edits_the_shared_state_gets_no_work_out_of_the_bot(stage):
     assert len(team.repository.pull_requests) == 1
     assert "test" not in home.say("resume").body
     team.bots(1)
+
+
+def test_the_exact_steps_of_a_rename_reach_the_goal_with_only_a_reviewer(stage):
+    files = {"shop/ledger.py": shop.LEDGER["shop/ledger.py"], **shop.PAYMENTS_ON_LEDGER}
+    team = Team(stage.github, files)
+    team.first.started().push({"shop/ledger.py": files["shop/ledger.py"].replace("book", "enter")})
+    team.first.expect("nodes")
+    team.first.say("approve")
+    home = team.merge_first(squash=True)
+    home.say("level 3")
+    while "goal" not in team.graph.done:
+        team.bots(1)[0].pull.merge(squash=True)
+    home.expect("finished")
+    assert len(team.graph.nodes) == 3
+    assert "book" not in team.repository.git("show", "main:shop/ledger.py", "main:shop/payments.py")
