@@ -21,7 +21,10 @@ _STYLE = re.compile(
     r"(npx )?(eslint|xo|standard|semistandard|prettier|biome|oxlint|oxfmt|tslint|jshint|jscs|eclint"
     r"|tsd|dtslint|attw|publint|size-limit|cspell|knip|evalmd|markdownlint\S*|stylelint)(\s|$)"
 )
-_ONLINE = re.compile(r"(npx )?aud(\s|$)|.*\b(npm\S*|yarn) audit\b|(npx )?(codecov|snyk)\b")
+_ONLINE = re.compile(
+    r"(npx )?(aud|codecov|snyk)(\s|$)|(npx|p?npm|yarn) (.* )?audit(\s|$)"
+    r"|(npx|pnpm dlx|yarn dlx) (-\S+ )*\S+@"  # a version of its own is downloaded
+)
 _PNPM = {"5": "7", "6": "8"}  # by the lock file's version
 
 
@@ -49,7 +52,9 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
     online = [part for part in parts if _ONLINE.match(part)]
     proper = tuple(part for part in parts if not _STYLE.match(part) and part not in online)
     if online and proper:
-        tests = [" && ".join(proper)]
+        style = [part for part in parts if part not in (*online, *proper)]
+        tests = [" && ".join(proper), *style]
+        extras += [Extra(build=(part,)) for part in style]
     elif proper and len(proper) < len(parts):  # a linter's new release must not hide the tests
         extras.append(Extra(build=tuple(tests), instead=(" && ".join(proper),)))
     return Project(

@@ -202,10 +202,11 @@ def test_a_workspace_is_tested_once():
     assert plan(members | package(workspaces=["libs/*"], test="turbo test")).build == ("npm test",)
 
 
-def test_an_audit_after_the_tests_is_passed_over():
-    made = plan(package(test="npm run unit", unit="tape 'test/*.js'", posttest="npx npm@11 audit"))
-    assert made.build == ("tape 'test/*.js'",)
-    assert made.passed_over == (Omission("npx npm@11 audit", "network"),)
+@pytest.mark.parametrize("audit", ["aud", "npm audit", 'npx npm@">= 10.2" audit', "npx -y a@2"])
+def test_a_step_that_needs_the_network_is_passed_over(audit):
+    made = plan(package(test="xo && npm run unit", unit="tape 'test/*.js'", posttest=audit))
+    assert made.build == ("tape 'test/*.js'", "xo")
+    assert made.passed_over == (Omission(audit, "network"),)
 
 
 def test_scripts_that_call_themselves_and_aliases_that_multiply_end():
