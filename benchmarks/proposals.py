@@ -1,12 +1,14 @@
 """What planning adds to gate 2 in a tree of 20,000 files, read from a packed bare repository."""
 
+import os
+import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import median_of, timed
 from mikado.diagnostics import Project, analyse, read_log
 from mikado.history import Author
 from mikado.planning import Tree, plan
@@ -42,7 +44,8 @@ def repository(folder: Path, callers: int, renamed: int) -> None:
     subprocess.run(importing, input="".join(stream).encode(), check=True)
 
 
-def planning(folder: Path, callers: int, renamed: int) -> float:
+def planning(folder: Path, callers: int, renamed: int) -> tuple[float, float]:
+    """The seconds that pass, and those that the processor spends, children included."""
     with Objects(folder, Author("bot", "bot@example.com")) as history:
         after = history.code("main")
         read = partial(history.text, after)
@@ -52,15 +55,16 @@ def planning(folder: Path, callers: int, renamed: int) -> float:
         reading = read_log(log, project)
         analysis = analyse(reading, project, diff=history.diff("main~", "main"))
         tree = Tree(history.files(after), read, partial(history.search, after), history.outlines)
-        plans = []
-        seconds = timed(lambda: plans.append(plan(reading, analysis, tree)))
-        assert plans[0].summary.startswith("You renamed")
-        return seconds
+        start, used = time.perf_counter(), sum(os.times()[:4])
+        assert plan(reading, analysis, tree).summary.startswith("You renamed")
+        return time.perf_counter() - start, sum(os.times()[:4]) - used
 
 
 def run() -> Iterator[tuple[str, str]]:
     for callers, renamed in ((8, 1), (100, 10), (5_000, 40)):
         with tempfile.TemporaryDirectory() as folder:
             repository(Path(folder), callers, renamed)
-            seconds = median_of(5, partial(planning, Path(folder), callers, renamed))
-        yield f"planning, {renamed} renamed with {callers:,} callers", f"{seconds:.2f} s"
+            runs = [planning(Path(folder), callers, renamed) for _ in range(5)]
+        passed, used = map(statistics.median, zip(*runs, strict=True))
+        label = f"planning, {renamed} renamed with {callers:,} callers"
+        yield label, f"{passed:.2f} s; {used:.2f} s of processor time"

@@ -9,6 +9,7 @@ from mikado.syntax import Import, Outline, Parse, Source, language_of
 
 MOST_FILES = 300
 MOST_TEXT = 1_500_000  # characters, of both versions of all files
+MOST_DECLARATIONS = 10_000  # likewise
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def read_edits(diff: str, read: Callable[[str], str | None], parse: Parse) -> li
             return []
     parsed = zip(sources, parse(sources), strict=True)
     outlines = [outline if source.path else Outline("") for source, outline in parsed]
+    if sum(len(each.declarations) for each in outlines if each) > MOST_DECLARATIONS:
+        return []
     edits = map(_edit, known, outlines[::2], outlines[1::2])
     return [edit for edit in edits if edit]
 

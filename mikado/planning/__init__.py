@@ -2,6 +2,7 @@
 
 from mikado.planning.node import Node, Place, mark_of
 from mikado.planning.plan import Plan, plan
+from mikado.planning.survey import TooIntricate
 from mikado.planning.tree import Tree
 
-__all__ = ["Node", "Place", "Plan", "Tree", "mark_of", "plan"]
+__all__ = ["Node", "Place", "Plan", "TooIntricate", "Tree", "mark_of", "plan"]

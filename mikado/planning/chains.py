@@ -26,7 +26,7 @@ from mikado.planning.node import (
 )
 from mikado.planning.parts import IN_TESTS
 from mikado.planning.survey import Survey
-from mikado.syntax import Language, anonymous
+from mikado.syntax import Declaration, Language, anonymous
 
 _MOST_IMPLEMENTERS = 12  # with a node each
 
@@ -69,6 +69,8 @@ class _Steps:
     # Making room
 
     def expansion(self) -> Node | None:
+        if self._change.kind is Kind.RENAMED and (methods := self._impact.overriding):
+            return self._expansion(f"{self._recipe.expand}, also in its implementers", methods)
         return self._expansion(recipes.EXTRACT if self._is_extraction() else self._recipe.expand)
 
     def default_member(self, found: Sequence[Implementer]) -> Node | None:
@@ -79,11 +81,12 @@ class _Steps:
             recipes.DEFAULT_MEMBER.get(member.language, "") if needs_room else ""
         )
 
-    def _expansion(self, template: str) -> Node | None:
+    def _expansion(self, template: str, more: Sequence[Declaration] = ()) -> Node | None:
         if not template:
             return None
         impact = self._impact
-        places = [self._survey.place(c.new.path, c.new.first) for c in impact.changes]
+        declarations = (*(change.new for change in impact.changes), *more)
+        places = [self._survey.place(each.path, each.first) for each in declarations]
         inside = [error for error in impact.errors if self._is_for_the_expansion(error)]
         node = with_evidence(self._title(template), self._mark(EXPAND), inside, places)
         node.reason = reason(inside or impact.errors, impact.uses or places)
@@ -169,7 +172,7 @@ class _Steps:
     def _places(self, errors: Sequence[Error]) -> list[Place]:
         impact, place = self._impact, self._survey.place
         places = {place(e.file, e.diagnostic.line) for e in errors if self._is_at_a_user(e)}
-        if self._change.kind in GONE:
+        if self._change.kind in GONE - {Kind.RENAMED}:
             places.update(place(each.path, each.first) for each in impact.overriding)
         return sorted(places.union(impact.uses), key=lambda each: (each.path, each.line or 0))
 

@@ -1,6 +1,7 @@
 """Fields and parameters whose last use an attempt took away. No build reports them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from mikado.changes import Change, Edit, Kind
 from mikado.diagnostics.change import words
@@ -11,16 +12,21 @@ from mikado.planning.resolution import Certainty
 from mikado.planning.survey import Survey
 from mikado.syntax import Declaration, Form, Language, Outline, Trait
 
+_MOST_FIELDS = 50
+
 
 def abandoned_fields(edits: Sequence[Edit]) -> Iterator[Declaration]:
     """Those that their own file no longer reads."""
+    for edit, each in islice(_less_used(edits), _MOST_FIELDS):
+        if _is_read(each, edit.before) and not _is_read(each, edit.after):
+            yield each
+
+
+def _less_used(edits: Sequence[Edit]) -> Iterator[tuple[Edit, Declaration]]:
     for edit in edits:
         erased = {each.name for each in edit.before.references if each.line in edit.erased}
         fields = {(d.owner, d.name): d for d in reversed(edit.after.declarations) if _is_field(d)}
-        for each in fields.values():
-            was_read = each.name in erased and _is_read(each, edit.before)
-            if was_read and not _is_read(each, edit.after):
-                yield each
+        yield from ((edit, each) for each in fields.values() if each.name in erased)
 
 
 def clean_ups(
@@ -44,11 +50,14 @@ def _is_read(field: Declaration, outline: Outline) -> bool:
     for found in outline.references:
         if found.name == field.name and not found.is_key:
             around = outline.around(found.line)
-            is_setting = around and around.owner == field.owner and around.form is not Form.FUNCTION
-            is_setting = is_setting and around and Trait.COMPUTED not in around.traits
-            if (found.receiver or field.language is Language.JAVA) and not is_setting:
+            is_a_member = found.receiver or field.language is Language.JAVA
+            if is_a_member and not (around and _sets(around, field)):
                 return True
     return False
+
+
+def _sets(around: Declaration, field: Declaration) -> bool:
+    return around.owner == field.owner and (around.form is Form.CONSTRUCTOR or _is_field(around))
 
 
 def _is_read_elsewhere(field: Declaration, survey: Survey) -> bool:

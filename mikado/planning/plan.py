@@ -18,7 +18,7 @@ from mikado.planning.clean_ups import abandoned_fields, clean_ups
 from mikado.planning.impact import impacts
 from mikado.planning.libraries import is_manifest
 from mikado.planning.node import Node, from_cause
-from mikado.planning.survey import Survey
+from mikado.planning.survey import Survey, TooIntricate
 from mikado.planning.tree import Tree
 from mikado.syntax import Declaration
 
@@ -40,6 +40,8 @@ def plan(reading: Reading, analysis: Analysis, tree: Tree) -> Plan:
     """Where the syntax trees explain nothing, the nodes are the causes of `analysis`."""
     try:
         return _by_changes(reading, analysis, tree)
+    except TooIntricate:
+        return _as_grouped(analysis)
     except (LookupError, RecursionError, ValueError):  # no code, however odd, may cost its gate
         logging.getLogger(__name__).exception("could not plan by the attempt's changes")
         return _as_grouped(analysis)

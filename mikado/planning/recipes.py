@@ -99,6 +99,10 @@ def recipe(change: Change) -> Recipe:
         if old.form is Form.CONSTRUCTOR:
             overload = "Add a constructor to {old} that {clause}"
         return usual._replace(expand=overload if old.language is Language.JAVA else _VARIANT)
+    if change.kind is Kind.FIELD_ADDED and Trait.ABSTRACT in old.traits:
+        return usual._replace(
+            expand="Add an optional {name} to {home}", migrate="Set {name} on each {home} {where}"
+        )
     if change.kind is Kind.FIELD_ADDED and old.language not in _WITH_OPTIONAL_PARAMETERS:
         return usual._replace(
             expand="Add a constructor to {home} that accepts {name}",
@@ -138,9 +142,10 @@ def _move(change: Change, usual: Recipe) -> Recipe:
             migrate="Import from {detail} instead of {old} {where}",
         )
     elif old.owner or new.owner:
+        left = "forwarder" if old.is_type else "delegate"
         on = "from" if Trait.STATIC in new.traits or not new.owner else "on"
         return usual._replace(
-            expand="Move {name} from {home} to {detail}, leaving a delegate behind",
+            expand=f"Move {{name}} from {{home}} to {{detail}}, leaving a {left} behind",
             migrate=f"Use {{new_name}} {on} {{detail}} instead of {{home}} {{where}}",
         )
     elif old.language is Language.GO:

@@ -178,6 +178,7 @@ class _Members:
 
     def _held_by(self, receiver: str) -> Certainty:
         target, text = self._target, self._survey.texts[self._outline.path]
+        self._survey.keep_time()
         if receiver in self._family:
             return Certainty.SURE
         is_static = Trait.STATIC in target.traits and target.language is not Language.PYTHON
@@ -185,7 +186,7 @@ class _Members:
         if is_static or (is_a_type and target.language is not Language.GO):
             return Certainty.NONE
         owner, name = "|".join(map(re.escape, self._family)), re.escape(receiver)
-        typed = rf"\b{name}\b[ :=*&]+(?:new |mut |\w+\.)?(?:New)?(?:{owner})\b"
+        typed = rf"\b{name}\b[ :=*&'\"]+(?:new |mut |\w+\.)?(?:New)?(?:{owner})\b"
         if re.search(rf"{typed}|\b(?:{owner})(?:<[^\n;]{{0,80}}>)? +{name}\b", text):
             return Certainty.SURE
         if any(each.alias == receiver and not each.name for each in self._outline.imports):

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
@@ -25,10 +26,15 @@ from mikado.syntax import (
     suffixes_of,
 )
 
-MOST_FILES = 300
-MOST_TEXT = 1_000_000  # characters, of all files
+MOST_FILES = 250
+MOST_TEXT = 750_000  # characters, of all files
 LARGEST_FILE = 500_000
 MOST_WORDS = 200
+SECONDS = 3  # of the processor's time: several times what the most that is read usually takes
+
+
+class TooIntricate(Exception):
+    """Code can be written so that following its names has no end."""
 
 
 class Survey:
@@ -59,6 +65,7 @@ class Survey:
         sources = [Source(path, text, frozenset(names)) for path, text in self.texts.items()]
         self.outlines = {outline.path: outline for outline in tree.parse(sources) if outline}
         self.unread += len(sources) - len(self.outlines)
+        self._deadline = time.thread_time() + SECONDS
         self.around = cache(self._around)
         self._mentions: defaultdict[str, defaultdict[str, list[Reference]]]
         self._mentions = defaultdict(lambda: defaultdict(list))
@@ -75,7 +82,12 @@ class Survey:
         own = (path for path in found if not {"vendor", "node_modules"} & set(path.split("/")))
         return sorted(own, key=lambda path: (-len(posixpath.commonprefix([path, paths[0]])), path))
 
+    def keep_time(self) -> None:
+        if time.thread_time() > self._deadline:
+            raise TooIntricate
+
     def mentions(self, path: str, name: str) -> Sequence[Reference]:
+        self.keep_time()
         return self._mentions[name].get(path, ())
 
     def imports(self, path: str) -> Sequence[Import]:
@@ -88,6 +100,7 @@ class Survey:
                 yield self.outlines[path]
 
     def wrote(self, path: str, first: int, last: int | None = None) -> bool:
+        self.keep_time()
         return not self._written.get(path, frozenset()).isdisjoint(
             range(first, (last or first) + 1)
         )
@@ -98,13 +111,16 @@ class Survey:
         return "\n".join(line for number, line in lines if self.wrote(declaration.path, number))
 
     def _around(self, path: str, line: int | None) -> Declaration | None:
+        self.keep_time()
         return self.outlines[path].around(line) if path in self.outlines else None
 
     def place(self, path: str, line: int | None) -> Place:
+        self.keep_time()
         inline = self.outlines[path].tests if path in self.outlines else ()
         return Place(path, line, is_test_path(path) or any(line in lines for lines in inline))
 
     def named(self, name: str) -> list[Declaration]:
+        self.keep_time()
         return self._by_name.get(name, [])
 
     def members(self, owner: str) -> list[Declaration]:

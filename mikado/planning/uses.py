@@ -142,7 +142,7 @@ def _may_see(path: str, hidden: Declaration) -> bool:
 def _has_followed(outline: Outline, move: Change) -> bool:
     """Whether the file sees the declaration in its new place, without naming it."""
     new = move.new
-    return not new.owner and (
+    return not (move.old.owner or new.owner) and (
         module_of(outline.path) == module_of(new.path)
         or any(e.name == "*" and is_from(e.module, outline.path, new.path) for e in outline.imports)
     )

@@ -12,7 +12,7 @@ from mikado.graph import Graph
 from mikado.history import Conflict, History, Sha
 from mikado.model.state import SavedAttempt
 from mikado.model.verdict import Inconclusive, Passed
-from mikado.planning import Tree, mark_of
+from mikado.planning import TooIntricate, Tree, mark_of
 from mikado.syntax import Language, suffixes_of
 
 _SUFFIXES = (*suffixes_of(Language.PYTHON), *suffixes_of(Language.TYPESCRIPT))
@@ -23,7 +23,7 @@ def land_a_leaf(tx: Transaction) -> bool:
     for node in others.leaves(tx):
         try:
             code, saved = _code_for(tx, node)
-        except (Conflict, NotExact):
+        except (Conflict, NotExact, TooIntricate):
             continue
         if code == tx.code:
             continue
@@ -65,7 +65,7 @@ def applied(tx: Transaction, node: str, saved: SavedAttempt) -> Sha:
                 _after(history, before, step, saved),
                 _after(history, after, step, saved) if step.is_migration else after,
             )
-        except (Conflict, NotExact):
+        except (Conflict, NotExact, TooIntricate):
             continue  # so someone else did that one
     before, ours, after = (_unshimmed(history, code, node) for code in (before, tx.code, after))
     return history.merge(before, ours, after)

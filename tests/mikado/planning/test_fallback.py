@@ -103,3 +103,8 @@ def test_any_edit_gives_changes_that_lie_in_its_file(source, donor, data):
     for change in detect(edits, [path]):
         assert change.old.path == change.new.path == path
         assert change.new.first <= change.new.last <= max(len(before), len(after)) + 1
+
+
+def test_code_whose_names_would_take_too_long_to_follow(renamed, monkeypatch):
+    monkeypatch.setattr(survey, "SECONDS", 0)
+    assert titles(renamed.plan(LOG)) == GROUPED

@@ -198,3 +198,15 @@ def test_a_result_is_described_only_as_far_as_its_returns_show_it(tmp_path):
     planned = Workshop(tmp_path, files).write({"a.py": body.format("[1]", "")}).plan(log)
 
     assert titles(planned)[0] == "Add a variant of find with the new result"
+
+
+def test_a_type_that_is_lifted_out_is_followed_where_its_old_owner_is_named(tmp_path):
+    kind = "enum Kind { LOW, HIGH }"
+    user = "class %s { Object kind = Range.Kind.LOW; }\n"
+    files = {"src/Range.java": f"class Range {{\n  {kind}\n}}\n", "src/A.java": user % "A"}
+    workshop = Workshop(tmp_path, files | {"test/ATest.java": user % "ATest"})
+    workshop.write({"src/Range.java": "class Range {\n}\n", "src/Kind.java": f"{kind}\n"})
+    log = "src/A.java:1: error: cannot find symbol\n"
+    log += "  symbol: variable Kind\n  location: class Range\n"
+
+    assert files_of(workshop.plan(log).nodes[1]) == ["src/A.java", "test/ATest.java"]
