@@ -4,25 +4,35 @@ import difflib
 import re
 import shlex
 from collections.abc import Collection
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     StrictBool,
     ValidationError,
-    model_validator,
+)
+
+from mikado.config_values import (
+    MAX_ITEMS,
+    MAX_SERVICES,
+    CheckName,
+    Commands,
+    Env,
+    Image,
+    OneOrMany,
+    Services,
+    TreePath,
+    folded,
+    shown_key,
 )
 
 CONFIG_PATH = ".github/mikado.yml"
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 8
-MAX_ITEMS = 50
-MAX_SERVICES = 10
 
 _TEXT = "tag:yaml.org,2002:str"
 _NEAR_MISS = re.compile(
@@ -42,121 +52,39 @@ class ConfigError(ValueError):
         self.line = line
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-def _command(text: str) -> str:
-    if not text.strip() or "\0" in text:
-        raise ValueError("holds an empty or unreadable command")
-    return text.replace("\xa0", " ").strip()  # as pasted from a web page
-
-
-def _inside_the_tree(path: str) -> str:
-    if "\\" in path or not path.isprintable():
-        raise ValueError("holds a backslash or a control character")
-    parts = [part for part in path.strip().split("/") if part not in ("", ".")]
-    if not parts or ".." in parts or re.match(r"\s*(/|~|[A-Za-z]:)", path):
-        raise ValueError("must name a place inside the repository")
-    if ".git" in map(str.lower, parts):
-        raise ValueError("must not lead into .git")
-    return "/".join(parts)
-
-
-def _folded(value: object) -> object:
-    return value.lower() if isinstance(value, str) else value
-
-
-def _variables(env: dict[str, str]) -> dict[str, str]:
-    for name, value in env.items():
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-            raise ValueError(f"holds `{_shown(name)}`, which is not a variable's name")
-        if name in ("PATH", "HOME"):
-            raise ValueError(f"cannot set `{name}`: set it in the command that needs it")
-        if "\0" in value:
-            raise ValueError(f"gives `{_shown(name)}` an unreadable value")
-        if "${{" in value:
-            raise ValueError(f"gives `{_shown(name)}` a `${{{{ }}}}`, which only workflows fill in")
-    return env
-
-
-_OneOrMany = BeforeValidator(_listed, json_schema_input_type=str | list[str])
-_Path = Annotated[str, Field(max_length=255), AfterValidator(_inside_the_tree)]
-_Command = Annotated[str, AfterValidator(_command)]
-_Commands = Annotated[tuple[_Command, ...], Field(max_length=MAX_ITEMS), _OneOrMany]
-_Image = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/@-]{0,254}$")]
-_CheckName = Annotated[str, Field(min_length=1, max_length=255)]
-_Env = Annotated[
-    dict[str, str],
-    Field(max_length=MAX_ITEMS),
-    AfterValidator(_variables),
-    BeforeValidator(lambda env: env, json_schema_input_type=dict[str, str | float | bool | None]),
-]
-
-
-class ServiceConfig(BaseModel):
-    """A server that the tests need. Give either `run` or `image`."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, title="Service")
-
-    run: _Command | None = Field(None, description="The command that starts it, in any sandbox.")
-    image: _Image | None = Field(None, description="Its image, for the container sandbox.")
-    port: int = Field(gt=0, lt=65536, description="The build waits until it listens here.")
-    env: _Env = Field({}, description="Variables for the service.")
-
-    @model_validator(mode="after")
-    def _one_way_to_start(self) -> Self:
-        if (self.run is None) == (self.image is None):
-            raise ValueError("needs either `run` or `image` for each service")
-        return self
-
-
-def _distinct_ports(services: tuple[ServiceConfig, ...]) -> tuple[ServiceConfig, ...]:
-    if len({service.port for service in services}) < len(services):
-        raise ValueError("gives two services the same `port`")
-    return services
-
-
-_Services = Annotated[
-    tuple[ServiceConfig, ...], Field(max_length=MAX_SERVICES), AfterValidator(_distinct_ports)
-]
-
-
 class Config(BaseModel):
     """How mikado-bot builds this repository, and who may direct it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, title=CONFIG_PATH)
 
-    setup: _Commands | None = Field(
+    setup: Commands | None = Field(
         None,
         description="Installs dependencies. The only step with network.",
         examples=["npm ci"],
     )
-    build: _Commands | None = Field(
+    build: Commands | None = Field(
         None,
         description="A command, or a list of commands. Every one runs.",
         examples=["npm test"],
     )
-    image: _Image | None = Field(
+    image: Image | None = Field(
         None, description="The toolchain, for the container sandbox.", examples=["node:22"]
     )
-    reports: Annotated[tuple[_Path, ...], Field(max_length=MAX_ITEMS), _OneOrMany] = Field(
+    reports: Annotated[tuple[TreePath, ...], Field(max_length=MAX_ITEMS), OneOrMany] = Field(
         (),
         description="JUnit XML or SARIF files that the build writes. `*` matches any text.",
         examples=["junit.xml"],
     )
-    services: _Services | None = Field(
+    services: Services | None = Field(
         None,
         description="Servers that start fresh for each build, on its loopback.",
         examples=[[{"run": "redis-server", "port": 6379}]],
     )
-    env: _Env = Field(
-        {}, description="Variables for setup and the build.", examples=[{"TZ": "UTC"}]
-    )
-    verdicts: Annotated[Literal["auto", "sandbox", "ci"], BeforeValidator(_folded)] = Field(
+    env: Env = Field({}, description="Variables for setup and the build.", examples=[{"TZ": "UTC"}])
+    verdicts: Annotated[Literal["auto", "sandbox", "ci"], BeforeValidator(folded)] = Field(
         "auto", description="Whether the bot builds, or CI's checks decide.", examples=["ci"]
     )
-    checks: Annotated[tuple[_CheckName, ...], Field(max_length=MAX_ITEMS), _OneOrMany] = Field(
+    checks: Annotated[tuple[CheckName, ...], Field(max_length=MAX_ITEMS), OneOrMany] = Field(
         (), description="CI's checks that count. `*` matches any text.", examples=[["test"]]
     )
     timeout_minutes: float = Field(
@@ -178,10 +106,10 @@ class Config(BaseModel):
         description="How many leaves' pull requests the bot keeps open at level 3.",
         examples=[3],
     )
-    approvers: Annotated[Literal["write", "maintain", "admin"], BeforeValidator(_folded)] = Field(
+    approvers: Annotated[Literal["write", "maintain", "admin"], BeforeValidator(folded)] = Field(
         "write", description="The permission needed to give commands.", examples=["write"]
     )
-    graph_dir: _Path = Field(
+    graph_dir: TreePath = Field(
         "docs/mikado", description="The folder of the graph files.", examples=["docs/mikado"]
     )
 
@@ -235,7 +163,7 @@ def parse_config(source: bytes | None) -> Config:
         key = str(fault["loc"][0])
         reason = fault.get("ctx", {}).get("error") or f"must be {_EXPECTED[key]}"
         if fault["type"] == "extra_forbidden":
-            reason = f"has no key `{_shown(str(fault['loc'][-1]))}`, and {reason}"
+            reason = f"has no key `{shown_key(str(fault['loc'][-1]))}`, and {reason}"
         raise _wrong(key, str(reason), lines[key]) from None
     if config.build == ():
         raise _wrong("build", "needs at least one command", lines["build"])
@@ -256,7 +184,7 @@ def _refuse_bombs(source: bytes) -> None:
     for event in yaml.parse(source, yaml.SafeLoader):
         mark = event.start_mark
         if isinstance(event, yaml.ScalarEvent) and depth == 1 and mark and mark.column == 0:
-            key = f" at `{_shown(event.value)}`"
+            key = f" at `{shown_key(event.value)}`"
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent) or depth > MAX_DEPTH:
@@ -282,7 +210,9 @@ def _entries(document: yaml.Node | None) -> tuple[dict[str, object], dict[str, i
         key = key_node.value if isinstance(key_node, yaml.ScalarNode) else "?"
         line = key_node.start_mark.line + 1
         if key not in Config.model_fields:
-            raise ConfigError(f"`{_shown(key)}` is not a key of {CONFIG_PATH}. {_hint(key)}", line)
+            raise ConfigError(
+                f"`{shown_key(key)}` is not a key of {CONFIG_PATH}. {_hint(key)}", line
+            )
         if key in lines:
             raise ConfigError(
                 f"`{key}` is in {CONFIG_PATH} twice, first on line {lines[key]}. Keep one.", line
@@ -314,7 +244,7 @@ def _pairs(key: str, node: yaml.Node) -> list[tuple[str, yaml.Node]]:
     for name, value in node.value if isinstance(node, yaml.MappingNode) else ():
         if isinstance(name, yaml.ScalarNode):
             if name.value in pairs:
-                raise _wrong(key, f"has `{_shown(name.value)}` twice", name.start_mark.line + 1)
+                raise _wrong(key, f"has `{shown_key(name.value)}` twice", name.start_mark.line + 1)
             name.tag, pairs[name.value] = _TEXT, value
     return list(pairs.items())
 
@@ -377,7 +307,3 @@ def _hint(key: str) -> str:
     if close := difflib.get_close_matches(key[:40].lower(), Config.model_fields, n=1):
         return f"Did you mean `{close[0]}`?"
     return f"The keys are {', '.join(Config.model_fields)}."
-
-
-def _shown(key: str) -> str:
-    return re.sub(r"[^\w .-]", "?", key[:40])
