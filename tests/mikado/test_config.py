@@ -55,6 +55,8 @@ def test_every_key_however_the_file_was_saved(encoding, line_end):
             {"run": "redis-server", "image": None, "port": 6379, "env": {}},
         ),
         "env": {"PYTHON": "3.10", "DEBUG": "no", "ON": "1", "EMPTY": ""},
+        "verdicts": "auto",
+        "checks": (),
         "timeout_minutes": 0.5,
         "retry_flaky": True,
         "parallel_leaves": 3,
