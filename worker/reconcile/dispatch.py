@@ -119,6 +119,7 @@ def _follow(services: Services, target: Target) -> Target | None:
     installation, owner = found
     if installation == repository.installation or not services.serves(owner):
         services.store.seen(target).delete()  # if a sweep lists it again, it counts as new
+        services.store.followed(repository).remove(str(target.number))
         schedule.settle(services.store, target)
         return None
     return replace(target, repository=replace(repository, installation=installation))

@@ -39,7 +39,7 @@ def watch(loaded: Loaded) -> None:
         followed.put(name, Followed(location, path, digest))
     elif loaded.is_open_pull and loaded.state:
         followed.put(name, Followed(location))
-    elif loaded.state_commit:
+    else:
         followed.remove(name)
 
 

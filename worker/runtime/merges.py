@@ -42,3 +42,5 @@ def _forgotten(access: Access, open_pulls: Collection[int]) -> Iterator[Target]:
             is_due = shared and (shared.issue != "closed" if shared.home else shared.is_live)
             if shared and shared.lead and is_due:
                 yield Target(repository, shared.lead, is_issue=shared.home is not None)
+                closed = (pull.number for pull in shared.open if pull.number not in open_pulls)
+                yield from (Target(repository, number) for number in closed if number)

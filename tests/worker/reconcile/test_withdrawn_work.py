@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import shop
 from tests.support.stage import staged
+from tests.support.team import Team
 
 DAY = 86_400
 
@@ -86,3 +87,22 @@ def test_forget_ends_a_first_attempt_that_is_pending_off_the_branch(stage):
     pr.say("forget")
     pr.refused("approve")
     assert own_refs(pr) == ["refs/mikado/1/state"]
+
+
+@pytest.mark.slow
+def test_a_closed_pull_requests_attempt_lasts_while_its_refactoring_is_unfinished(tmp_path):
+    with staged(tmp_path) as stage:
+        team = Team(stage.github)
+        team.first.with_nodes("alpha").say("level 1")
+        home = team.merge_first()
+        tried = team.open("one", shop.needing("ledger"), "N1: try")
+        tried.expect("nodes")
+        tried.say("discard")
+        stage.launcher.processes[0].stop()
+        tried.pull.close(deliver=False)
+        tried.pull._topic.closed_at -= 31 * DAY
+        stage.launcher.serve()
+        team.wait(lambda: [e for e in stage.github.requests if e.path.endswith("/pulls/2")])
+        home.status("nobody yet")
+        stage.rest()
+        assert [ref for ref in own_refs(tried) if "/saved/" in ref]
