@@ -66,6 +66,7 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
         tests=max(1, len(tree.matching(_TEST_FILE))) if tests else 0,
         version="echo Node $(node --version)",
         job=job,
+        scripts=(*parts, scripts.get("pretest", ""), scripts.get("test", "")),
         passed_over=tuple(Omission(part, "network") for part in online if proper),
     )
 

@@ -109,7 +109,7 @@ def _inferred(projects: Sequence[Project]) -> Plan:
 
 def _other_steps(job: Job, project: Project) -> Iterator[Omission]:
     """The checks and preparations of its test job that the plan does not stand for."""
-    known = "\n".join((*project.build, *project.sources))
+    known = "\n".join((*project.build, *project.sources, *project.scripts))
     for command in job.commands:
         step = _STEP.match(" ".join(command.words))
         if step and step[step.lastindex or 0] not in known:

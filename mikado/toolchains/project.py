@@ -20,5 +20,6 @@ class Project:
     reports: tuple[str, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
     job: Job | None = None  # that tests it
+    scripts: tuple[str, ...] = ()  # that its commands run in turn
     passed_over: tuple[Omission, ...] = ()
     folder: str = ""

@@ -194,6 +194,12 @@ def test_projects_in_subfolders_are_found_but_not_examples():
     assert [command.partition(" &&")[0] for command in made.build] == ["cd api", "cd 'web app'"]
 
 
+def test_a_step_that_the_test_script_runs_is_not_passed_over():
+    steps = workflow("steps: [{run: npm test}, {run: npm run lint}, {run: npm run size}]")
+    made = plan(steps | package(test="npm run lint && mocha", lint="eslint .", size="x"))
+    assert made.passed_over == (Omission("npm run size", "step"),)
+
+
 def test_a_workspace_is_tested_once():
     members = package("libs/a/", test="jest") | package("libs/b/")
     assert plan(members | package(workspaces=["libs/*"])).build == (
