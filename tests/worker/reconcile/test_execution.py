@@ -135,6 +135,7 @@ def test_after_a_squash_merge_a_later_pull_request_resumes_from_the_graph(stage)
     first.ticked("N1")
     first.pull.merge(squash=True)
     first.status("merged midway")
+    stage.rest()  # its tracking issue gets a state of its own
     first.refused("done N2", "closed")
 
     later = stage.open(repository=first.repository, branch="payments-2")
