@@ -195,3 +195,9 @@ def test_keys(doctor, configure, data_dir, tmp_path):
     assert "MIKADO_COMMITTER_EMAIL" in warnings
     (tmp_path / "key").chmod(0o644)
     assert "mode 600" in doctor()
+
+
+def test_an_installation_that_runs_no_builds_is_well(doctor, configure):
+    configure(sandbox="off")
+    assert "sandbox off" in doctor("ok")
+    assert doctor() == ""

@@ -128,6 +128,7 @@ def test_a_log_past_the_limit_is_named(stage):
     pr.expect("nodes", f"is over {MAX_LOG_MB} MB", "[test](")
 
 
+@pytest.mark.slow
 def test_an_installation_without_the_new_permissions_is_told_where_to_accept_them(tmp_path):
     with staged(tmp_path) as stage:
         app = stage.github.app
@@ -157,6 +158,7 @@ def test_auto_falls_to_ci_unasked(tmp_path, config, why):
         pr.expect("nodes", "[notes](")
 
 
+@pytest.mark.slow
 def test_a_refactoring_can_leave_ci_while_it_waits_for_it(tmp_path):
     with staged(tmp_path) as stage:
         pr = open_with_ci(stage, files={".github/mikado.yml": f"verdicts: ci\n{shop.CONFIG}"})
