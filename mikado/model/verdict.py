@@ -87,7 +87,9 @@ class Plan:
         return replace(self, setup=setup, build=build)
 
 
-LikelyCause = Literal["service", "version", "registry", "tool", "network", "dependency", "no tests"]
+LikelyCause = Literal[
+    "service", "version", "registry", "tool", "network", "dependency", "release", "no tests"
+]
 
 
 @dataclass(frozen=True)

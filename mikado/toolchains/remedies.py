@@ -49,6 +49,11 @@ _SIGNS: tuple[tuple[LikelyCause, str], ...] = (
         r"No matching distribution found for|404 Not Found.* - GET|ERR_PNPM_FETCH_40\d"
         r"|was not found in the package registry",
     ),
+    (
+        "release",
+        r"PluginValidationError|ResolutionImpossible|error code ERESOLVE"
+        r"|cannot import name .* \(\S*site-packages/|No module named 'pkg_resources'",
+    ),
     ("dependency", r"ModuleNotFoundError: No module named|Cannot find (?:module|package) '[^./]"),
     (
         "network",

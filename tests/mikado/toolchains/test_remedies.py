@@ -26,6 +26,7 @@ def remedy(log, plan=PLAN, **fields):
         ("go: go.mod requires go >= 1.30 (running go 1.22)", "version", ""),
         ("npm warn EBADENGINE required: { node: '>=22' }\nnpm error code E401", "registry", ""),
         ("ERROR: No matching distribution found for acme-billing", "registry", ""),
+        ("pluggy._manager.PluginValidationError: Plugin 'a' for hook 'b'", "release", ""),
         ("sh: 1: protoc: not found", "tool", ""),
         ("E   ModuleNotFoundError: No module named 'six'", "dependency", ""),
         ("[Errno -3] Temporary failure in name resolution", "network", ""),
