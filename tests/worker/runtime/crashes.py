@@ -113,7 +113,9 @@ class Saboteur:
 def _identity(effect, repository):
     """The same for an effect and its repetition, although a commit made again has a new sha."""
     if effect.kind == "push":
-        return "push", tuple(sorted(repository.refs.items()))
+        # A kill loses the build of a scratch commit, so the next life pushes another.
+        lasting = sorted(item for item in repository.refs.items() if "/scratch/" not in item[0])
+        return "push", all("/scratch/" in ref for ref in effect.refs), tuple(lasting)
     return effect.kind, effect.request.path, plain(effect.request.body.decode(), ids=False)
 
 
