@@ -85,7 +85,9 @@ def _parsed(text: str) -> Table:
 
 def _job(path: str, name: str, workflow: Table, job: Table) -> Job | None:
     matrix = table(job, "strategy", "matrix")
-    values = {f"matrix.{key}": value for key, value in _entry(matrix)}
+    values = {f"matrix.{key}": _EXPRESSION.sub(UNKNOWN, value) for key, value in _entry(matrix)}
+    if not matrix or isinstance(matrix.get("include"), str):  # another job may compute it
+        values["matrix.*"] = UNKNOWN
     values |= {"github.workspace": ".", "runner.os": "Linux", "runner.temp": "/tmp"}
     services = {key: table(service) for key, service in table(job, "services").items()}
 
@@ -155,7 +157,8 @@ def _value(expression: str, values: dict[str, str]) -> str:
             return literal[1]
         if values.get(choice):
             return values[choice]
-    return "" if re.fullmatch(r"\s*matrix\.[\w.-]+\s*", expression) else UNKNOWN
+    is_unset = re.fullmatch(r"\s*matrix\.[\w.-]+\s*", expression)
+    return values.get("matrix.*", "") if is_unset else UNKNOWN
 
 
 def _is_skipped(condition: object, values: dict[str, str]) -> bool:

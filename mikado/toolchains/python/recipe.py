@@ -34,6 +34,7 @@ _TOOLS = re.compile(
 )
 _INCIDENTAL = re.compile(r"(setuptools|coverage|flake8|ruff|black)\b")
 _NO_DEV = {"--no-dev", "--no-default-groups", "--only-group", "--only", "--without", "--no-project"}
+_INSTALLS_TYPES = ("--install-types", "--non-interactive")  # mypy takes one only with the other
 _PREPARES = ("collectstatic", "compilemessages", "build_ext")
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]* *(\[[\w, .-]*\])? *([<>=!~;@(].*)?|git\+https:\S+")
 
@@ -70,7 +71,7 @@ class Recipe:
                 self.extras.append("*")
             case ["mypy" | "pyright" | "basedpyright", *_] | ["ty" | "pyrefly", "check", *_]:
                 if "--version" not in words:
-                    self.checks.append(_line([w for w in words if w != "--install-types"]))
+                    self.checks.append(_line([w for w in words if w not in _INSTALLS_TYPES]))
             case _ if test := _as_test(words, command.words):
                 test = "env -u CI " * (command.env.get("CI") == UNSET) + test
                 if UNKNOWN not in test and test not in self.tests:
@@ -92,7 +93,9 @@ class Recipe:
     def install(self, arguments: Sequence[str]) -> None:
         """As pip reads them."""
         for option, value in _paired(arguments, "-r", "-c", "-e", "--requirement", "--constraint"):
-            if UNKNOWN in value:
+            if UNKNOWN in value:  # if only the version is unknown, any will do
+                name = re.match(r"([\w.-]+) *[=~<>]", value)
+                self.install([name[1]] if name and not option else [])
                 continue
             path, _, extras = value.removesuffix("]").partition("[")
             if option in ("-r", "-c", "--requirement", "--constraint"):

@@ -152,6 +152,15 @@ def test_an_old_project_gets_an_old_python_that_installers_still_run_on():
     assert plan(files | {"setup.py": "python_requires='<3.8'"}).image == "python:3.7"
 
 
+@pytest.mark.parametrize("matrix", ["'${{ a }}'", "{include: '${{ a }}'}", "{v: '${{ a }}'}"])
+def test_a_matrix_that_another_job_computes_pins_nothing(matrix):
+    run = 'pip install "Django == ${{ matrix.v }}.*"; pytest; '
+    run += "mypy --install-types --non-interactive a"
+    made = plan(PACKAGE | workflow(f"strategy: {{matrix: {matrix}}}\nsteps:\n- run: {run}"))
+    assert made.setup[1].endswith(" Django pytest")
+    assert made.build[-1] == "mypy a"
+
+
 def test_a_workflow_gives_services_variables_and_the_version():
     made = plan(PACKAGE | workflow(SERVICES))
     assert made.build == ("python3 -m pytest --tb=native -m 'not slow'",)
