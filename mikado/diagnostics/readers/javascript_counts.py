@@ -1,4 +1,4 @@
-"""How many tests Mocha, AVA, tape, uvu and Jasmine ran. Their errors are read as any stack is."""
+"""How many tests Mocha, AVA, tap, tape, uvu and Jasmine ran. Their errors are read as stacks."""
 
 import re
 from collections.abc import Iterator
@@ -28,6 +28,9 @@ RULES = (
     Rule(rf"  (?P<passed>{_FIGURE}) tests? passed$", _tally),  # AVA, which says so only if all did
     Rule(rf"# tests (?P<total>{_FIGURE})\n# pass  (?P<passed>{_FIGURE})$", _tally),  # tape
     Rule(rf"  Total: +(?P<total>{_FIGURE})\n  Passed: +(?P<passed>{_FIGURE})$", _tally),  # uvu
+    Rule(  # tap
+        rf"# \{{ total: \d+, pass: (?P<passed>{_FIGURE})(?:, fail: (?P<failed>{_FIGURE}))?", _tally
+    ),
     Rule(  # Jasmine
         rf"(?P<total>{_FIGURE}) specs?, (?P<failed>{_FIGURE}) failures?"
         rf"(?:, (?P<pending>{_FIGURE}) pending specs?)?$",

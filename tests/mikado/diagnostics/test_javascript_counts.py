@@ -14,6 +14,7 @@ ERROR = "\n     TypeError: no tax\n      at exports.price (shop.js:1:31)\n"
         (ERROR + "1..2\n# tests 2\n# pass  1\n# fail  1\n", 2, [1]),
         ("  Total:     32\x1b[32m\n  Passed:    32\x1b[39m\n  Skipped:   0\n", 32, []),
         (ERROR + "3 specs, 1 failure, 1 pending spec\n", 2, [1]),
+        ("# { total: 19, pass: 19 }\n", 19, []),
         ("1 spec, 0 failures\n", 1, []),
     ],
 )
