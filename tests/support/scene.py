@@ -120,7 +120,7 @@ class Scene:
         self._heard.add(comment.id)
         assert marker(comment)["kind"] == kind, comment.body
         for word in words:
-            assert word in comment.body
+            assert word in comment.body, comment.body
         return comment
 
     def expect_silence(self):

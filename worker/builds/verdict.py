@@ -160,7 +160,9 @@ class Judge:
             return first  # a test that has not run again has not passed
         first = replace(first, again=failures_in(second.reading))
         if second.step.failed:
-            is_whole = first.tests_run and not second.reading.cut_short
+            # unittest runs its other modules although one cannot be imported.
+            goes_on = {found.tool for found in second.reading.diagnostics} == {"unittest"}
+            is_whole = first.tests_run and (goes_on or not second.reading.cut_short)
             passed = passed_in(second.reading, before) if is_whole else ()
         else:
             passed = before or (first.command,)

@@ -70,7 +70,9 @@ class TillTest(unittest.TestCase):
         self.assertEqual(sign(), "2% tax: 2")
 """
 FILES = {
-    ".github/mikado.yml": "build: PYTHONPATH=$(cat requirements.txt) python3 -BS -m unittest\n",
+    ".github/mikado.yml": (
+        "setup: []\nbuild: PYTHONPATH=$(cat requirements.txt) python3 -BS -m unittest\n"
+    ),
     "requirements.txt": "",
     "wheels/coins/coins.py": "def whole(amount):\n    return amount\n",
     "shop/prices.py": PRICES,
