@@ -206,3 +206,8 @@ def test_the_goals_test_runs_in_the_sandbox_beside_cis_verdicts(tmp_path):
         pr = open_with_ci(stage, {"a": ["true"]}, files={"tests/test_orders.py": None}).started()
         pr.say("prove test -e shop/payments.py", "reply", "fails on the baseline")
         assert "Traceback" not in stage.logs
+
+
+def test_a_goals_test_is_refused_where_the_bot_runs_no_builds(stage):
+    pr = open_with_ci(stage, None, "push").started()
+    pr.say("prove test -f shop/payments.py", "problem", "cannot run")
