@@ -9,6 +9,8 @@ import pytest
 from mikado.config import parse_config
 from tests.support import shop
 
+pytestmark = pytest.mark.slow
+
 TEST = "require('node:test')('price', () => require('./price.js'))\n"
 needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
 

@@ -9,6 +9,8 @@ from tests.support.stage import staged
 from tests.support.team import Team
 from tests.worker.agent.model_server import Call, ModelServer, task_of
 
+pytestmark = pytest.mark.slow
+
 
 def team_with_ci(stage, *on):
     repository = new_repository(stage.github, {".github/mikado.yml": None})
@@ -42,7 +44,6 @@ def test_a_replay_is_a_draft_until_ci_has_passed_it(stage):
     first.ticked("N1")
 
 
-@pytest.mark.slow
 def test_level_two_opens_one_draft_at_a_time(stage):
     team = team_with_ci(stage, "pull_request").explored("alpha", "beta")
     team.first.say("level 2", "reply", "a draft against this branch")
@@ -62,7 +63,6 @@ def test_level_two_opens_one_draft_at_a_time(stage):
     team.first.expect("finished")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("event", ["push", "pull_request"])
 def test_the_home_and_its_pull_requests_need_no_build_of_the_bots(stage, event):
     team = team_with_ci(stage, event).explored("alpha", "beta", "gamma")
@@ -100,7 +100,6 @@ def test_a_revert_to_code_that_ci_has_never_seen_is_judged_after_its_push(stage)
     assert pr.check("build").conclusion == "success"
 
 
-@pytest.mark.slow
 def test_a_pull_request_for_one_leaf_gets_the_replay_itself(stage):
     team = team_with_ci(stage).explored("alpha")
     team.merge_first()
@@ -112,7 +111,6 @@ def test_a_pull_request_for_one_leaf_gets_the_replay_itself(stage):
     assert len(team.repository.pull_requests) == 2
 
 
-@pytest.mark.slow
 def test_the_agents_leaf_is_a_draft_too(tmp_path):
     def script(prompt, results):
         if task_of(prompt)[0] == "goal":

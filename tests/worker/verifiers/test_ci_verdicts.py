@@ -6,6 +6,8 @@ from tests.support import shop
 from tests.support.ci import TEST, held, open_with_ci
 from tests.support.stage import staged
 
+pytestmark = pytest.mark.slow
+
 TWO = {"test": [TEST], "lint": ["true"]}
 
 
@@ -115,7 +117,6 @@ def test_waiting_asks_github_nothing(stage):
     assert len(stage.github.requests) == asked
 
 
-@pytest.mark.slow
 def test_the_sweep_covers_lost_events_and_a_check_that_never_comes(tmp_path):
     with staged(tmp_path, sandbox="off", sweep_seconds=1) as stage:
         pr = open_with_ci(stage, files={".github/mikado.yml": "timeout_minutes: 0.05"}).started()
@@ -150,7 +151,6 @@ def test_gate_one_waits_for_a_workflow_that_lists_no_job_yet(stage):
     pr.expect("goal", "`e2e`, `test`")
 
 
-@pytest.mark.slow
 def test_a_bot_that_polls_hears_of_checks_too(tmp_path):
     with staged(tmp_path, sandbox="off", poll="true") as stage:
         stage.github.webhooks.hold()
