@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from mikado import conventions
 from mikado.commit_messages import GRAPH_PREFIX, compose
-from mikado.gates.automation import codemods, replays
+from mikado.gates.automation import replays
 from mikado.gates.branch import graph_commits, others
 from mikado.gates.commands.references import open_node, require_true_leaf
-from mikado.gates.judge import briefings, pushes
+from mikado.gates.judge import pushes
 from mikado.gates.transaction import Refused, Transaction
 from mikado.graph import merging
-from mikado.history import Conflict
 from mikado.model.commands import Take
 from mikado.model.messages.automation import FailedReplay
 from mikado.model.messages.team import TakenAlready, TakenDescription, TakenNow
@@ -40,7 +39,7 @@ def take(tx: Transaction, command: Take, request: Request) -> None:
         subject = f"add {node}, found in another pull request"
         graph_commits.commit_graph(made, merging.with_nodes(graph, found, [node]), subject)
     title = view.nodes[node].title
-    failure = _apply_saved(made, node, title, request.author)
+    failure = _commit_saved(made, node, title, request.author)
     if made.head == start:  # GitHub opens no pull request without a commit
         message = compose(f"{GRAPH_PREFIX} take {node}", f"Taken by {request.author}.")
         made.commit(tx.history.commit(start).tree, message)
@@ -58,17 +57,11 @@ def take(tx: Transaction, command: Take, request: Request) -> None:
     tx.say(TakenNow(view.nodes[node], pull, failure))
 
 
-def _apply_saved(made: Transaction, node: str, title: str, by: str) -> FailedReplay | None:
-    history, saved = made.history, briefings.saved_attempt(made, node)
-    if saved is None:
-        return FailedReplay(node, "unsaved")
-    try:
-        code = codemods.applied(made, node, saved)
-    except Conflict as conflict:
-        return FailedReplay(node, "conflict", saved, conflict.files)
-    if code == made.code:
-        return FailedReplay(node, "empty", saved)
-    if conventions.uses_conventional_commits(history, made.fork_point()):
+def _commit_saved(made: Transaction, node: str, title: str, by: str) -> FailedReplay | None:
+    if isinstance(applied := replays.apply_saved(made, node), FailedReplay):
+        return applied
+    saved, code = applied
+    if conventions.uses_conventional_commits(made.history, made.fork_point()):
         title = conventions.conventional(title)
     why = f"Applies the saved attempt {saved.after[:7]}. Taken by {by}."
     made.commit(

@@ -35,8 +35,8 @@ def author_of(tx: Transaction, saved: SavedAttempt) -> Author | None:
     return replace(last.author, date="")
 
 
-def replay(tx: Transaction, node: str, *, asked_by: str | None = None) -> FailedReplay | None:
-    """Land the node's saved attempt, or open gate 2 on its new errors, or say why neither."""
+def apply_saved(tx: Transaction, node: str) -> tuple[SavedAttempt, Sha] | FailedReplay:
+    """The node's saved attempt and the code with it applied, or why it does not apply."""
     saved = briefings.saved_attempt(tx, node)
     if saved is None:
         return FailedReplay(node, "unsaved")
@@ -46,6 +46,14 @@ def replay(tx: Transaction, node: str, *, asked_by: str | None = None) -> Failed
         return FailedReplay(node, "conflict", saved, conflict.files)
     if code == tx.code:
         return FailedReplay(node, "empty", saved)
+    return saved, code
+
+
+def replay(tx: Transaction, node: str, *, asked_by: str | None = None) -> FailedReplay | None:
+    """Land the node's saved attempt, or open gate 2 on its new errors, or say why neither."""
+    if isinstance(applied := apply_saved(tx, node), FailedReplay):
+        return applied
+    saved, code = applied
     commit = referee.candidate(tx, code, node)
     match referee.verdict(tx, commit):
         case Inconclusive(result, cause) if cause != "unseen":
