@@ -23,6 +23,16 @@ class Stage:
         for scene in scenes:
             scene.close()
 
+    def lend(self):
+        """A fixture's body: serve one of many tests, clean up, and fail if the bot crashed."""
+        before = len(self.logs)
+        yield self
+        self.github.faults.clear()
+        logged = self.logs[before:]
+        print(logged)
+        self.close_scenes()
+        assert "Traceback" not in logged, "the bot logged a traceback"
+
     def rest(self, seconds=1):
         """Wait until the bot has made no request for that long."""
         self.github.webhooks.flush()

@@ -12,13 +12,7 @@ def shared_stage(tmp_path_factory):
 @pytest.fixture
 def stage(shared_stage):
     """One bot serves all these tests, each in a repository of its own."""
-    before = len(shared_stage.logs)
-    yield shared_stage
-    shared_stage.github.faults.clear()
-    logged = shared_stage.logs[before:]
-    print(logged)
-    shared_stage.close_scenes()
-    assert "Traceback" not in logged
+    yield from shared_stage.lend()
 
 
 @pytest.fixture

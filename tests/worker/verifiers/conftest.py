@@ -12,10 +12,4 @@ def stage_without_sandbox(tmp_path_factory):
 @pytest.fixture
 def stage(stage_without_sandbox):
     """One bot that runs no builds serves these tests, each in a repository of its own."""
-    before = len(stage_without_sandbox.logs)
-    yield stage_without_sandbox
-    stage_without_sandbox.github.faults.clear()
-    logged = stage_without_sandbox.logs[before:]
-    print(logged)
-    stage_without_sandbox.close_scenes()
-    assert "Traceback" not in logged
+    yield from stage_without_sandbox.lend()
