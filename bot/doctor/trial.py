@@ -8,7 +8,7 @@ from bot.doctor import ci
 from bot.doctor.finding import Finding
 from mikado.history import Sha
 from worker.faults import Denied, TryLater
-from worker.git.mirror import Moved, PushRefused, Update
+from worker.git.pushes import Moved, PushRefused, Update
 from worker.github.client import Json, has_rank
 from worker.services import Access
 

@@ -5,15 +5,15 @@ import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from filelock import FileLock
 
 from mikado.history import Sha
 from worker.faults import TryLater, Unauthorised, redact
 from worker.git import refs
+from worker.git.fetched import Fetched, as_fetched, shared_states, wanted_refs
+from worker.git.pushes import PushRefused, Update, push_failure
 from worker.git.tips import tips
 from worker.git.trees import git_in
 from worker.github.client import Installation
@@ -32,41 +32,6 @@ _DAMAGED = re.compile(
     r"corrupt|is empty|bad (?:tree )?object|not a git repository|did not send all necess"
     r"|unable to read (?:sha1|tree|[0-9a-f]{40})|SHA .*(?:missing|could not be resolved)"
 )
-_LOST_LEASE = re.compile(r"stale info|cannot lock ref|failed to (?:update|lock) ref|incorrect old")
-
-Cause = Literal["workflow", "workflow_timeout", "queued", "signatures", "rules", "other"]
-
-
-@dataclass(frozen=True)
-class Fetched:
-    head: Sha | None  # None if the branch is gone
-    base: Sha
-    default: Sha
-    state: Sha | None
-    kept: Mapping[str, Sha]  # the thread's other refs, by their full names
-    shared: Mapping[str, Sha]  # every shared state, by its key
-
-
-@dataclass(frozen=True)
-class Update:
-    ref: str
-    new: Sha  # empty to delete it
-    lease: Sha | None  # None: it must not exist
-
-
-class Moved(Exception):
-    """A ref was not where the bot had seen it. Nothing was pushed."""
-
-
-class PushRefused(Exception):
-    def __init__(self, cause: Cause, said: str) -> None:
-        super().__init__(said)
-        self.cause = cause
-
-    @property
-    def may_be_for_its_size(self) -> bool:
-        """A repository may limit the refs in a push to two."""
-        return self.cause in ("rules", "other") and "GH006" not in str(self)
 
 
 class _NoSuchRef(TryLater):
@@ -153,7 +118,7 @@ class Mirror:
 
     def fetch(self, location: Location) -> Fetched:
         """The branch itself, not the API's idea of it, which lags."""
-        wanted = _wanted(location)
+        wanted = wanted_refs(location)
         try:
             found = self._fetch(location.url, str(location.number), wanted)
         except _NoSuchRef as missing:
@@ -162,18 +127,18 @@ class Mirror:
             wanted.pop("head", None)
             found = self._fetch(location.url, str(location.number), wanted)
         self._note_whole(found.values())
-        return _fetched(location.number, found)
+        return as_fetched(location.number, found)
 
     def refresh(self, location: Location) -> Fetched:
         """The same as `fetch`, and quicker if every ref is at a commit that is here already."""
-        wanted = _wanted(location)
+        wanted = wanted_refs(location)
         globs = {name[:-1]: wanted.pop(name)[:-1] for name in list(wanted) if name.endswith("*")}
         prefixes = {*wanted.values(), *globs.values()}
         listed = self._installation.with_token(lambda token: tips(location.url, token, prefixes))
         for name, start in globs.items():
             wanted |= {name + ref[len(start) :]: ref for ref in listed if ref.startswith(start)}
         if all(ref in listed and (self._whole / listed[ref]).exists() for ref in wanted.values()):
-            return _fetched(location.number, {name: listed[ref] for name, ref in wanted.items()})
+            return as_fetched(location.number, {name: listed[ref] for name, ref in wanted.items()})
         return self.fetch(location)
 
     def _note_whole(self, commits: Iterable[Sha]) -> None:
@@ -224,7 +189,7 @@ class Mirror:
         return {int(number): found[name] for name, number in numbers.items() if number.isdecimal()}
 
     def fetch_shared(self, url: str) -> dict[str, Sha]:
-        return _shared(self._fetch(url, "shared", {"shared/*": refs.shared("*")}))
+        return shared_states(self._fetch(url, "shared", {"shared/*": refs.shared("*")}))
 
     def fetch_saved(self, url: str, threads: Iterable[int]) -> dict[str, Sha]:
         """Those threads' saved attempts, by their refs."""
@@ -257,7 +222,7 @@ class Mirror:
             status, output, errors = self._talk(url, command, PUSH_SECONDS)
             if not status:
                 return self._note_whole(update.new for update in updates if update.new)
-            failure = _push_failure(output, errors)
+            failure = push_failure(output, errors)
             cause = failure.cause if isinstance(failure, PushRefused) else None
             may_pass = cause in ("workflow", "workflow_timeout") and (
                 installation.app.has_gained_permissions(installation.id, installation.repository)
@@ -284,53 +249,3 @@ class Mirror:
         shutil.rmtree(self._whole, ignore_errors=True)
         if self._created.exists():
             git_in(self.git_dir)(c="gc.autoDetach=false").gc("--auto", "--quiet")
-
-
-def _wanted(location: Location) -> dict[str, str]:
-    return {
-        "base": f"refs/heads/{location.base_branch}",
-        "default": f"refs/heads/{location.default_branch}",
-        "mikado/*": f"{refs.namespace(location.number)}/*",
-        "shared/*": refs.shared("*"),
-    } | ({"head": location.head} if location.head else {})
-
-
-def _fetched(number: int, found: Mapping[str, Sha]) -> Fetched:
-    return Fetched(
-        head=found.get("head"),
-        base=found["base"],
-        default=found["default"],
-        state=found.get("mikado/state"),
-        shared=_shared(found),
-        kept={
-            refs.namespace(number) + name.removeprefix("mikado"): sha
-            for name, sha in found.items()
-            if name.startswith(("mikado/saved/", "mikado/scratch/"))
-        },
-    )
-
-
-def _shared(found: Mapping[str, Sha]) -> dict[str, Sha]:
-    return {name[7:]: sha for name, sha in found.items() if name.startswith("shared/")}
-
-
-def _push_failure(output: str, errors: str) -> Exception:
-    verdicts = [line.split("\t")[-1] for line in output.splitlines() if line.startswith("!")]
-    remote = [line[7:].strip() for line in errors.splitlines() if line.startswith("remote:")]
-    blamed = [line for line in verdicts if "(atomic " not in line]
-    said = "\n".join(line for line in (*remote, *blamed) if line)
-    if _LOST_LEASE.search(said):
-        return Moved(said)
-    if not said or "remote rejected" not in output:
-        return TryLater(f"git push: {said or errors}")
-    if "workflow" in said and "due to timeout" in said:
-        return PushRefused("workflow_timeout", said)
-    if re.search(r"added\s+to\s+a\s+merge\s+queue|queued\s+for\s+merging", said):
-        return PushRefused("queued", said)
-    if "workflow" in said and "permission" in said:
-        return PushRefused("workflow", said)
-    if "verified signatures" in said:
-        return PushRefused("signatures", said)
-    if re.search(r"Internal Server Error|unpacker error|\((?:failure|failed)\)", said):
-        return TryLater(f"git push: {said}")
-    return PushRefused("rules" if re.search(r"GH0(?:06|13)", said) else "other", said)

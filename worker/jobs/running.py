@@ -18,8 +18,8 @@ from worker.builds import disk
 from worker.builds.builder import Cancelled, Source, Unbuildable
 from worker.faults import Denied, TryLater, is_disk_full
 from worker.git import refs
-from worker.git.mirror import Moved, PushRefused, Update
 from worker.git.objects import Objects
+from worker.git.pushes import Moved, PushRefused, Update
 from worker.jobs import queue
 from worker.reconcile import dispatch
 from worker.runtime import retries

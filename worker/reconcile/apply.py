@@ -15,7 +15,7 @@ from mikado.model.shared import BranchPush, SharedState
 from mikado.model.snapshot import Post, Step
 from worker.faults import Denied
 from worker.git import refs
-from worker.git.mirror import Moved, PushRefused, Update
+from worker.git.pushes import Moved, PushRefused, Update
 from worker.jobs import queue
 from worker.reconcile.load import Loaded
 from worker.storage import records

@@ -8,7 +8,7 @@ from git import GitCommandError
 from mikado.model.messages import Message, name_of
 from mikado.model.snapshot import Post, Thread
 from worker.faults import Denied, TryLater, Unauthorised, is_disk_full
-from worker.git.mirror import Moved, PushRefused
+from worker.git.pushes import Moved, PushRefused
 from worker.github.client import Client
 from worker.hints import Target
 from worker.reconcile import commands

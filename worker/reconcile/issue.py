@@ -8,7 +8,7 @@ from mikado.history import Sha
 from mikado.model.messages.replies import Answer, HandedToPullRequest
 from mikado.model.snapshot import Post
 from worker.git import refs
-from worker.git.mirror import Moved, PushRefused, Update
+from worker.git.pushes import Moved, PushRefused, Update
 from worker.reconcile.apply import Applier
 from worker.storage import records
 from worker.storage.records import OwedComment, Record

@@ -10,7 +10,7 @@ from mikado.model.snapshot import Step
 from mikado.model.state import State
 from mikado.tracker import combining, home, joining, overview
 from mikado.tracker.overview import Overview
-from worker.git.mirror import Fetched
+from worker.git.fetched import Fetched
 from worker.hints import Hint
 from worker.jobs.results import Results
 from worker.reconcile import listing, rules

@@ -15,7 +15,7 @@ from mikado.model.messages.refusals import StateLost
 from mikado.model.snapshot import Request, Snapshot, Step, is_public
 from mikado.tracker.decide import decide
 from worker.faults import Locked
-from worker.git.mirror import PushRefused
+from worker.git.pushes import PushRefused
 from worker.hints import Hint, Target
 from worker.reconcile import checks, issue, openings, tracking, waking
 from worker.reconcile.apply import Applier

@@ -10,7 +10,7 @@ from mikado.history import Sha
 from mikado.model.verdict import Plan
 from mikado.toolchains import plan_for
 from worker.git.facts import facts
-from worker.git.mirror import Fetched
+from worker.git.fetched import Fetched
 from worker.git.objects import Objects
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from mikado.history import Sha
 from mikado.model.shared import SharedState
 from worker.git import refs
-from worker.git.mirror import Update
+from worker.git.pushes import Update
 from worker.services import Access, Services
 from worker.storage import shared_states
 from worker.storage.signatures import Signer

@@ -12,7 +12,7 @@ from mikado.model.shared import SharedState
 from mikado.tracker.combining import graph_at
 from worker.faults import Denied, Locked
 from worker.git import refs
-from worker.git.mirror import Moved
+from worker.git.pushes import Moved
 from worker.reconcile import schedule
 from worker.reconcile.apply import Applier
 from worker.reconcile.load import Loaded

@@ -9,7 +9,7 @@ import structlog
 from mikado.history import Sha
 from worker.faults import Denied
 from worker.git import refs
-from worker.git.mirror import Moved, PushRefused
+from worker.git.pushes import Moved, PushRefused
 from worker.github.client import Client
 from worker.reconcile.conversation import seconds
 from worker.services import Access, Services

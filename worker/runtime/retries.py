@@ -7,7 +7,7 @@ import redis
 import structlog
 
 from worker.faults import Denied, TryLater
-from worker.git.mirror import Moved
+from worker.git.pushes import Moved
 from worker.hints import MergeGroup, Target
 from worker.services import Services
 from worker.storage.store import DAY

@@ -4,7 +4,7 @@ from enum import auto
 
 from mikado.model.messages import Plain, Problem, Reply
 from mikado.model.state import Refactoring
-from worker.git.mirror import PushRefused
+from worker.git.pushes import PushRefused
 
 
 class Failure(Plain):
