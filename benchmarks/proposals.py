@@ -9,9 +9,12 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from mikado.diagnostics import Project, analyse, read_log
+from mikado.diagnostics.analysis import analyse
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Project
 from mikado.history import Author
-from mikado.planning import Tree, plan
+from mikado.planning.plan import plan
+from mikado.planning.tree import Tree
 from worker.git.objects import Objects
 
 FILES = 20_000

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from mikado.graph import GOAL, MAX_BYTES, Graph, parse
+from mikado.graph.model import GOAL, Graph
+from mikado.graph.reader import MAX_BYTES, parse
 from mikado.graph.wording import counted
 
 

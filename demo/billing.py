@@ -7,8 +7,8 @@ from typing import TypeVar
 from demo.conversation import Conversation
 from demo.github import GitHub, Repository
 from demo.markers import Marker, marker_of
-from mikado.graph import Graph
 from mikado.graph.drawing import outline
+from mikado.graph.model import Graph
 
 T = TypeVar("T")
 

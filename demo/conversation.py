@@ -9,7 +9,8 @@ from demo.github.records import NO_COMMIT
 from demo.launcher import Process
 from demo.markers import MARKER, marker_of
 from demo.screen import Screen
-from mikado.graph import SUFFIX, Graph, parse
+from mikado.graph.model import SUFFIX, Graph
+from mikado.graph.reader import parse
 
 T = TypeVar("T")
 

@@ -13,8 +13,9 @@ from demo.github import Issue, PullRequest
 from demo.markers import MARKER, marker_of
 from demo.screen import Screen
 from demo.stage import staged
-from mikado.graph import Graph, parse
 from mikado.graph.drawing import outline
+from mikado.graph.model import Graph
+from mikado.graph.reader import parse
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mikado.graph import Graph
+from mikado.graph.model import Graph
 from mikado.graph.wording import one_line
 from mikado.history import Commit, Sha
 

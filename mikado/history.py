@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from mikado.syntax import Outline, Source
+from mikado.syntax.outline import Outline, Source
 
 Sha = str
 

@@ -7,8 +7,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
 
-from mikado.changes import Kind, detect, read_edits
-from mikado.diagnostics import is_test_path
+from mikado.changes.change import Kind
+from mikado.changes.detection import detect
+from mikado.changes.versions import read_edits
+from mikado.diagnostics.paths import is_test_path
 from mikado.history import History, Sha
 
 MAX_NAMES = 3

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from mikado.syntax import Outline, Source
+from mikado.syntax.outline import Outline, Source
 
 CPU_SECONDS = 3
 SECONDS = 30  # on a busy machine

@@ -11,8 +11,11 @@ from pathlib import Path
 import webencodings
 
 from bot.project_folder import ProjectFolder
-from mikado.diagnostics import Analysis, Project, Reading, Report, analyse, read_log
-from mikado.planning import Plan, Tree, plan
+from mikado.diagnostics.analysis import Analysis, analyse
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Project, Reading, Report
+from mikado.planning.plan import Plan, plan
+from mikado.planning.tree import Tree
 from worker.parser import parse
 
 _CHUNK = 256 * 1024

@@ -7,7 +7,9 @@ from pathlib import Path
 import webencodings
 
 from mikado.graph.edit import EditRefused
-from mikado.importing import MAX_CHARACTERS, PlanRefused, as_graph, read_plan
+from mikado.importing.merging import as_graph
+from mikado.importing.reading import MAX_CHARACTERS, read_plan
+from mikado.importing.values import PlanRefused
 
 _MOST_BYTES = 4 * MAX_CHARACTERS + 8  # enough to tell that there are too many characters
 

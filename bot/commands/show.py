@@ -9,8 +9,8 @@ from rich.text import Text
 from rich.tree import Tree
 
 from bot.graph_files import UsageError, read_graph, report
-from mikado.graph import GOAL, Graph, Node
 from mikado.graph.drawing import MAX_CHARACTERS, MAX_EDGES, mermaid, outline
+from mikado.graph.model import GOAL, Graph, Node
 from mikado.graph.wording import MAX_TITLE, one_line
 
 _GUIDE_WIDTH = 4

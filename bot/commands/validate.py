@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from bot.graph_files import UsageError, read_graph, report
-from mikado.graph import GOAL, Graph, Problem
+from mikado.graph.model import GOAL, Graph, Problem
 from worker.git.checkout import NoHistory, UnknownBase, audit_file
 
 

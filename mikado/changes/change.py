@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from mikado.syntax import Declaration, Language
+from mikado.syntax.outline import Declaration, Language
 
 
 class Kind(Enum):

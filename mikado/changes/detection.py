@@ -11,7 +11,7 @@ from mikado.changes.modules import full_name, module_of, spelling
 from mikado.changes.pairing import Pairing
 from mikado.changes.versions import Edit
 from mikado.diagnostics.change import words
-from mikado.syntax import Declaration, Form, Language, Outline, Trait
+from mikado.syntax.outline import Declaration, Form, Language, Outline, Trait
 
 _DATA = (Form.VALUE, Form.VARIANT)
 

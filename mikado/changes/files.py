@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from mikado.changes.change import Change, Difference, Kind, lone
 from mikado.changes.modules import full_name, is_by_folder, module_of
 from mikado.changes.versions import Edit
-from mikado.syntax import Declaration, Form, Language, Outline, language_of
+from mikado.syntax.outline import Declaration, Form, Language, Outline, language_of
 
 
 def moved_files(edits: Sequence[Edit], files: Collection[str]) -> dict[str, str]:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection
 from functools import lru_cache
 
-from mikado.syntax import Declaration, Form, Import, Language, language_of
+from mikado.syntax.outline import Declaration, Form, Import, Language, language_of
 
 _BY_FOLDER = (Language.GO, Language.JAVA)
 _INDEX = re.compile(r"(?:^|/)(?:__init__|index|mod|lib|main)$")

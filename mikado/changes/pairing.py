@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
 
 from mikado.changes.modules import module_of
-from mikado.syntax import Declaration, Form, Trait
+from mikado.syntax.outline import Declaration, Form, Trait
 
 _TOKEN = re.compile(r"[\w$]+|\S")
 _NEAR = 2  # lines

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from mikado.changes.change import Difference, Kind
 from mikado.diagnostics.titles import listed
-from mikado.syntax import UNKNOWN, Declaration, Form, Language, Parameter, Trait
+from mikado.syntax.outline import UNKNOWN, Declaration, Form, Language, Parameter, Trait
 
 _LONGEST_TYPE = 40
 _UNTELLING = re.compile(r"[\s,;'\"]|\b\w++(?:\.(?!\.)|::)")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mikado.diagnostics.change import words
 from mikado.diagnostics.diffs import FileDiff, Side, read_diff
-from mikado.syntax import Import, Outline, Parse, Source, language_of
+from mikado.syntax.outline import Import, Outline, Parse, Source, language_of
 
 MOST_FILES = 300
 MOST_TEXT = 1_500_000  # characters, of both versions of all files

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mikado.diagnostics import Diagnostic, Reading
+from mikado.diagnostics.values import Diagnostic, Reading
 from mikado.history import History, Sha
 from mikado.model.ci import Check, Ci, Counted, Failure
 from mikado.model.verdict import OUTAGE, BuildResult

@@ -5,7 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mikado.diagnostics import Project, command_start, plain, read_log
+from mikado.diagnostics.log import plain
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.tasks import command_start
+from mikado.diagnostics.values import Project
 from mikado.model.ci import Failure
 
 LOG_CHARACTERS = 24_000  # of the failed steps' end, kept to be shown

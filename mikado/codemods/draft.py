@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from mikado.syntax import Reference
+from mikado.syntax.outline import Reference
 
 Texts = dict[str, str | None]  # by path; None deletes the file
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 
-from mikado.changes import Change
+from mikado.changes.change import Change
 from mikado.changes.modules import full_name, imported_module, is_from, is_index, target
 from mikado.codemods import statements
 from mikado.codemods.draft import Draft, Texts
 from mikado.codemods.shims import is_shim, shim
 from mikado.planning.survey import Survey
-from mikado.syntax import Import, Outline, language_of
+from mikado.syntax.outline import Import, Outline, language_of
 
 
 def expand(changes: Sequence[Change], survey: Survey, until: str) -> Texts:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
-from mikado.changes import Change
+from mikado.changes.change import Change
 from mikado.changes.modules import full_name, is_from
 from mikado.codemods import statements
 from mikado.codemods.draft import Draft, NotExact, Texts, changed
 from mikado.codemods.shims import is_shim, kept, shim
 from mikado.planning import resolution
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Form, Outline, Reference, Trait
+from mikado.syntax.outline import Declaration, Form, Outline, Reference, Trait
 
 
 def expand(changes: Sequence[Change], survey: Survey, until: str) -> Texts:

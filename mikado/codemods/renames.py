@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from mikado.changes import Change
+from mikado.changes.change import Change
 from mikado.changes.modules import is_index
 from mikado.codemods import statements
 from mikado.codemods.draft import Draft, NotExact, Texts, changed
@@ -11,7 +11,7 @@ from mikado.codemods.shims import is_shim, shim
 from mikado.planning import implementers, resolution
 from mikado.planning.resolution import Certainty
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Form, Import, Outline, Trait
+from mikado.syntax.outline import Declaration, Form, Import, Outline, Trait
 
 
 def expand(change: Change, survey: Survey, until: str) -> Texts:

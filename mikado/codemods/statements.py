@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from mikado.changes.modules import full_name, is_index, module_of
 from mikado.codemods.draft import Draft, NotExact
-from mikado.syntax import Import, Outline
+from mikado.syntax.outline import Import, Outline
 
 _ONE_LINE = re.compile(
     r"(?P<head>from \S+ import |import (?:type )?\{ )(?P<names>[\w$, ]+?)(?P<tail> \} from \S+)?"

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from mikado.changes import Change, Kind, detect, read_edits
+from mikado.changes.change import Change, Kind
+from mikado.changes.detection import detect
 from mikado.changes.modules import short_name, spelling
+from mikado.changes.versions import read_edits
 from mikado.codemods import modules, moves, renames
 from mikado.codemods.draft import NotExact, Texts
 from mikado.diagnostics.change import Change as Diff
 from mikado.diagnostics.change import words
-from mikado.planning import Tree, parts
+from mikado.planning import parts
 from mikado.planning.libraries import is_listed, is_lock_file, is_manifest
 from mikado.planning.node import EXPAND, MIGRATE, Mark
 from mikado.planning.survey import Survey
-from mikado.syntax import Form, Language
+from mikado.planning.tree import Tree
+from mikado.syntax.outline import Form, Language
 
 _LANGUAGES = (Language.PYTHON, Language.TYPESCRIPT)
 

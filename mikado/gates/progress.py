@@ -6,7 +6,7 @@ from mikado.gates.automation import agent, referee
 from mikado.gates.branch import rewrites, sources
 from mikado.gates.judge import attempts, goal, proof, pushes
 from mikado.gates.transaction import Transaction
-from mikado.graph import GOAL
+from mikado.graph.model import GOAL
 from mikado.history import Sha
 from mikado.model.messages.gates import Finished, GateThree
 from mikado.model.messages.replies import Answer, StillGreen

@@ -7,7 +7,9 @@ from functools import lru_cache
 
 from mikado.ci.verifier import CiVerifier
 from mikado.gates.known_failures import Policy
-from mikado.graph import Graph, edit, parse
+from mikado.graph import edit
+from mikado.graph.model import Graph
+from mikado.graph.reader import parse
 from mikado.history import Author, Commit, Sha, fork_point
 from mikado.model.ci import Counted
 from mikado.model.jobs import Build, Checks, Job

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from mikado.graph import GOAL, Graph, Node, edit
+from mikado.graph import edit
+from mikado.graph.model import GOAL, Graph, Node
 from mikado.graph.wording import MAX_TITLE, inert, one_line
 from mikado.importing.values import Item, Outline, Remark
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from mikado.graph import GOAL, parse
+from mikado.graph.model import GOAL
+from mikado.graph.reader import parse
 from mikado.importing.document import Line, lines_of
 from mikado.importing.flowcharts import named_goal, read_chart
 from mikado.importing.lists import has_marks, read_list

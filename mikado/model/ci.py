@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import field
 from typing import Literal, Protocol
 
-from mikado.diagnostics import Reading
+from mikado.diagnostics.values import Reading
 from mikado.history import Sha
 from mikado.model.value import Value
 

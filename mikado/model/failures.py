@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from mikado.diagnostics import Reading
+from mikado.diagnostics.values import Reading
 from mikado.model.value import Value
 
 ANY = "…"  # stands for a word that changes from run to run

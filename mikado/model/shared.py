@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import field
 from typing import Literal, Protocol
 
-from mikado.graph import Node
+from mikado.graph.model import Node
 from mikado.history import Sha
 from mikado.model.messages import Message
 from mikado.model.pending import NodeId, ObjectId

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from mikado.graph import SUFFIX
+from mikado.graph.model import SUFFIX
 from mikado.model.ci import Counted
 from mikado.model.failures import Failure
 from mikado.model.pending import Idle, NodeId, ObjectId, Pending, Proposal

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
-from mikado.diagnostics import Reading, without_tests
+from mikado.diagnostics.reading import without_tests
+from mikado.diagnostics.values import Reading
 from mikado.model.failures import FailedCommand, Failure, Known, names, unmatched
 from mikado.model.value import Value
 

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mikado.diagnostics import Cause, is_test_path
+from mikado.diagnostics.cause import Cause
 from mikado.diagnostics.change import words
+from mikado.diagnostics.paths import is_test_path
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning import imports, parts
 from mikado.planning.imports import NewImport
 from mikado.planning.libraries import is_listed
 from mikado.planning.node import EXPAND, Mark, Node, Place, from_cause
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration
+from mikado.syntax.outline import Declaration
 
 _MOST_IMPORTS = 60  # that are looked up in the tree
 

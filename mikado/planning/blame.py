@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from mikado.changes import Change, Kind
-from mikado.changes.change import GONE, TYPES
+from mikado.changes.change import GONE, TYPES, Change, Kind
 from mikado.changes.modules import short_name
 from mikado.diagnostics.change import words
 from mikado.diagnostics.evidence import Error
@@ -16,7 +15,7 @@ from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning import messages
 from mikado.planning.survey import Survey
 from mikado.planning.uses import subject, uses
-from mikado.syntax import Form, Language, language_of
+from mikado.syntax.outline import Form, Language, language_of
 
 _ON_THE_LINE, _INSIDE, _MENTIONED, _IN_THE_FUNCTION, _IN_THE_FILE = 6, 5, 3, 2, 0.5
 _SYMPTOMS = {

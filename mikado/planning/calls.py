@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from mikado.changes import Change, Kind
-from mikado.changes.change import GONE
-from mikado.syntax import Declaration, Form, Language, Parameter, Reference, Trait
+from mikado.changes.change import GONE, Change, Kind
+from mikado.syntax.outline import Declaration, Form, Language, Parameter, Reference, Trait
 
 _ARITY = {
     Kind.PARAMETER_ADDED,

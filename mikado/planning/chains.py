@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mikado.changes import Kind
-from mikado.changes.change import GONE
+from mikado.changes.change import GONE, Kind
 from mikado.diagnostics.analysis import causes_of
 from mikado.diagnostics.evidence import Error
 from mikado.diagnostics.faults import CALLS
@@ -26,7 +25,7 @@ from mikado.planning.node import (
 )
 from mikado.planning.parts import IN_TESTS
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Language, anonymous
+from mikado.syntax.outline import Declaration, Language, anonymous
 
 _MOST_IMPLEMENTERS = 12  # with a node each
 

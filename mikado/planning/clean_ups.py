@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from mikado.changes import Change, Edit, Kind
+from mikado.changes.change import Change, Kind
+from mikado.changes.versions import Edit
 from mikado.diagnostics.change import words
 from mikado.diagnostics.titles import listed
 from mikado.planning import resolution
 from mikado.planning.node import CLEAN_UP, Mark, Node
 from mikado.planning.resolution import Certainty
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Form, Language, Outline, Trait
+from mikado.syntax.outline import Declaration, Form, Language, Outline, Trait
 
 _MOST_FIELDS = 50
 

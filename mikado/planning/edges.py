@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from mikado.changes import Change, Kind
+from mikado.changes.change import Change, Kind
 from mikado.diagnostics.change import words
 from mikado.planning.additions import Addition
 from mikado.planning.chains import Chain

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from mikado.changes import Change, Difference, Kind
-from mikado.changes.change import lone
+from mikado.changes.change import Change, Difference, Kind, lone
 from mikado.changes.signatures import new_shapes
 from mikado.diagnostics.evidence import Error
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning.blame import is_test_failure
 from mikado.planning.survey import Survey
-from mikado.syntax import UNKNOWN, Declaration, Form, Import, Language, Trait
+from mikado.syntax.outline import UNKNOWN, Declaration, Form, Import, Language, Trait
 
 _MISSHAPEN = re.compile(
     r"to unpack|^(?:Key|Index)Error|is not (?:iterable|a function)|Cannot read prop"

@@ -3,11 +3,10 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mikado.changes import Change, Kind
-from mikado.changes.change import lone
+from mikado.changes.change import Change, Kind, lone
 from mikado.changes.modules import module_of
-from mikado.diagnostics import is_test_path
 from mikado.diagnostics.evidence import Error
+from mikado.diagnostics.paths import is_test_path
 from mikado.planning import implementers
 from mikado.planning.blame import is_test_failure
 from mikado.planning.calls import demands_more
@@ -16,7 +15,7 @@ from mikado.planning.node import Place
 from mikado.planning.resolution import Certainty
 from mikado.planning.survey import Survey
 from mikado.planning.uses import Use, uses
-from mikado.syntax import Declaration, Form, Language, Trait
+from mikado.syntax.outline import Declaration, Form, Language, Trait
 
 _MOST_APART = 3  # removals from one place
 _WHOLE_PROGRAM = {"tsc", "mypy", "pyright"}

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from mikado.changes import Change, Kind
+from mikado.changes.change import Change, Kind
 from mikado.changes.modules import module_of
 from mikado.diagnostics.evidence import Error
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning.blame import is_test_failure
 from mikado.planning.node import Place
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Form, Language, Trait, anonymous
+from mikado.syntax.outline import Declaration, Form, Language, Trait, anonymous
 
 _ACCUSED = re.compile(
     r"(\w+)(?:\[[^\]]*\])? does not implement"

@@ -9,7 +9,7 @@ from mikado.diagnostics.change import words
 from mikado.diagnostics.titles import listed
 from mikado.planning.survey import Survey
 from mikado.planning.tree import Tree
-from mikado.syntax import Import, Language, language_of
+from mikado.syntax.outline import Import, Language, language_of
 
 
 class NewImport(NamedTuple):

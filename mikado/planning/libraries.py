@@ -7,7 +7,7 @@ from functools import cached_property
 
 from mikado.changes.modules import full_name, module_of
 from mikado.planning.tree import Tree
-from mikado.syntax import Language, language_of
+from mikado.syntax.outline import Language, language_of
 
 _MANIFEST = re.compile(
     r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|Pipfile|[\w-]*requirements[\w/-]*\.(?:txt|in)"

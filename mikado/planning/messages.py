@@ -2,8 +2,7 @@
 
 import re
 
-from mikado.changes import Change, Kind
-from mikado.changes.change import ARGUMENTS, GONE
+from mikado.changes.change import ARGUMENTS, GONE, Change, Kind
 from mikado.changes.modules import imported_module, is_from, module_of, short_name
 from mikado.diagnostics.change import words
 from mikado.diagnostics.evidence import Error
@@ -11,7 +10,7 @@ from mikado.diagnostics.faults import CALLS, MISSING
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning.survey import Survey
 from mikado.planning.uses import concerns, subject
-from mikado.syntax import Form
+from mikado.syntax.outline import Form
 
 _UNMET = (Fault.UNSET, Fault.UNIMPLEMENTED, Fault.SIGNATURE)
 _RESPELLED = {*GONE, Kind.REFORMED}

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mikado.diagnostics import Cause, Diagnostic, is_test_path
+from mikado.diagnostics.cause import Cause
 from mikado.diagnostics.evidence import Error
 from mikado.diagnostics.faults import classify
+from mikado.diagnostics.paths import is_test_path
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.diagnostics.titles import LONGEST_TITLE, shorten
+from mikado.diagnostics.values import Diagnostic
 
 EXPAND, MIGRATE, IMPLEMENT, CLEAN_UP = "expand", "migrate", "implement", "clean up"
 

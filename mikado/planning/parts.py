@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from mikado.changes.modules import is_index
-from mikado.diagnostics import is_test_path
+from mikado.diagnostics.paths import is_test_path
 from mikado.planning.node import Place
 from mikado.planning.survey import Survey
 

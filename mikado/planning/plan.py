@@ -4,12 +4,14 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mikado.changes import Change, Edit, Kind, detect, read_edits
-from mikado.diagnostics import Analysis, Pattern, Project, Reading
-from mikado.diagnostics.analysis import causes_of
+from mikado.changes.change import Change, Kind
+from mikado.changes.detection import detect
+from mikado.changes.versions import Edit, read_edits
+from mikado.diagnostics.analysis import Analysis, causes_of
 from mikado.diagnostics.change import Change as Diff
 from mikado.diagnostics.evidence import Error, examine
 from mikado.diagnostics.phrases import Kind as Fault
+from mikado.diagnostics.values import Pattern, Project, Reading
 from mikado.planning import edges, implementers, uses, wording
 from mikado.planning.additions import Addition, Additions
 from mikado.planning.blame import Blame
@@ -20,7 +22,7 @@ from mikado.planning.libraries import is_manifest
 from mikado.planning.node import Node, from_cause
 from mikado.planning.survey import Survey, TooIntricate
 from mikado.planning.tree import Tree
-from mikado.syntax import Declaration
+from mikado.syntax.outline import Declaration
 
 MOST_CHANGES = 400
 

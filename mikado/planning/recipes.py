@@ -8,9 +8,8 @@ attempt then takes the old form away.
 
 from typing import NamedTuple
 
-from mikado.changes import Change, Kind
-from mikado.changes.change import ARGUMENTS
-from mikado.syntax import Form, Language, Trait
+from mikado.changes.change import ARGUMENTS, Change, Kind
+from mikado.syntax.outline import Form, Language, Trait
 
 
 class Recipe(NamedTuple):

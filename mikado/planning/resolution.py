@@ -15,7 +15,7 @@ from mikado.changes.modules import (
     spelling,
 )
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Form, Import, Language, Outline, Reference, Trait
+from mikado.syntax.outline import Declaration, Form, Import, Language, Outline, Reference, Trait
 
 _SELF = {"self", "this", "cls", "Self", "super"}
 _EVERYDAY = {name for kind in (str, list, dict, set, PosixPath, StringIO) for name in dir(kind)}

@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
-from mikado.changes import Edit
 from mikado.changes.modules import target
-from mikado.diagnostics import is_test_path
+from mikado.changes.versions import Edit
 from mikado.diagnostics.change import Change as Diff
+from mikado.diagnostics.paths import is_test_path
 from mikado.planning.libraries import Libraries
 from mikado.planning.node import Place
 from mikado.planning.tree import Tree
-from mikado.syntax import (
+from mikado.syntax.outline import (
     Declaration,
     Form,
     Import,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from mikado.syntax import Parse
+from mikado.syntax.outline import Parse
 
 Search = Callable[[Collection[str], Collection[str]], Iterable[str]]
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mikado.changes import Change, Edit, Kind
-from mikado.changes.change import GONE, is_unexported
+from mikado.changes.change import GONE, Change, Kind, is_unexported
 from mikado.changes.modules import is_by_folder, is_from, is_index, module_of, spelling
+from mikado.changes.versions import Edit
 from mikado.planning import resolution
 from mikado.planning.calls import Fate, demands_more, fate
 from mikado.planning.node import Place
 from mikado.planning.resolution import Certainty
 from mikado.planning.survey import Survey
-from mikado.syntax import Declaration, Form, Language, Outline, Trait
+from mikado.syntax.outline import Declaration, Form, Language, Outline, Trait
 
 _UNSEARCHED = {Kind.ADDED, Kind.BODY, Kind.MEMBER_REQUIRED, Kind.BASE_ADDED, Kind.LIBRARY_REPLACED}
 

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from mikado.changes import Change, Kind
-from mikado.changes.change import GONE
+from mikado.changes.change import GONE, Change, Kind
 from mikado.changes.modules import full_name
 from mikado.diagnostics.titles import LONGEST_TITLE, listed, named_tests
 from mikado.planning import recipes
 from mikado.planning.additions import Addition
 from mikado.planning.impact import Impact
 from mikado.planning.tree import Tree
-from mikado.syntax import Form
+from mikado.syntax.outline import Form
 
 _MOST_NAMES = 6
 _MOST_DEEDS = 4

@@ -3,37 +3,3 @@
 Importing this package loads no grammar. Only `mikado.syntax.parsing` does, and the worker runs it
 in a process of its own.
 """
-
-from mikado.syntax.outline import (
-    UNKNOWN,
-    Declaration,
-    Form,
-    Import,
-    Language,
-    Outline,
-    Parameter,
-    Parse,
-    Reference,
-    Source,
-    Trait,
-    anonymous,
-    language_of,
-    suffixes_of,
-)
-
-__all__ = [
-    "UNKNOWN",
-    "Declaration",
-    "Form",
-    "Import",
-    "Language",
-    "Outline",
-    "Parameter",
-    "Parse",
-    "Reference",
-    "Source",
-    "Trait",
-    "anonymous",
-    "language_of",
-    "suffixes_of",
-]

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from mikado.gates.branch import graph_commits, others
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph, merging
+from mikado.graph import merging
+from mikado.graph.model import Graph
 from mikado.history import Conflict, Sha
 from mikado.model.messages.team import BaseMerged, BaseNotMerged, TickedTooEarly
 from mikado.model.shared import Pull, Trouble

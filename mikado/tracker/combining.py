@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from mikado.gates.branch.others import highest
 from mikado.gates.transaction import parse_graph
-from mikado.graph import Graph, Problem, edit, merging
+from mikado.graph import edit, merging
 from mikado.graph.difference import difference
 from mikado.graph.merging import Merged
+from mikado.graph.model import Graph, Problem
 from mikado.graph.wording import listed, named
 from mikado.history import Conflict, History, Sha
 from mikado.model.value import Value

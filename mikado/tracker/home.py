@@ -7,7 +7,7 @@ from mikado.gates.branch import rewrites
 from mikado.gates.commands import lifecycle
 from mikado.gates.transaction import Refused, Transaction
 from mikado.gates.verbs import VERB_OF
-from mikado.graph import GOAL, SUFFIX
+from mikado.graph.model import GOAL, SUFFIX
 from mikado.model import commands as c
 from mikado.model.messages import refusals
 from mikado.model.messages.refusals import Refusal

@@ -8,7 +8,7 @@ from mikado.gates.branch import baseline, configuration, graph_commits, sources
 from mikado.gates.branch.commits import reverted_by
 from mikado.gates.branch.rewrites import name_of
 from mikado.gates.transaction import Transaction
-from mikado.graph import GOAL, Graph
+from mikado.graph.model import GOAL, Graph
 from mikado.history import Commit
 from mikado.model.commands import Resume, Start, Try
 from mikado.model.messages.team import WhichRefactoring

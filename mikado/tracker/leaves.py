@@ -9,7 +9,7 @@ from mikado.gates.automation import agent, codemods, replays
 from mikado.gates.branch import baseline, graph_commits, sources
 from mikado.gates.judge import proof
 from mikado.gates.transaction import Refused, Transaction, Waiting
-from mikado.graph import GOAL, Graph
+from mikado.graph.model import GOAL, Graph
 from mikado.model.jobs import Checks
 from mikado.model.messages import Message, name_of
 from mikado.model.messages.automation import AgentPaused, ReplayNotBuilt

@@ -10,7 +10,7 @@ from dataclasses import replace
 from mikado.commit_messages import GRAPH_PREFIX, compose
 from mikado.gates.branch import baseline, graph_commits
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph
+from mikado.graph.model import Graph
 from mikado.history import Commit, Sha
 from mikado.model.shared import Pull
 from mikado.tracker import sharing

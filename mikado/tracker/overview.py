@@ -1,6 +1,7 @@
 """Who has which node, and what was merged where."""
 
-from mikado.graph import Graph, Node, merging
+from mikado.graph import merging
+from mikado.graph.model import Graph, Node
 from mikado.history import History, Sha
 from mikado.model.shared import Pull, SharedState
 from mikado.model.value import Value

@@ -8,8 +8,8 @@ from dataclasses import replace
 from mikado.commit_messages import naming_in
 from mikado.gates.branch import commits, others
 from mikado.gates.transaction import Transaction
-from mikado.graph import GOAL, Graph
 from mikado.graph.difference import difference
+from mikado.graph.model import GOAL, Graph
 from mikado.model.pending import Blocked
 from mikado.model.shared import Pull, PullKind, SharedState, Team
 from mikado.model.state import Delegation, Refactoring, Spent

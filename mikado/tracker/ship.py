@@ -9,7 +9,8 @@ from mikado.gates.branch.commits import naming
 from mikado.gates.commands import tidy
 from mikado.gates.judge import pushes, questions
 from mikado.gates.transaction import Refused, Transaction
-from mikado.graph import Graph, edit
+from mikado.graph import edit
+from mikado.graph.model import Graph
 from mikado.history import Commit, Conflict
 from mikado.model.messages.team import (
     NothingToShip,

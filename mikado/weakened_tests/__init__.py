@@ -8,12 +8,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mikado.diagnostics import is_test_path
 from mikado.diagnostics.diffs import LONGEST_LINE, FileDiff, read_diff
+from mikado.diagnostics.paths import is_test_path
 from mikado.weakened_tests.languages import Passage, Test, is_collected, language_of, passages
 from mikado.weakened_tests.runners import leaves_tests_out
-
-__all__ = ["adds_tests", "weakened"]
 
 _RENAME_CANDIDATES = 200  # new tests that each vanished one is compared with
 _SAME_BODY = 0.6  # the share of its words that a renamed test keeps

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from mikado.diagnostics import is_test_path
 from mikado.diagnostics.diffs import FileDiff, Hunk, Side
+from mikado.diagnostics.paths import is_test_path
 
 _NEVER = r"(?!)"
 

@@ -4,7 +4,8 @@ import os
 import subprocess
 
 from mikado.gates.decide import decide
-from mikado.graph import edit, parse
+from mikado.graph import edit
+from mikado.graph.reader import parse
 from mikado.model.messages import name_of
 from tests.support.world import PATH, THREAD, World
 from worker.wording import comments

@@ -5,7 +5,8 @@ import json
 import re
 
 from demo.github import MAINTAINER
-from mikado.graph import SUFFIX, parse
+from mikado.graph.model import SUFFIX
+from mikado.graph.reader import parse
 from tests.support import shop
 
 PATIENCE = 60

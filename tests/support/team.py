@@ -1,6 +1,6 @@
 """A repository with the real bot on it, in which several people share one refactoring."""
 
-from mikado.graph import parse
+from mikado.graph.reader import parse
 from tests.support import shop
 from tests.support.scene import Scene, marker, new_repository
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from mikado.commands import commands_in
 from mikado.config import parse_config
-from mikado.diagnostics import Project, read_log
-from mikado.graph import parse
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Project
+from mikado.graph.reader import parse
 from mikado.history import Author, Conflict
 from mikado.model.ci import Runs
 from mikado.model.jobs import Automation

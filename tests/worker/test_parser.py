@@ -6,7 +6,7 @@ import threading
 
 import psutil
 
-from mikado.syntax import Source
+from mikado.syntax.outline import Source
 from tests.support.waiting import eventually
 from worker import parser
 

@@ -10,7 +10,7 @@ from worker.agent import prompting
 from worker.agent.model import Ending, Failure, Limits, converse
 from worker.agent.settings import AgentSettings
 from worker.agent.tools import Toolbox
-from worker.builds.builder import Workspace
+from worker.builds.workspace import Workspace
 
 
 def work(

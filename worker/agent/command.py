@@ -6,7 +6,8 @@ from worker.agent import prompting
 from worker.agent.keys import access_for
 from worker.agent.secrecy import scrub
 from worker.agent.settings import AgentSettings
-from worker.builds.builder import Unbuildable, Workspace
+from worker.builds.errors import Unbuildable
+from worker.builds.workspace import Workspace
 
 _PROMPT_FILE = "prompt.md"
 _LAST_LINES = 20  # of its output, as its account

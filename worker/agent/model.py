@@ -14,7 +14,7 @@ from pydantic_ai.output import OutputSpec
 from worker.agent import prompting, servers
 from worker.agent.secrecy import quote
 from worker.agent.settings import AgentSettings
-from worker.builds.builder import Cancelled, Unbuildable
+from worker.builds.errors import Cancelled, Unbuildable
 
 pydantic_ai.BANNER_ENABLED = False  # it writes to the log, and checks online for updates
 

@@ -8,11 +8,9 @@ from mikado.model.jobs import Advice, Assignment, Consultation, Delivery
 from mikado.model.verdict import Plan
 from worker.agent import command
 from worker.agent.prompting import clip
-from worker.agent.secrecy import leaks, scrub
+from worker.agent.secrecy import scrub
 from worker.agent.settings import AgentSettings
-from worker.builds.builder import Workspace
-
-__all__ = ["carry_out", "consult", "leaks", "prove"]
+from worker.builds.workspace import Workspace
 
 _LONGEST_SUMMARY = 2000
 

@@ -12,7 +12,8 @@ from pydantic_ai import Tool
 from pydantic_ai.exceptions import ToolFailed
 
 from worker.agent.prompting import clip
-from worker.builds.builder import Unbuildable, Workspace
+from worker.builds.errors import Unbuildable
+from worker.builds.workspace import Workspace
 
 _MOST_OUTPUT = 16_000  # characters in one result
 _MOST_EDITED = 1_000_000  # bytes in a file

@@ -13,9 +13,7 @@ from worker.builds.runner import Runner
 from worker.builds.selection import Selection
 from worker.builds.settings import BuildSettings
 from worker.builds.slot import Slot, free_slot
-from worker.builds.workspace import Ran, Workspace
-
-__all__ = ["Builder", "Cancelled", "Ran", "Source", "Unbuildable", "Workspace"]
+from worker.builds.workspace import Workspace
 
 ASK_EVERY = 0.1  # seconds between questions to `cancelled`, which may cost a round trip
 

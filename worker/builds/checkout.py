@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from mikado.graph import SUFFIX
+from mikado.graph.model import SUFFIX
 from mikado.model.verdict import BuildResult
 from worker.builds.disk import RESERVE, free_bytes
 from worker.builds.errors import Checkpoint, Unbuildable, full_disk, unavailable

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
-from mikado.diagnostics import Reading
+from mikado.diagnostics.values import Reading
 
 Read = Callable[[str], str | None]
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from mikado.diagnostics import Report, UnreadReport, plain
+from mikado.diagnostics.log import plain
+from mikado.diagnostics.values import Report, UnreadReport
 from worker.builds.errors import Checkpoint
 from worker.builds.settings import MEGABYTE
 

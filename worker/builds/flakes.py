@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mikado.diagnostics import Reading
+from mikado.diagnostics.values import Reading
 from worker.builds.doubts import Read, parts
 
 MOST_ALONE = 100  # failed tests that are run again by themselves

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from mikado.diagnostics import plain
+from mikado.diagnostics.log import plain
 from mikado.model.verdict import BuildResult, Service
 from worker.builds.errors import Unbuildable
 from worker.builds.runner import Access, Runner

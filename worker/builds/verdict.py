@@ -6,16 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from mikado.diagnostics import (
-    Project,
-    Reading,
-    Report,
-    UnreadReport,
-    command_start,
-    plain,
-    read_log,
-    without_tests,
-)
+from mikado.diagnostics.log import plain
+from mikado.diagnostics.reading import read_log, without_tests
+from mikado.diagnostics.tasks import command_start
+from mikado.diagnostics.values import Project, Reading, Report, UnreadReport
 from mikado.model.failures import FailedCommand, Failure, failures_in, passed_in
 from mikado.model.verdict import BuildResult, Outcome, Plan
 from worker.builds import evidence, flakes, services

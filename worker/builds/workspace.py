@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 
 import structlog
 
-from mikado.graph import SUFFIX
+from mikado.graph.model import SUFFIX
 from mikado.model.verdict import BuildResult, Plan
 from worker.builds import dependencies, evidence, services
 from worker.builds.checkout import Checkout, Source, parents

@@ -6,7 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from mikado.commit_messages import GRAPH_PREFIX, is_bots_tick
-from mikado.graph import GOAL, MAX_BYTES, SUFFIX, Graph, Node, Problem, parse
+from mikado.graph.model import GOAL, SUFFIX, Graph, Node, Problem
+from mikado.graph.reader import MAX_BYTES, parse
 from mikado.graph.wording import named, one_line
 from worker.git.reader import GitFailed, Reader
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mikado.commit_messages import GRAPH_PREFIX
-from mikado.graph import Graph, Problem
+from mikado.graph.model import Graph, Problem
 from mikado.graph.wording import one_line
 from worker.git.audit import audit
 from worker.git.reader import GitFailed, Reader

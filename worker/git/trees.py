@@ -11,9 +11,9 @@ from typing import Self
 from git import Git
 from gitdb import IStream, LooseObjectDB
 
-from mikado.graph import SUFFIX
+from mikado.graph.model import SUFFIX
 from mikado.history import Conflict, Sha
-from mikado.syntax import Outline, Source
+from mikado.syntax.outline import Outline, Source
 from worker import parser
 from worker.git.facts import changes, facts, listings
 

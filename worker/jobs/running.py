@@ -14,8 +14,10 @@ from mikado.history import Sha
 from mikado.model.jobs import Advice, Assignment, Build, Consultation, Delivery
 from mikado.model.verdict import BuildResult, Plan
 from worker.agent import run as agent
+from worker.agent.secrecy import leaks
 from worker.builds import disk
-from worker.builds.builder import Cancelled, Source, Unbuildable
+from worker.builds.checkout import Source
+from worker.builds.errors import Cancelled, Unbuildable
 from worker.faults import Denied, TryLater, is_disk_full
 from worker.git import refs
 from worker.git.objects import Objects
@@ -146,7 +148,7 @@ def _delivery(
     if not changed:
         return delivery
     added = (_added(objects, job.base, tree, path) for path in changed)
-    if any(agent.leaks(services.settings, text) for text in added):
+    if any(leaks(services.settings, text) for text in added):
         return replace(
             delivery, outcome="failed", summary="Its change holds a secret of the bot's."
         )

@@ -8,7 +8,7 @@ from typing import Any
 from mikado.commit_messages import is_graph_commit
 from mikado.config import CONFIG_PATH, ConfigError, misplaced_config, parse_config
 from mikado.gates.transaction import parse_graph
-from mikado.graph import SUFFIX, Graph, Node, Problem
+from mikado.graph.model import SUFFIX, Graph, Node, Problem
 from mikado.history import Sha
 from mikado.model.state import State
 from mikado.tracker import combining

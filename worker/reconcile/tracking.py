@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from mikado.commit_messages import inert
-from mikado.graph import GOAL, Graph
+from mikado.graph.model import GOAL, Graph
 from mikado.model.messages.team import HomeDescription, NoHome
 from mikado.model.shared import SharedState
 from mikado.tracker.combining import graph_at

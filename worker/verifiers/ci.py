@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from mikado.ci import job_log
-from mikado.diagnostics import Diagnostic, Project
+from mikado.diagnostics.values import Diagnostic, Project
 from mikado.history import Sha
 from mikado.model.ci import Check, Failure, Runs
 from worker.github.actions import Actions, Unreadable

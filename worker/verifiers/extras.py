@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from mikado.model.verdict import BuildResult, Extra, Plan
-from worker.builds.builder import Source
+from worker.builds.checkout import Source
 from worker.services import Services
 from worker.storage.values import job_key
 from worker.verifiers import setups

@@ -8,7 +8,7 @@ import structlog
 from mikado.history import History
 from mikado.model.jobs import Build
 from mikado.model.verdict import BuildResult, Inconclusive, Plan, Verdict, verdict_of
-from worker.builds.builder import Source
+from worker.builds.checkout import Source
 from worker.builds.selection import OFF
 from worker.hints import Hint, Location, Target
 from worker.jobs import queue

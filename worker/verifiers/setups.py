@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from mikado.history import Sha
 from mikado.model.verdict import OUTAGE, BuildResult, Plan
-from worker.builds.builder import Builder, Source, Unbuildable
+from worker.builds.builder import Builder
+from worker.builds.checkout import Source
+from worker.builds.errors import Unbuildable
 
 
 def has_failed(result: BuildResult, plan: Plan) -> bool:

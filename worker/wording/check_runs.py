@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mikado.graph import Problem
+from mikado.graph.model import Problem
 from mikado.graph.wording import counted
 from mikado.model import failures
 from mikado.model.verdict import BuildResult

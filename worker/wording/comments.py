@@ -13,8 +13,8 @@ from markupsafe import Markup
 from mikado.config import CONFIG_PATH
 from mikado.gates.judge.drafts import number_of
 from mikado.gates.verbs import VERBS
-from mikado.graph import Graph
 from mikado.graph.drawing import mermaid, outline
+from mikado.graph.model import Graph
 from mikado.graph.wording import counted
 from mikado.model.messages import Message, facts_of, name_of
 from mikado.model.messages.replies import Answer

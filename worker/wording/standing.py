@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import assert_never
 
 from mikado.gates.judge.attempts import untried
-from mikado.graph import GOAL, Graph
+from mikado.graph.model import GOAL, Graph
 from mikado.history import Sha
 from mikado.model.jobs import Assignment, Automation, Build, Checks, Job
 from mikado.model.messages import name_of

@@ -8,7 +8,7 @@ from mikado.gates.automation import codemods, referee, replays
 from mikado.gates.branch import others
 from mikado.gates.judge import acceptance, attempts, briefings, proof, proposals
 from mikado.gates.transaction import Outage, Transaction, Waiting
-from mikado.graph import GOAL
+from mikado.graph.model import GOAL
 from mikado.history import Sha
 from mikado.model.jobs import Assignment, Delivery
 from mikado.model.messages.automation import (

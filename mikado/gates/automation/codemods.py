@@ -3,17 +3,21 @@
 from dataclasses import replace
 from functools import partial
 
-from mikado.codemods import Attempt, NotExact, Step, Texts, marker, without_shims
+from mikado.codemods.draft import NotExact, Texts
+from mikado.codemods.shims import marker, without_shims
+from mikado.codemods.steps import Attempt, Step
 from mikado.gates.automation import referee
 from mikado.gates.branch import others
 from mikado.gates.judge import briefings
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph
+from mikado.graph.model import Graph
 from mikado.history import Conflict, History, Sha
 from mikado.model.state import SavedAttempt
 from mikado.model.verdict import Inconclusive, Passed
-from mikado.planning import TooIntricate, Tree, mark_of
-from mikado.syntax import Language, suffixes_of
+from mikado.planning.node import mark_of
+from mikado.planning.survey import TooIntricate
+from mikado.planning.tree import Tree
+from mikado.syntax.outline import Language, suffixes_of
 
 _SUFFIXES = (*suffixes_of(Language.PYTHON), *suffixes_of(Language.TYPESCRIPT))
 

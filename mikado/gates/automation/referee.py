@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from mikado import conventions
 from mikado.commit_messages import compose
-from mikado.diagnostics import is_test_path
+from mikado.diagnostics.paths import is_test_path
 from mikado.gates.branch import baseline, graph_commits, reverts
 from mikado.gates.judge import proof, pushes
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
-from mikado.graph import GOAL, SUFFIX, edit
+from mikado.graph import edit
+from mikado.graph.model import GOAL, SUFFIX
 from mikado.history import Author, History, Sha
 from mikado.model.messages import refusals
 from mikado.model.messages.automation import LeafLanded, LeafReverted, Review, TestsWeakened

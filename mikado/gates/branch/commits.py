@@ -6,7 +6,7 @@ from dataclasses import replace
 from mikado.commit_messages import is_graph_commit, named_node, reverted_ids
 from mikado.config import CONFIG_PATH
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph
+from mikado.graph.model import Graph
 from mikado.history import Commit, Conflict, History, Sha
 
 _REVERT_SUBJECTS = ("revert:", 'revert "')  # the method's, and git's

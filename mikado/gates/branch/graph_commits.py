@@ -6,7 +6,8 @@ from dataclasses import replace
 from mikado.commit_messages import GRAPH_PREFIX, compose, is_graph_commit
 from mikado.gates.branch import baseline, others
 from mikado.gates.transaction import Transaction, refusing_bad_edits
-from mikado.graph import GOAL, Graph, Node, edit
+from mikado.graph import edit
+from mikado.graph.model import GOAL, Graph, Node
 from mikado.history import Sha
 
 UNDISCOVERED = "0000000"  # a new node's `discovered-by`, until its graph is committed

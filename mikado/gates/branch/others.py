@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Iterator
 
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph, Node, merging
+from mikado.graph import merging
+from mikado.graph.model import Graph, Node
 from mikado.model.shared import Pull
 
 

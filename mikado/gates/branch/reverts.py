@@ -8,7 +8,8 @@ from mikado.commit_messages import compose
 from mikado.config import CONFIG_PATH
 from mikado.gates.branch import baseline, commits
 from mikado.gates.transaction import Refused, Transaction
-from mikado.graph import Graph, edit
+from mikado.graph import edit
+from mikado.graph.model import Graph
 from mikado.history import Commit, Conflict, Sha
 from mikado.model.messages import refusals
 from mikado.model.pending import AwaitingApproval, Idle, Judged, OnBranch, is_green

@@ -6,8 +6,9 @@ from dataclasses import replace
 from mikado.commit_messages import is_graph_commit
 from mikado.gates.branch import graph_commits
 from mikado.gates.transaction import Transaction
-from mikado.graph import GOAL, SUFFIX, Graph, edit
+from mikado.graph import edit
 from mikado.graph.difference import difference
+from mikado.graph.model import GOAL, SUFFIX, Graph
 from mikado.history import Commit
 from mikado.model.messages.replies import GraphRestored, NodesDropped
 

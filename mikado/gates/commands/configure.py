@@ -8,7 +8,7 @@ from mikado.gates.automation import referee
 from mikado.gates.branch import baseline, configuration
 from mikado.gates.judge import attempts
 from mikado.gates.transaction import Refused, Transaction
-from mikado.graph import SUFFIX
+from mikado.graph.model import SUFFIX
 from mikado.model.commands import Configure
 from mikado.model.messages.configuration import ConfigNotSeen, ConfigUnchanged, ConfigUnusable
 from mikado.model.pending import Idle

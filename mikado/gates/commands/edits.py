@@ -9,8 +9,9 @@ from mikado.gates.commands import lifecycle
 from mikado.gates.commands.references import any_node, find, open_node, require_true_leaf, unknown
 from mikado.gates.judge import drafts, goal, proof, pushes, questions
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
-from mikado.graph import GOAL, Graph, edit
+from mikado.graph import edit
 from mikado.graph.difference import difference
+from mikado.graph.model import GOAL, Graph
 from mikado.model.commands import (
     Add,
     Done,

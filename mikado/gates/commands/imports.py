@@ -4,9 +4,11 @@ import posixpath
 
 from mikado.gates.branch import graph_commits
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
-from mikado.graph import GOAL
+from mikado.graph.model import GOAL
 from mikado.graph.wording import counted
-from mikado.importing import Outline, PlanRefused, extend, holds_plan, read_plan
+from mikado.importing.merging import extend
+from mikado.importing.reading import holds_plan, read_plan
+from mikado.importing.values import Outline, PlanRefused
 from mikado.model.commands import Import
 from mikado.model.messages import refusals
 from mikado.model.messages.replies import Imported

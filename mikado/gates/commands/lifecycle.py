@@ -8,7 +8,8 @@ from mikado.gates.automation import referee
 from mikado.gates.branch import commits, configuration, graph_commits, sources
 from mikado.gates.branch.rewrites import name_of
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
-from mikado.graph import GOAL, SUFFIX, edit
+from mikado.graph import edit
+from mikado.graph.model import GOAL, SUFFIX
 from mikado.model.commands import Command, Forget, Help, Resume, Start, Status, Stop
 from mikado.model.messages import refusals
 from mikado.model.messages.refusals import Refusal

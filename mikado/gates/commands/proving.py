@@ -5,8 +5,9 @@ from dataclasses import replace
 from mikado.gates.branch import graph_commits
 from mikado.gates.judge import goal, proof, pushes
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
-from mikado.graph import GOAL, edit
+from mikado.graph import edit
 from mikado.graph import proof as graph_proof
+from mikado.graph.model import GOAL
 from mikado.model.commands import Prove
 from mikado.model.messages.proofs import ProofCannotRun, ProofPassesAlready, ProofSet
 from mikado.model.snapshot import Request

@@ -4,7 +4,7 @@ import difflib
 
 from mikado.gates.judge import drafts
 from mikado.gates.transaction import Refused
-from mikado.graph import Graph
+from mikado.graph.model import Graph
 from mikado.model.messages import refusals
 
 

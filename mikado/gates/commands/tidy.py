@@ -16,7 +16,8 @@ from mikado.gates.branch import baseline, graph_commits
 from mikado.gates.branch.commits import naming
 from mikado.gates.judge import pushes
 from mikado.gates.transaction import Refused, Transaction, Waiting
-from mikado.graph import GOAL, Graph, edit
+from mikado.graph import edit
+from mikado.graph.model import GOAL, Graph
 from mikado.history import Commit, Conflict, Sha
 from mikado.model.commands import Tidy
 from mikado.model.jobs import Checks, Job

@@ -6,8 +6,8 @@ from dataclasses import replace
 from mikado.gates.branch import graph_commits, others, reverts
 from mikado.gates.judge import drafts
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph
 from mikado.graph.difference import Difference, difference
+from mikado.graph.model import Graph
 from mikado.model.pending import AwaitingApproval, Proposal, is_green
 from mikado.model.state import SavedAttempt
 

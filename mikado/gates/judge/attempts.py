@@ -8,7 +8,7 @@ from mikado.commit_messages import trailer
 from mikado.gates.branch import baseline, commits, reverts
 from mikado.gates.judge import attribution, drafts, proposals, questions
 from mikado.gates.transaction import Refused, Transaction
-from mikado.graph import GOAL, Graph
+from mikado.graph.model import GOAL, Graph
 from mikado.history import Commit, Conflict, Sha
 from mikado.model.messages.gates import (
     AboutAttempt,
@@ -34,7 +34,7 @@ from mikado.model.pending import (
     is_green,
 )
 from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed
-from mikado.planning import mark_of
+from mikado.planning.node import mark_of
 
 
 def whose(tx: Transaction, attempt: OnBranch, graph: Graph) -> tuple[str | None, Basis | None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from mikado.commit_messages import compose
 from mikado.gates.branch import commits, reverts
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph
+from mikado.graph.model import Graph
 from mikado.history import Commit, Conflict, Sha
 from mikado.model.verdict import Passed
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mikado.gates.transaction import Transaction, Waiting
-from mikado.graph import GOAL
+from mikado.graph.model import GOAL
 from mikado.model.failures import names
 from mikado.model.jobs import Advice, Briefing, Consultation
 from mikado.model.state import SavedAttempt, Spent

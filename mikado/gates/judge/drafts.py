@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from mikado.gates.branch.graph_commits import UNDISCOVERED
 from mikado.gates.transaction import Refused
-from mikado.graph import GOAL, Graph, edit
+from mikado.graph import edit
+from mikado.graph.model import GOAL, Graph
 from mikado.model.messages import refusals
 from mikado.model.pending import Edit
 

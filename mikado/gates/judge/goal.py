@@ -7,9 +7,10 @@ from mikado.gates.branch import baseline, commits, graph_commits, reverts, sourc
 from mikado.gates.judge import briefings, retractions
 from mikado.gates.transaction import Outage, Refused, Transaction
 from mikado.goals import reads_as_technique
-from mikado.graph import GOAL, edit, proof
+from mikado.graph import edit, proof
+from mikado.graph.model import GOAL
 from mikado.history import Sha
-from mikado.importing import holds_plan
+from mikado.importing.reading import holds_plan
 from mikado.model.jobs import Advice, Consultation
 from mikado.model.messages import refusals
 from mikado.model.messages.gates import GateOne

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mikado.gates.branch import baseline, commits, graph_commits, reverts
 from mikado.gates.judge import proof, retractions
 from mikado.gates.transaction import Transaction
-from mikado.graph import GOAL, Graph
+from mikado.graph.model import GOAL, Graph
 from mikado.history import Commit, Sha
 from mikado.model.messages.replies import FewerTests, JudgedTogether
 from mikado.model.pending import Idle, OnBranch

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from mikado.gates.branch import graph_commits
 from mikado.gates.transaction import Outage, Transaction, Waiting
-from mikado.graph import GOAL, edit, proof
+from mikado.graph import edit, proof
+from mikado.graph.model import GOAL
 from mikado.history import Sha
 from mikado.model.jobs import Build
 from mikado.model.messages.proofs import (

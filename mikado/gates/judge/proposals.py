@@ -3,16 +3,19 @@
 from dataclasses import replace
 from functools import partial
 
-from mikado.diagnostics import Analysis, Project, analyse
+from mikado.diagnostics.analysis import Analysis, analyse
+from mikado.diagnostics.values import Project
 from mikado.gates.judge import briefings, drafts, questions
 from mikado.gates.transaction import Transaction
-from mikado.graph import GOAL, Graph
+from mikado.graph.model import GOAL, Graph
 from mikado.history import Sha
 from mikado.model.jobs import Consultation
 from mikado.model.messages.gates import Evidence, Findings
 from mikado.model.pending import Attempt, AwaitingApproval, Edit, Proposal
 from mikado.model.verdict import BuildResult
-from mikado.planning import Node, Plan, Tree, plan
+from mikado.planning.node import Node
+from mikado.planning.plan import Plan, plan
+from mikado.planning.tree import Tree
 
 MAX_NODES = 20  # in one proposal; the rest come up again at the next attempt
 MAX_CLEAN_UPS = 3  # that a model may add to it

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mikado.gates.branch import baseline, commits, graph_commits, sources
 from mikado.gates.judge import attempts, landing
 from mikado.gates.transaction import Transaction
-from mikado.graph import GOAL
+from mikado.graph.model import GOAL
 from mikado.history import Commit
 from mikado.model.pending import AwaitingBuild, AwaitingLeaf, Idle, OnBranch, Question
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from mikado.gates.branch import reverts
 from mikado.gates.judge import drafts
 from mikado.gates.transaction import Transaction
-from mikado.graph import Graph
 from mikado.graph.difference import difference
+from mikado.graph.model import Graph
 from mikado.model.messages.gates import Evidence, GateTwo, GreenAttempt, Scope
 from mikado.model.pending import Attempt, AwaitingApproval, Edit, Judged, OffBranch, Proposal
 

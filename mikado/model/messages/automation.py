@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from mikado.graph import Graph, Node
+from mikado.graph.model import Graph, Node
 from mikado.history import Sha
 from mikado.model.jobs import Advice, Automation
 from mikado.model.messages import Problem, Reply

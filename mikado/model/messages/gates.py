@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mikado import planning
-from mikado.diagnostics import Diagnostic
-from mikado.graph import Graph
+from mikado.diagnostics.values import Diagnostic
 from mikado.graph.difference import Difference
+from mikado.graph.model import Graph
 from mikado.history import Commit, Sha
 from mikado.model.jobs import Advice
 from mikado.model.messages import Message, Reply
 from mikado.model.pending import Attempt, Proposal
 from mikado.model.value import Value
 from mikado.model.verdict import BuildResult, Plan
+from mikado.planning import plan as planning
+from mikado.planning.node import Node
 
 
 class GateOne(Reply):
@@ -44,12 +45,10 @@ class Findings:
     """The nodes that a red build calls for, sorted by what the graph already says of them."""
 
     plan: planning.Plan
-    new: dict[str, planning.Node] = field(default_factory=dict)  # by draft id
-    known: list[tuple[str, planning.Node]] = field(default_factory=list)
-    circular: list[tuple[str, planning.Node]] = field(default_factory=list)
-    own: list[planning.Node] = field(
-        default_factory=list
-    )  # what the attempted node was meant to clear
+    new: dict[str, Node] = field(default_factory=dict)  # by draft id
+    known: list[tuple[str, Node]] = field(default_factory=list)
+    circular: list[tuple[str, Node]] = field(default_factory=list)
+    own: list[Node] = field(default_factory=list)  # what the attempted node was meant to clear
     left_out: int = 0
 
 

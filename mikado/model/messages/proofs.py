@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mikado.graph import Graph
+from mikado.graph.model import Graph
 from mikado.history import Sha
 from mikado.model.messages import Problem, Reply
 from mikado.model.verdict import BuildResult

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import auto
 from typing import Literal
 
-from mikado.graph import Graph
-from mikado.graph import Problem as GraphProblem
+from mikado.graph.model import Graph
+from mikado.graph.model import Problem as GraphProblem
 from mikado.history import Commit, Sha
 from mikado.model.messages import Plain, Problem
 from mikado.model.verdict import BuildResult, Remedy

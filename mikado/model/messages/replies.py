@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from enum import auto
 
-from mikado.graph import Graph, Node
 from mikado.graph.difference import Difference
+from mikado.graph.model import Graph, Node
 from mikado.history import Commit, Sha
-from mikado.importing import Merged
+from mikado.importing.merging import Merged
 from mikado.model.failures import Failure
 from mikado.model.messages import Plain, Problem, Reply
 from mikado.model.pending import Attempt

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from mikado.graph import Graph, Node
+from mikado.graph.model import Graph, Node
 from mikado.history import Commit, Sha
 from mikado.model.messages import Problem, Reply
 from mikado.model.messages.automation import FailedReplay, Review

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from mikado.ci import job_log
-from mikado.diagnostics import Project, read_log
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Project
 
 FILES = {"src/pay.py", "src/app.ts"}
 MYPY = 'src/pay.py:4: error: Name "book" is not defined  [name-defined]'

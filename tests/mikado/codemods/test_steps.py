@@ -3,9 +3,11 @@
 import pytest
 
 from bot.project_folder import ProjectFolder
-from mikado.codemods import Attempt, NotExact, without_shims
-from mikado.planning import Tree
+from mikado.codemods.draft import NotExact
+from mikado.codemods.shims import without_shims
+from mikado.codemods.steps import Attempt
 from mikado.planning.node import EXPAND, MIGRATE, Mark
+from mikado.planning.tree import Tree
 from tests.mikado.planning.samples import Workshop, parse_here
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from mikado.diagnostics import Analysis, Project, Reading, Report, analyse, read_log
+from mikado.diagnostics.analysis import Analysis, analyse
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Project, Reading, Report
 
 ROOT = "/work-tree"
 

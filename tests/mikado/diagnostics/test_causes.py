@@ -1,6 +1,7 @@
 import pytest
 
-from mikado.diagnostics import Reading, analyse
+from mikado.diagnostics.analysis import analyse
+from mikado.diagnostics.values import Reading
 from tests.mikado.diagnostics.builds import edit, explain, project, pytest_failure, titles
 
 SERVICE = "src/BillingService.ts"

@@ -1,6 +1,7 @@
 import pytest
 
-from mikado.diagnostics import Project, read_log
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Project
 
 ERROR = "\n     TypeError: no tax\n      at exports.price (shop.js:1:31)\n"
 

@@ -1,7 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mikado.diagnostics import analyse, is_test_path, read_log, without_tests
+from mikado.diagnostics.analysis import analyse
+from mikado.diagnostics.paths import is_test_path
+from mikado.diagnostics.reading import read_log, without_tests
 from tests.mikado.diagnostics.builds import ROOT, places, project, pytest_failure, read, titles
 from tests.mikado.diagnostics.test_real_logs import CASES
 

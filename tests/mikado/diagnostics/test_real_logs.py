@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
-from mikado.diagnostics import Analysis, Project, Reading, analyse, read_log
+from mikado.diagnostics.analysis import Analysis, analyse
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Project, Reading
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("logs/*/expected.json"))
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from mikado.diagnostics import Diagnostic, Project, Reading, analyse
+from mikado.diagnostics.analysis import analyse
+from mikado.diagnostics.values import Diagnostic, Project, Reading
 
 LACKS = {
     "py": "ImportError: cannot import name 'now' from '{}'",

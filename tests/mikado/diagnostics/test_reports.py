@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikado.diagnostics import Report, read_log
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Report
 from tests.mikado.diagnostics.builds import ROOT, places, project, pytest_failure, read
 
 JUNIT = b"""<?xml version="1.0"?><testsuites><testsuite>

@@ -8,7 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikado.diagnostics import Project, command_start, plain, read_log
+from mikado.diagnostics.log import plain
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.tasks import command_start
+from mikado.diagnostics.values import Project
 from tests.mikado.diagnostics.builds import ROOT, places, pytest_failure, read
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("logs/*/expected.json"))

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from mikado.graph import edit, parse
+from mikado.graph import edit
+from mikado.graph.reader import parse
 from mikado.history import Author
 from tests.support.world import PATH
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mikado.diagnostics import Diagnostic, Reading
+from mikado.diagnostics.values import Diagnostic, Reading
 from mikado.model.failures import FailedCommand, Failure, failures_in
 from mikado.model.verdict import BuildResult
 

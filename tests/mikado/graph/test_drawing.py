@@ -1,5 +1,5 @@
-from mikado.graph import parse
 from mikado.graph.drawing import MAX_EDGES, mermaid, outline
+from mikado.graph.reader import parse
 from tests.mikado.graph.texts import HABITS, PLAIN, file, node
 
 

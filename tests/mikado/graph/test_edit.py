@@ -1,7 +1,9 @@
 import pytest
 
-from mikado.graph import GOAL, edit, parse
+from mikado.graph import edit
 from mikado.graph.edit import EditRefused
+from mikado.graph.model import GOAL
+from mikado.graph.reader import parse
 from mikado.graph.wording import MAX_ERROR, MAX_TITLE
 from tests.mikado.graph.texts import HABITS, PLAIN, SHA, file, meaning, node
 

@@ -4,8 +4,9 @@ from contextlib import suppress
 
 import pytest
 
-from mikado.graph import edit, merging, parse
+from mikado.graph import edit, merging
 from mikado.graph.difference import difference
+from mikado.graph.reader import parse
 
 
 def add(graph, id, title, parent="goal", error="anticipated by ada"):

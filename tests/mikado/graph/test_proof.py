@@ -2,7 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mikado.commands import commands_in
-from mikado.graph import edit, parse, proof
+from mikado.graph import edit, proof
+from mikado.graph.reader import parse
 from mikado.model.commands import Prove
 
 GRAPH = edit.new("work", "Anyone can pay", orphan=True)

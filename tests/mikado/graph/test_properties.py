@@ -5,9 +5,11 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mikado.graph import GOAL, edit, parse
+from mikado.graph import edit
 from mikado.graph.drawing import mermaid, outline
 from mikado.graph.edit import EditRefused
+from mikado.graph.model import GOAL
+from mikado.graph.reader import parse
 from mikado.graph.wording import MAX_ERROR, MAX_TITLE, inert
 from tests.mikado.graph.texts import HABITS, PLAIN, SHA, meaning
 

@@ -3,7 +3,9 @@ from itertools import islice
 
 import pytest
 
-from mikado.graph import GOAL, MAX_BYTES, MAX_NODES, Node, parse
+from mikado.graph.model import GOAL, Node
+from mikado.graph.reader import MAX_BYTES, parse
+from mikado.graph.scanner import MAX_NODES
 from tests.mikado.graph.texts import HABITS, PLAIN, SAMPLES, SHA, file, meaning, node
 
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())

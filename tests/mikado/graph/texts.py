@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from mikado.graph import Graph
+from mikado.graph.model import Graph
 
 SAMPLES = Path(__file__).parent / "samples"
 SHA = "4be91c0"

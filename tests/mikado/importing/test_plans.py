@@ -2,9 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mikado.graph import GOAL, edit
+from mikado.graph import edit
 from mikado.graph.drawing import mermaid
-from mikado.importing import PlanRefused, as_graph, extend, read_plan
+from mikado.graph.model import GOAL
+from mikado.importing.merging import as_graph, extend
+from mikado.importing.reading import read_plan
+from mikado.importing.values import PlanRefused
 
 TREE = ["_ Port", "  x Tests", "  _ Clock", "    x Fake", "_ Settings"]
 

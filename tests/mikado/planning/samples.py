@@ -9,8 +9,11 @@ import subprocess
 from pathlib import Path
 
 from bot.project_folder import ProjectFolder
-from mikado.diagnostics import Project, analyse, read_log
-from mikado.planning import Tree, plan
+from mikado.diagnostics.analysis import analyse
+from mikado.diagnostics.reading import read_log
+from mikado.diagnostics.values import Project
+from mikado.planning.plan import plan
+from mikado.planning.tree import Tree
 from mikado.syntax.parsing import outline
 
 HERE = Path(__file__).parent

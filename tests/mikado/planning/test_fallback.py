@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mikado.changes import detect, read_edits, versions
+from mikado.changes import versions
+from mikado.changes.detection import detect
+from mikado.changes.versions import read_edits
 from mikado.planning import survey
-from mikado.syntax import Source, language_of
+from mikado.syntax.outline import Source, language_of
 from mikado.syntax.parsing import outline
 from tests.mikado.planning.samples import HERE, Workshop, parse_here, parts, titles
 

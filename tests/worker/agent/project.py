@@ -5,7 +5,8 @@ import subprocess
 from mikado.model.jobs import Assignment, Briefing
 from mikado.model.verdict import Plan
 from worker.agent.run import carry_out
-from worker.builds.builder import Builder, Source
+from worker.builds.builder import Builder
+from worker.builds.checkout import Source
 from worker.builds.settings import BuildSettings
 
 PLAN = Plan(build=("sh check.sh",))

@@ -7,7 +7,7 @@ from mikado.model.jobs import Advice, Briefing, CleanUp, Consultation
 from tests.worker.agent.model_server import HANG, KEY, TOKENS, Call, steps, task_of
 from worker.agent.run import consult
 from worker.agent.settings import AgentSettings
-from worker.builds.builder import Cancelled
+from worker.builds.errors import Cancelled
 
 BRIEFING = Briefing(goal="Inject a gateway", node="N1", title="Charge through a port")
 DRAFTS = (("Define Port", "a.py:1: NameError"), ("Fix callers", "b.py:2: TypeError"))

@@ -4,7 +4,7 @@ import pytest
 
 from tests.worker.agent.model_server import HANG, KEY, TOKENS, Call, steps, task_of
 from worker.agent.settings import AgentSettings
-from worker.builds.builder import Cancelled
+from worker.builds.errors import Cancelled
 
 FINISH = Call("finish", summary="Done.")
 LOOK = Call("read", path=".")

@@ -2,9 +2,9 @@ import pytest
 
 from tests.worker.agent.model_server import KEY, steps, task_of
 from worker.agent.keys import access_for
-from worker.agent.run import leaks
+from worker.agent.secrecy import leaks
 from worker.agent.settings import AgentSettings
-from worker.builds.builder import Cancelled
+from worker.builds.errors import Cancelled
 
 
 def test_the_command_gets_the_prompt_and_finishes_whatever_its_exit_status(project):

@@ -4,7 +4,7 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from worker.agent.run import leaks
+from worker.agent.secrecy import leaks
 from worker.agent.settings import AgentSettings
 
 KEY = "sk-very-secret-key"

@@ -7,7 +7,8 @@ from pathlib import Path
 import psutil
 
 from mikado.model.verdict import BuildResult, Plan
-from worker.builds.builder import Builder, Source
+from worker.builds.builder import Builder
+from worker.builds.checkout import Source
 from worker.builds.settings import BuildSettings
 
 Files = dict[str, str | bytes | tuple[str, str]]  # content, or a git mode and content

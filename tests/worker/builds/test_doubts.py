@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from mikado.diagnostics import Diagnostic, Reading
+from mikado.diagnostics.values import Diagnostic, Reading
 from worker.builds.doubts import doubt
 
 ERROR = Diagnostic("t.py", 1, "no", tests=("test_a",))

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.waiting import eventually
 from tests.worker.builds.bench import never, running
-from worker.builds.builder import Cancelled
+from worker.builds.errors import Cancelled
 
 MANY_PROCESSES = """
 import os, time

@@ -7,7 +7,7 @@ import pytest
 
 from mikado.model.verdict import Inconclusive, Service, verdict_of
 from tests.worker.builds.bench import never, running
-from worker.builds.builder import Cancelled
+from worker.builds.errors import Cancelled
 
 
 @pytest.fixture

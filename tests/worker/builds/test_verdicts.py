@@ -1,9 +1,9 @@
 import pytest
 
-from mikado.diagnostics import Diagnostic, Reading
+from mikado.diagnostics.values import Diagnostic, Reading
 from mikado.model.verdict import BuildResult
 from tests.worker.builds.bench import never
-from worker.builds.builder import Source
+from worker.builds.checkout import Source
 from worker.builds.gaps import with_gaps
 from worker.wording import check_runs
 

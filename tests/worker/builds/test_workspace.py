@@ -1,7 +1,8 @@
 import pytest
 
 from tests.worker.builds.bench import never
-from worker.builds.builder import Ran, Unbuildable
+from worker.builds.errors import Unbuildable
+from worker.builds.workspace import Ran
 
 FILES = {
     ".gitignore": "dist/\n",

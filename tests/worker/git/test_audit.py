@@ -1,6 +1,6 @@
 import pytest
 
-from mikado.graph import parse
+from mikado.graph.reader import parse
 from tests.mikado.graph.texts import file, node
 from tests.support.clone import PATH, Clone
 from worker.git.audit import audit
