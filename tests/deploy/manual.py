@@ -6,8 +6,11 @@ from pathlib import Path
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def commands(page, *headings, block=0):
+def commands(page, heading, block=0):
     text = (DOCS / f"{page}.md").read_text()
-    for heading in headings:
-        text = text[re.search(rf"^#+ {re.escape(heading)}$", text, re.M).end() :]
+    text = text[re.search(rf"^#+ {re.escape(heading)}$", text, re.M).end() :]
     return re.findall(r"```sh\n(.*?)```", text, re.S)[block]
+
+
+def upkeep(way, step):
+    return commands("operating", way, ["Back up", "Restore", "Upgrade"].index(step))

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from demo.github import GitHub
-from tests.deploy.manual import commands
+from tests.deploy.manual import upkeep
 from tests.deploy.stack import DEPLOY, DOMAIN, Stack, brought_up, podman
 from tests.support import shop
 from tests.support.by_hand import printed_link
@@ -107,7 +107,7 @@ def test_setup_and_a_refactoring_through_the_stack(stack, github, page):
 def test_an_upgrade_from_the_first_release_then_a_backup_and_a_restore(github, page, tmp_path):
     def follow(heading):
         """The tests' engine cannot build through Compose, so the image is there already."""
-        script = commands("backup", "Compose", heading).replace("docker compose build", "")
+        script = upkeep("Compose", heading).replace("docker compose build", "")
         script = script.replace("git pull", "").replace("--build", "--no-build")
         script = script.replace("docker compose", os.environ["COMPOSE"])
         environment = os.environ | {"HOME": str(tmp_path)}

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from demo.github import GitHub
-from tests.deploy.manual import commands
+from tests.deploy.manual import commands, upkeep
 from tests.deploy.stack import DEPLOY, podman
 from tests.support import shop
 from tests.support.by_hand import PUBLIC_URL, create_on_github, form_on, printed_link
@@ -146,16 +146,16 @@ def test_make_run_is_upgraded_backed_up_and_restored(container, github):
     laptop.start("make run")
     pr = register(github, lambda: laptop.run("cat ~/log"), PUBLIC_URL).at_gate_two()
     laptop.interrupt()
-    laptop.start(commands("backup", "`make run`", "Upgrade"))
+    laptop.start(upkeep("`make run`", "Upgrade"))
     pr.say("approve")
     assert laptop.run("stat -c %a ~/.local/share/mikado-bot") == "700\n"
 
-    laptop.run(commands("backup", "`make run`", "Back up"))
+    laptop.run(upkeep("`make run`", "Back up"))
     assert laptop.run("tar -tf ~/mikado-backup/data.tgz").split() == ["./", "./.env"]
     laptop.interrupt()
     eventually(laptop.has_ended)
     laptop.run("rm -rf ~/.local")
-    laptop.start(commands("backup", "`make run`", "Restore"))
+    laptop.start(upkeep("`make run`", "Restore"))
     land_a_leaf(pr)
 
 
@@ -172,7 +172,7 @@ def test_the_unit_is_installed_upgraded_backed_up_and_restored(container, github
     server.run(FIRST_UNIT)
     eventually(is_up)
     pr = register(github, lambda: server.run("journalctl -u mikado-bot"), PUBLIC_URL).at_gate_two()
-    server.run(commands("backup", "systemd", "Upgrade"))
+    server.run(upkeep("systemd", "Upgrade"))
     eventually(is_up)
     pr.say("approve")
 
@@ -180,13 +180,13 @@ def test_the_unit_is_installed_upgraded_backed_up_and_restored(container, github
         commands("deployment", "systemd", block=1).replace("mikado.example.com", "localhost")
     )
     server.run("echo MIKADO_METRICS_TOKEN=secret >/etc/default/mikado-bot")
-    server.run(commands("backup", "systemd", "Back up"))
+    server.run(upkeep("systemd", "Back up"))
     assert "mirrors" not in server.run("tar -tf ~/mikado-backup/server.tgz")
     server.run(WIPE)
     server.run(commands("deployment", "systemd").replace("journalctl -fu", "journalctl -u"))
     server.run("install -D /bin/true /usr/local/go/bin/of-go")
     server.run("sudo -u mikado install -D /bin/true /home/mikado/.cargo/bin/at-home")
-    server.run(commands("backup", "systemd", "Restore"))
+    server.run(upkeep("systemd", "Restore"))
     eventually(lambda: through_caddy("/healthz") == 200)
     assert (through_caddy("/"), through_caddy("/metrics")) == (200, 404)
     assert requests.get(f"{BOT}/metrics").status_code == 403  # so the token is back

@@ -155,7 +155,7 @@ def test_any_text_gives_a_configuration_or_a_config_error(key, pieces):
 
 def test_the_published_schema_is_current():
     published = Path(__file__).parents[2] / "docs" / "mikado.schema.json"
-    assert json.loads(published.read_text()) == schema(), "see docs/builds.md to regenerate it"
+    assert json.loads(published.read_text()) == schema(), "see CONTRIBUTING.md to regenerate it"
 
 
 def test_the_schema_agrees_with_the_parser():
