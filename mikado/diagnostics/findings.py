@@ -52,6 +52,9 @@ class CutShort:
 Event = Finding | Tally | Directory | CutShort
 
 
+Read = Callable[[re.Match[str], Log], Iterable[Event]]
+
+
 class Rule(NamedTuple):
     """Where `start` matches at the start of a line, `read` gets the match and the log.
 
@@ -59,7 +62,7 @@ class Rule(NamedTuple):
     """
 
     start: str
-    read: Callable[[re.Match[str], Log], Iterable[Event]]
+    read: Read
 
 
 def number(digits: str | None) -> int | None:
@@ -71,9 +74,49 @@ def counts(summary: str) -> dict[str, int]:
     return {word: int(figure) for figure, word in re.findall(r"\b(\d{1,9}) (\w+)", summary)}
 
 
+def frame_in(found: re.Match[str]) -> Frame:
+    """From its group `path`, and those of `line`, `column` and `source` that it has."""
+    part = found.groupdict().get
+    return Frame(found["path"], number(part("line")), number(part("column")), part("source") or "")
+
+
+def finding(weight: Weight = Weight.FIRM, message: str = "") -> Read:
+    """For a rule whose groups say it all: the place, the `message`, the `test` and the `severity`.
+
+    Without a message, the whole match is one. A severity other than "error" reports nothing.
+    """
+
+    def read(start: re.Match[str], log: Log) -> Iterable[Event]:
+        part = start.groupdict().get
+        if part("severity", "error").lower() == "error":
+            frames = (frame_in(start),) if part("path") else ()
+            yield Finding(
+                message or part("message", start[0]), frames, part("test", ""), (), weight
+            )
+
+    return read
+
+
+def tally(start: re.Match[str], log: Log) -> Iterable[Event]:
+    """For a summary with the group `total` or `passed`, and others as the tool has them."""
+    figures = {name: int(figure) for name, figure in start.groupdict().items() if figure}
+    failed = sum(figures.get(name, 0) for name in ("failed", "errors", "cancelled"))
+    if "total" not in figures:
+        return (Tally(figures["passed"] + failed, failed),)
+    ran = figures["total"] - figures.get("skipped", 0)
+    return (Tally(ran, ran - figures["passed"] if "passed" in figures else failed),)
+
+
 def cut_short(start: re.Match[str], log: Log) -> Iterable[Event]:
     return (CutShort(),)
 
 
-def ignore(start: re.Match[str], log: Log) -> Iterable[Event]:
-    return ()
+def ignore(until: re.Pattern[str] | None = None) -> Read:
+    """Passes over the match, and all before the next `until`."""
+
+    def read(start: re.Match[str], log: Log) -> Iterable[Event]:
+        if until:
+            log.block(until)
+        return ()
+
+    return read

@@ -8,10 +8,12 @@ from mikado.diagnostics.findings import (
     Finding,
     Frame,
     Rule,
-    Tally,
     Weight,
     cut_short,
+    frame_in,
+    ignore,
     number,
+    tally,
 )
 from mikado.diagnostics.log import Log, line
 
@@ -37,11 +39,11 @@ _DOCTEST = re.compile(r"(?P<path>\S+) - .*\(line (?P<line>\d+)\)")
 def failure(text: str) -> Finding:
     """Reads one test's output."""
     if panic := _PANIC_START.search(text):
-        frames = [Frame(panic["path"], number(panic["line"]))]
+        frames = [frame_in(panic)]
         frames += [Frame(path, number(at)) for path, at in _BACKTRACE.findall(text, panic.end())]
         return Finding(panic["old"] or panic["message"], frames)
     unmet = _UNMET.search(text)
-    return Finding(text, [Frame(unmet["path"], number(unmet["line"]))] if unmet else [])
+    return Finding(text, [frame_in(unmet)] if unmet else [])
 
 
 def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
@@ -61,11 +63,6 @@ def _error(start: re.Match[str], text: str) -> Finding:
     return Finding(message, frames, notes=notes)
 
 
-def _warning(start: re.Match[str], log: Log) -> Iterator[Event]:
-    log.block(_PARAGRAPH_END)
-    yield from ()
-
-
 def _test(start: re.Match[str], log: Log) -> Iterator[Event]:
     name, text = start["name"], log.block(_TEST_END)
     doctest = _DOCTEST.match(name)
@@ -74,13 +71,8 @@ def _test(start: re.Match[str], log: Log) -> Iterator[Event]:
             yield _error(error, text[error.end() :].partition("\n\n")[0])
         return
     found = failure(text)
-    declared = [Frame(doctest["path"], number(doctest["line"]))] if doctest else []
+    declared = [frame_in(doctest)] if doctest else []
     yield Finding(found.message, [*found.frames, *declared], name)
-
-
-def _passed(start: re.Match[str], log: Log) -> Iterator[Event]:
-    log.block(line(r"failures:$|test result: "))
-    yield from ()
 
 
 def _stray(start: re.Match[str], log: Log) -> Iterator[Event]:
@@ -88,16 +80,12 @@ def _stray(start: re.Match[str], log: Log) -> Iterator[Event]:
     yield failure(start[0])._replace(test=test, weight=Weight.STRAY)
 
 
-def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Tally(int(start["passed"]) + int(start["failed"]), int(start["failed"]))
-
-
 RULES = (
     Rule(_ERROR, _compiler),
-    Rule(r"warning(?:\[[\w-]+\])?: .*(?=\n *--> )", _warning),
+    Rule(r"warning(?:\[[\w-]+\])?: .*(?=\n *--> )", ignore(_PARAGRAPH_END)),
     Rule(r"---- (?P<name>.*) stdout ----$", _test),
-    Rule(r"successes:$", _passed),
+    Rule(r"successes:$", ignore(line(r"failures:$|test result: "))),
     Rule(_PANIC, _stray),
-    Rule(r"test result: \w+\. (?P<passed>\d{1,9}) passed; (?P<failed>\d{1,9}) failed", _tally),
+    Rule(r"test result: \w+\. (?P<passed>\d{1,9}) passed; (?P<failed>\d{1,9}) failed", tally),
     Rule(r"error: could not compile ", cut_short),
 )

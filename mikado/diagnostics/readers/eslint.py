@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Weight, number
+from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Weight, finding, number
 from mikado.diagnostics.log import Log, line
 
 _PROBLEM = line(
@@ -20,20 +20,11 @@ def _stylish(start: re.Match[str], log: Log) -> Iterator[Event]:
             yield Finding(f"{text} [{rule}]" if gap else rule, (frame,))
 
 
-def _compact(start: re.Match[str], log: Log) -> Iterator[Event]:
-    if start["severity"] == "Error":
-        yield Finding(start["text"], (Frame(start["path"], number(start["line"])),))
-
-
-def _too_many_warnings(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Finding(start[0], weight=Weight.SUMMARY)
-
-
 RULES = (
     Rule(r"(?P<path>\S.*+)(?=\n +\d+:\d+ +(?:error|warning)  )", _stylish),
     Rule(
-        r"(?P<path>/[^\n:]++): line (?P<line>\d+), col \d+, (?P<severity>\w+) - (?P<text>.*)",
-        _compact,
+        r"(?P<path>/[^\n:]++): line (?P<line>\d+), col \d+, (?P<severity>\w+) - (?P<message>.*)",
+        finding(),
     ),
-    Rule(r"ESLint found too many warnings.*", _too_many_warnings),
+    Rule(r"ESLint found too many warnings.*", finding(Weight.SUMMARY)),
 )

@@ -3,7 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, Weight, number
+from mikado.diagnostics.findings import (
+    CutShort,
+    Event,
+    Finding,
+    Frame,
+    Rule,
+    Weight,
+    finding,
+    frame_in,
+    number,
+)
 from mikado.diagnostics.log import Log, line
 
 _PLACE = r"(?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+): "
@@ -12,8 +22,7 @@ _NEXT_ERROR = line(rf"{_PLACE}error: (?P<message>.*)")
 
 
 def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
-    path, at, column = start["path"], number(start["line"]), number(start["column"])
-    yield Finding(start["message"], (Frame(path, at, column, start["source"] or ""),))
+    yield Finding(start["message"], (frame_in(start),))
     if start["fatal"]:
         yield CutShort()
 
@@ -27,20 +36,12 @@ def _instantiated(start: re.Match[str], log: Log) -> Iterator[Event]:
 
 def _linker(start: re.Match[str], log: Log) -> Iterator[Event]:
     path = start["path"]
-    frames = () if not path or path.endswith(".o") else (Frame(path, number(start["line"])),)
+    frames = () if not path or path.endswith(".o") else (frame_in(start),)
     yield Finding(start["message"], frames)
 
 
-def _placeless(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Finding(start["message"])
-
-
-def _link_failed(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Finding(start[0], weight=Weight.SUMMARY)
-
-
 def _assertion(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Finding(start["message"], (Frame(start["path"], number(start["line"])),))
+    yield Finding(start["message"], (frame_in(start),))
     yield CutShort()
 
 
@@ -56,9 +57,9 @@ RULES = (
     Rule(
         r"(?:[^\s:]++(?<=ld): (?=cannot )|(?:cc1\w*|gcc|g\+\+|cc|clang): (?:fatal )?error: )"
         r"(?P<message>(?!linker command).*)",
-        _placeless,
+        finding(),
     ),
-    Rule(r"collect2: error: .*", _link_failed),
+    Rule(r"collect2: error: .*", finding(Weight.SUMMARY)),
     Rule(
         r"[^\s:]++: (?P<path>[^\s:]++):(?P<line>\d+): .*?: (?P<message>Assertion .* failed\.)",
         _assertion,

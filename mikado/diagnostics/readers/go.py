@@ -13,6 +13,8 @@ from mikado.diagnostics.findings import (
     Tally,
     Weight,
     cut_short,
+    finding,
+    frame_in,
     number,
 )
 from mikado.diagnostics.log import Log, line, plain
@@ -68,11 +70,8 @@ def failure(text: str) -> Finding:
 
 
 def _compiler(start: re.Match[str], log: Log) -> Iterator[Event]:
-    path, at, column, message = start.groups()
-    if message == "too many errors":
-        yield CutShort()
-    else:
-        yield Finding(message, (Frame(path, number(at), number(column)),))
+    message = start["message"]
+    yield CutShort() if message == "too many errors" else Finding(message, (frame_in(start),))
 
 
 def _tests(start: re.Match[str], log: Log) -> Iterator[Event]:
@@ -146,10 +145,6 @@ def _panic(start: re.Match[str], log: Log, test: str = "") -> Iterator[Event]:
     yield CutShort()
 
 
-def _placeless(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Finding(start[0])
-
-
 def _stack(text: str) -> list[Frame]:
     return [Frame(path, number(at)) for path, at in _FRAME.findall(text)]
 
@@ -164,6 +159,6 @@ RULES = (
     Rule(
         rf"{_PANIC}.*(?:\n\t.*){{0,10}}(?=(?:\n.*){{1,6}}?\n(?:goroutine \d|runtime stack))", _panic
     ),
-    Rule(r"package \S++(?:\n\timports .*){1,30}: import cycle not allowed.*", _placeless),
+    Rule(r"package \S++(?:\n\timports .*){1,30}: import cycle not allowed.*", finding()),
     Rule(r"FAIL\t\S+ \[(?:build|setup) failed\]", cut_short),
 )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Weight, number
+from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Weight, finding, number
 from mikado.diagnostics.log import Log
 
 
@@ -14,10 +14,6 @@ def _problem(start: re.Match[str], log: Log) -> Iterator[Event]:
         yield Finding(start["message"] + start["detail"], (frame,))
 
 
-def _warnings_are_errors(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Finding(start["message"], weight=Weight.SUMMARY)
-
-
 RULES = (
     Rule(
         r" *+(?P<path>[^\n:]++)(?<=\.java):(?P<line>\d+): (?P<severity>error|warning): "
@@ -25,5 +21,5 @@ RULES = (
         r"(?P<detail>(?:\n  (?![^\n:]++:\d+: ).*){0,20})",
         _problem,
     ),
-    Rule(r"error: (?P<message>warnings found and -Werror specified)", _warnings_are_errors),
+    Rule(r"error: (?P<message>warnings found and -Werror specified)", finding(Weight.SUMMARY)),
 )

@@ -13,6 +13,7 @@ from mikado.diagnostics.findings import (
     Tally,
     Weight,
     counts,
+    frame_in,
     number,
 )
 from mikado.diagnostics.log import Log, line
@@ -41,9 +42,7 @@ def failure(text: str) -> Finding:
     end = _MESSAGE_END.search(text)
     message = text[: end.start()] if end else text
     frames = [
-        Frame(named["path"], number(named["line"]))
-        for pattern in _NAMED_PLACES
-        if (named := pattern.search(message, 0, 5000))
+        frame_in(named) for pattern in _NAMED_PLACES if (named := pattern.search(message, 0, 5000))
     ]
     excerpt = _SOURCE.search(text) if "^" in text else None
     for where, at, column, bracket in _FRAME.findall(text):

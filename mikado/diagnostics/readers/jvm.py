@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Tally, Weight, number
+from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Weight, number, tally
 from mikado.diagnostics.log import Log, line
 
 _FRAME = line(
@@ -42,16 +42,12 @@ def _junit(start: re.Match[str], log: Log) -> Iterator[Event]:
     yield failure(log.block(_JUNIT_END), start["name"])
 
 
-def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Tally(int(start["passed"] or start["ran"]), int(start["failed"] or 0))
-
-
 RULES = (
     Rule(r'Exception in thread "[^"\n]*" (?P<message>.*)', _uncaught),
     Rule(r"\d+\) (?P<name>[^\s(]++\([\w.$]+\))$", _junit),
     Rule(
         r"OK \((?P<passed>\d{1,9}) tests?\)"
-        r"|Tests run: (?P<ran>\d{1,9}),  Failures: (?P<failed>\d{1,9})",
-        _tally,
+        r"|Tests run: (?P<total>\d{1,9}),  Failures: (?P<failed>\d{1,9})",
+        tally,
     ),
 )

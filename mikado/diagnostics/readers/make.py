@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import Directory, Event, Finding, Rule, Weight
+from mikado.diagnostics.findings import Directory, Event, Rule, Weight, finding
 from mikado.diagnostics.log import Log
 
 _MAKE = r"(?:g?make(?:\[\d+\])?|ninja): "
@@ -13,12 +13,8 @@ def _directory(start: re.Match[str], log: Log) -> Iterator[Event]:
     yield Directory(start["path"] if start["verb"] == "Entering" else None)
 
 
-def _stopped(start: re.Match[str], log: Log) -> Iterator[Event]:
-    own_error = start["message"].startswith("No rule to make")
-    yield Finding(start["message"], weight=Weight.FIRM if own_error else Weight.VERDICT)
-
-
 RULES = (
     Rule(rf"{_MAKE}(?P<verb>Entering|Leaving) directory [`'‘](?P<path>.*)['’]$", _directory),
-    Rule(rf"{_MAKE}\*\*\* (?P<message>.*)", _stopped),
+    Rule(rf"{_MAKE}\*\*\* (?P<message>No rule to make.*)", finding()),
+    Rule(rf"{_MAKE}\*\*\* (?P<message>.*)", finding(Weight.VERDICT)),
 )

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Tally, Weight, number
+from mikado.diagnostics.findings import (
+    Event,
+    Finding,
+    Rule,
+    Weight,
+    frame_in,
+    tally,
+)
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import javascript
 
@@ -45,14 +52,9 @@ def _failure(text: str, test: str, location: str | None) -> Finding:
         return Finding(f"{test} failed", test=test, weight=Weight.VERDICT)
     frames = list(error.frames)
     if declared := _LOCATION.fullmatch(location or ""):
-        frames.append(Frame(declared["path"], number(declared["line"])))
+        frames.append(frame_in(declared))
     # An error may be printed twice, and only the second time with its test's place.
     return Finding(message, frames, test, weight=Weight.FIRM if frames else Weight.SUMMARY)
-
-
-def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
-    failed = int(start["failed"]) + int(start["cancelled"] or 0)
-    yield Tally(int(start["passed"]) + failed, failed)
 
 
 RULES = (
@@ -61,6 +63,6 @@ RULES = (
     Rule(
         r"[#ℹ] pass (?P<passed>\d{1,9})\n[#ℹ] fail (?P<failed>\d{1,9})"
         r"(?:\n[#ℹ] cancelled (?P<cancelled>\d{1,9}))?",
-        _tally,
+        tally,
     ),
 )

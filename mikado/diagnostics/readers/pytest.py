@@ -13,6 +13,9 @@ from mikado.diagnostics.findings import (
     Weight,
     counts,
     cut_short,
+    finding,
+    frame_in,
+    ignore,
     number,
 )
 from mikado.diagnostics.log import Log, line
@@ -55,7 +58,7 @@ def _traceback(text: str) -> Finding:
     errors = _ERROR.findall(text)[:30]
     message = "\n".join(errors)
     if unparsed := _UNPARSED.match(message):
-        return Finding(errors[-1], [Frame(unparsed["path"], number(unparsed["line"])), *frames])
+        return Finding(errors[-1], [frame_in(unparsed), *frames])
     if message.startswith("fixture "):
         frames = [Frame(path, number(at)) for path, at in reversed(_REQUESTER.findall(text))]
     return Finding(message or text, frames)
@@ -64,7 +67,7 @@ def _traceback(text: str) -> Finding:
 def _failures(start: re.Match[str], log: Log) -> Iterator[Event]:
     for piece in log.pieces(_NEXT):  # only --tb=line prints anything here
         for found in _ONE_LINE.finditer(piece):
-            yield Finding(found["message"], (Frame(found["path"], number(found["line"])),))
+            yield Finding(found["message"], (frame_in(found),))
     while heading := log.take(_HEADING):
         text = log.block(_NEXT)
         if captured := _CAPTURED.search(text):
@@ -89,20 +92,10 @@ def _conftest(start: re.Match[str], log: Log) -> Iterator[Event]:
     yield failure(log.block(_CONFTEST_END))
 
 
-def _harmless(start: re.Match[str], log: Log) -> Iterator[Event]:
-    log.block(_NEXT_SECTION)
-    yield from ()
-
-
 def _recap(start: re.Match[str], log: Log) -> Iterator[Event]:
     test, _, message = start["rest"].partition(" - ")
     frames = (Frame(test.partition("::")[0]),)
     yield Finding(message or f"{test} failed", frames, test, weight=Weight.SUMMARY)
-
-
-def _progress(start: re.Match[str], log: Log) -> Iterator[Event]:
-    """All that a run leaves when it is killed before it prints its failures."""
-    yield Finding("failed", (Frame(start["path"]),), start["test"], weight=Weight.GUESS)
 
 
 def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
@@ -113,10 +106,11 @@ def _tally(start: re.Match[str], log: Log) -> Iterator[Event]:
 
 RULES = (
     Rule(r"=+ (?:FAILURES|ERRORS) =+$", _failures),
-    Rule(r"=+ (?:warnings summary.*|PASSES|XFAILURES|XPASSES) =+$", _harmless),
+    Rule(r"=+ (?:warnings summary.*|PASSES|XFAILURES|XPASSES) =+$", ignore(_NEXT_SECTION)),
     Rule(r"ImportError while loading conftest ", _conftest),
     Rule(r"(?:FAILED|ERROR) (?P<rest>[^\s:]++(?<=\.py)(?:::.*| - .*|$))", _recap),
-    Rule(r"(?P<test>(?P<path>[^\s:]++)::\S++) (?:FAILED|ERROR)\b", _progress),
+    # All that a run leaves when it is killed before it prints its failures.
+    Rule(r"(?P<test>(?P<path>[^\s:]++)::\S++) (?:FAILED|ERROR)\b", finding(Weight.GUESS, "failed")),
     Rule(r"!!+ (?:stopping after|Interrupted|xdist)", cut_short),
     Rule(_TALLY, _tally),
 )

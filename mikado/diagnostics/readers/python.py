@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from mikado.diagnostics.findings import Event, Finding, Frame, Rule, Weight, number
+from mikado.diagnostics.findings import Event, Finding, Rule, Weight, frame_in
 from mikado.diagnostics.log import Log, line
 
 _CHAINED = r"During handling of the above exception|The above exception was the direct cause"
@@ -46,7 +46,7 @@ def chain(text: str, read: Callable[[str], Finding]) -> Finding:
 
 def _traceback(text: str) -> Finding:
     found = list(_FRAME.finditer(text))
-    frames = [Frame(f["path"], number(f["line"]), None, f["source"] or "") for f in reversed(found)]
+    frames = [frame_in(each) for each in reversed(found)]
     exception = _UNINDENTED.search(text, found[-1].end() if found else 0)
     return Finding(text[exception.start() :] if exception else "", frames)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import Event, Finding, Frame, Rule, number
+from mikado.diagnostics.findings import Event, Finding, Frame, Rule, finding, number
 from mikado.diagnostics.log import Log, line
 
 _CODE = r"(?:[A-Z]+\d+:?|(?!warning|note|help|error)[a-z][a-z-]+:) "
@@ -26,12 +26,8 @@ def _finding(path: str, problem: re.Match[str]) -> Finding:
     return Finding(problem["message"].replace(" [*] ", " "), (frame,))
 
 
-def _unformatted(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Finding("Would reformat", (Frame(start["path"]),))
-
-
 RULES = (
     Rule(rf"(?P<message>{_CODE}.*)\n *--> (?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+)", _full),
     Rule(rf"(?P<path>[^\n:]++):(?=\n +\d+:\d+ +{_CODE})", _grouped),
-    Rule(r"Would reformat: (?P<path>.+)", _unformatted),
+    Rule(r"Would reformat: (?P<path>.+)", finding(message="Would reformat")),
 )

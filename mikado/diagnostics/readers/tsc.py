@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import Event, Finding, Frame, Rule, number
+from mikado.diagnostics.findings import Event, Finding, Frame, Rule, finding, frame_in
 from mikado.diagnostics.log import Log, line
 
 _DETAIL = r"(?P<message>TS\d+: .*(?:\n  +\S.*){0,20})"
@@ -31,17 +31,12 @@ def _pretty(start: re.Match[str], log: Log) -> Iterator[Event]:
     yield _finding(start, excerpt["source"] if excerpt else "")
 
 
-def _placeless(start: re.Match[str], log: Log) -> Iterator[Event]:
-    yield Finding(start["message"])
-
-
 def _finding(error: re.Match[str], source: str) -> Finding:
-    frame = Frame(error["path"], number(error["line"]), number(error["column"]), source)
-    return Finding(error["message"], (frame,))
+    return Finding(error["message"], (frame_in(error)._replace(source=source),))
 
 
 RULES = (
     Rule(rf"(?P<place>[^\n:]++)(?<=\d\)): error {_DETAIL}", _plain),
     Rule(_PRETTY, _pretty),
-    Rule(rf"error {_DETAIL}", _placeless),
+    Rule(rf"error {_DETAIL}", finding()),
 )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, number
+from mikado.diagnostics.findings import CutShort, Event, Finding, Frame, Rule, frame_in
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import javascript
 
@@ -35,9 +35,7 @@ def _failures(start: re.Match[str], log: Log) -> Iterator[Event]:
 
 def _failure(text: str) -> Finding:
     if unparsed := _FROM_ROOT.search(text):
-        return Finding(
-            text[: unparsed.start()], [Frame(unparsed["path"], number(unparsed["line"]))]
-        )
+        return Finding(text[: unparsed.start()], [frame_in(unparsed)])
     return javascript.failure(text.partition("\n⎯⎯⎯")[0])
 
 
