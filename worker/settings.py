@@ -22,20 +22,12 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode
 
 from worker.addresses import HOST_AND_PORT, api_url_of, github_address, is_hosted, web_address
 from worker.agent.settings import AgentSettings
-from worker.builds.settings import ENV_FILE, BuildSettings
+from worker.builds.settings import CONFIG, ENV_FILE, BuildSettings
 
-_CONFIG = SettingsConfigDict(
-    env_prefix="MIKADO_",
-    env_ignore_empty=True,
-    extra="ignore",
-    hide_input_in_errors=True,
-    str_strip_whitespace=True,
-    allow_inf_nan=False,
-)
 EVERYONE = ("*",)
 
 
@@ -71,7 +63,7 @@ Level = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(
 
 
 class GitHubAddress(BaseSettings):
-    model_config = _CONFIG
+    model_config = CONFIG
 
     github_api_url: Url = "https://api.github.com"
     github_url: Annotated[str, AfterValidator(github_address)] = "https://github.com"
@@ -97,9 +89,7 @@ class GitHubAddress(BaseSettings):
         return is_hosted(self.github_api_url) if self.pace is None else self.pace
 
 
-class Settings(BuildSettings, AgentSettings, GitHubAddress):
-    model_config = _CONFIG
-
+class Settings(AgentSettings, GitHubAddress):
     public_url: Url | None = None
     redis_url: SecretStr | None = None
     sweep_seconds: PositiveFloat = 120
@@ -192,7 +182,7 @@ Loaded = TypeVar("Loaded", bound=BaseSettings)
 NAMES = sorted(
     f"MIKADO_{name.upper()}"
     for name, field in (Settings.model_fields | Credentials.model_fields).items()
-    if not field.validation_alias and name != "agent_environment"
+    if not field.validation_alias
 )
 _NO_SETTINGS = ("MIKADO_PROMPT_FILE",)  # the bot sets it, for an agent command
 

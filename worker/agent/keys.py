@@ -36,7 +36,7 @@ class CommandAccess(NamedTuple):
 
 
 def access_for(settings: AgentSettings) -> CommandAccess:
-    values = {name: value.get_secret_value() for name, value in settings.agent_environment.items()}
+    values = settings.agent_environment
     plain = {name: value for name, value in values.items() if not _is_key(name, value)}
     command, model_url = settings.agent_command or "", str(settings.model_url or "")
     # A key does not go to every address in the command: one may be a package index.
@@ -46,8 +46,7 @@ def access_for(settings: AgentSettings) -> CommandAccess:
     for name in sorted(values.keys() - plain.keys()):
         own = [f"https://{host}" for start, host in _PROVIDERS.items() if name.startswith(start)]
         servers = servers_in(own) | named or servers_in([command])
-        value = values[name].strip()
-        kind = _KIND.match(value)
+        kind = _KIND.match(value := values[name])
         stand_in = f"{kind[0] if kind else ''}mikado-stand-in-for-{name}"
         keys.append(Key(name, stand_in, value, servers))
     return CommandAccess(plain, keys, list(servers_in([command, model_url])))

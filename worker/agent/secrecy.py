@@ -5,7 +5,6 @@ import re
 from worker.agent.keys import access_for
 from worker.agent.settings import AgentSettings
 from worker.builds.masking import Mask, credentials, secrets
-from worker.builds.settings import BuildSettings
 
 _LONGEST_QUOTE = 500
 _WORD = re.compile(r"[\w*…+/=-]+(?:\.+[\w*…+/=-]+)*")
@@ -36,11 +35,9 @@ def quote(settings: AgentSettings, said: str) -> str:
 
 
 def _secrets(settings: AgentSettings) -> set[str]:
-    given = {"": settings.key, **settings.agent_environment}
-    values = [value.get_secret_value() for value in given.values() if value]
     # A change that holds a stand-in has copied its environment, and is of no use either.
-    values += [key.stand_in for key in access_for(settings).keys]
+    stand_ins = (each.stand_in for each in access_for(settings).keys)
+    key = settings.key.get_secret_value() if settings.key else ""
+    values = (key, *settings.agent_environment.values(), *stand_ins)
     found = secrets({str(number): value for number, value in enumerate(values)})
-    if isinstance(settings, BuildSettings):  # setup may have left these in the work tree
-        found |= credentials(settings.setup_environment)
-    return found
+    return found | credentials(settings.setup_environment)  # setup may have left these in the tree

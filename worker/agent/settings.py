@@ -1,34 +1,23 @@
 """The operator's choice of agent, and its budgets."""
 
-import os
 import re
+from functools import cached_property
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from dotenv import dotenv_values
 from pydantic import Field, HttpUrl, PositiveInt, SecretStr, field_validator, model_validator
 from pydantic_settings import (
-    BaseSettings,
-    DotEnvSettingsSource,
     NoDecode,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
 )
 
 from mikado.model.jobs import Automation
+from worker.builds.settings import BuildSettings
 
 KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 
 
-class AgentSettings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="MIKADO_",
-        env_ignore_empty=True,
-        extra="ignore",
-        hide_input_in_errors=True,
-        str_strip_whitespace=True,
-    )
+class AgentSettings(BuildSettings):
+    """The agent works in the builds' sandbox."""
 
     model: str | None = None  # anthropic:NAME or openai:NAME
     model_url: HttpUrl | None = None  # another server that speaks that provider's protocol
@@ -43,13 +32,16 @@ class AgentSettings(BaseSettings):
 
     agent_command: str | None = None
     agent_variables: Annotated[tuple[str, ...], NoDecode] = ()  # names passed to the command
-    agent_environment: dict[str, SecretStr] = {}  # their values: see _ListedVariables
 
     agent_tries: PositiveInt = Automation.tries  # at one node
     agent_new_nodes: Annotated[int, Field(ge=0)] = Automation.new_nodes  # added unasked, at level 3
     agent_minutes: PositiveInt = Automation.minutes
     agent_tokens: PositiveInt = Automation.tokens
     agent_requests: PositiveInt = 50  # to the model, in one try
+
+    @cached_property
+    def agent_environment(self) -> dict[str, str]:
+        return {name: value.strip() for name, value in self.values_of(self.agent_variables).items()}
 
     @property
     def has_agent(self) -> bool:
@@ -80,23 +72,10 @@ class AgentSettings(BaseSettings):
         usual = {"anthropic": self.anthropic_api_key, "openai": self.openai_api_key}
         return self.model_key or (usual.get(self.provider) if self.is_at_provider else None)
 
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        assert isinstance(dotenv_settings, DotEnvSettingsSource)
-        listed = _ListedVariables(settings_cls, dotenv_settings)
-        return init_settings, env_settings, dotenv_settings, file_secret_settings, listed
-
     @field_validator("agent_variables", mode="before")
     @classmethod
     def _split_variables(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
-        names = _names(value)
+        names = tuple(value.replace(",", " ").split() if isinstance(value, str) else value)
         # The offender is not quoted, since NAME=key is the likely mistake.
         if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in names):
             raise ValueError(
@@ -145,27 +124,3 @@ class AgentSettings(BaseSettings):
             raise ValueError(
                 "MIKADO_MODEL needs the agent extra; install it with: pip install '.[agent]'"
             )
-
-
-def _names(listed: str | tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(listed.replace(",", " ").split() if isinstance(listed, str) else listed)
-
-
-class _ListedVariables(PydanticBaseSettingsSource):
-    """Looks up the variables that MIKADO_AGENT_VARIABLES names, wherever settings come from."""
-
-    def __init__(self, settings_cls: type[BaseSettings], dotenv: DotEnvSettingsSource) -> None:
-        super().__init__(settings_cls)
-        self._dotenv = dotenv
-
-    def get_field_value(self, field: Any, field_name: str) -> tuple[Any, str, bool]:
-        return self().get(field_name), field_name, False
-
-    def __call__(self) -> dict[str, Any]:
-        values: dict[str, str | None] = {}
-        if isinstance(file := self._dotenv.env_file, str | Path):
-            values |= dotenv_values(file, encoding=self._dotenv.env_file_encoding)
-        values |= os.environ
-        names = _names(self.current_state.get("agent_variables", ()))
-        found = {name: values[name] for name in names if values.get(name) is not None}
-        return {"agent_environment": found}

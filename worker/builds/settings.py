@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
@@ -17,6 +17,14 @@ from worker.builds.network.outbound import proxy_at
 ENV_FILE = ".env"  # in the data directory
 MEGABYTE = 1024 * 1024
 PROXY_VARIABLE = re.compile(r"(https?|all|no)_proxy", re.IGNORECASE)
+CONFIG = SettingsConfigDict(
+    env_prefix="MIKADO_",
+    env_ignore_empty=True,
+    extra="ignore",
+    hide_input_in_errors=True,
+    str_strip_whitespace=True,
+    allow_inf_nan=False,
+)
 
 
 def _split(value: object) -> object:
@@ -42,7 +50,7 @@ _Commas = BeforeValidator(_split)
 
 
 class BuildSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="MIKADO_", env_ignore_empty=True, extra="ignore")
+    model_config = CONFIG
 
     data_dir: _Place = Path("~/.local/share/mikado-bot")
     # The keys are known here so that no sandbox shows them.
@@ -78,11 +86,13 @@ class BuildSettings(BaseSettings):
         """As for any setting, the environment overrides `.env`."""
         return dotenv_values(self.data_dir / ENV_FILE, encoding="utf-8-sig") | dict(os.environ)
 
+    def values_of(self, names: Iterable[str]) -> dict[str, str]:
+        """Of those variables that are set."""
+        return {name: value for name in names if (value := self._variables.get(name)) is not None}
+
     @cached_property
     def setup_environment(self) -> dict[str, str]:
-        """The values of `setup_variables`."""
-        values = self._variables
-        return {n: value for n in self.setup_variables if (value := values.get(n)) is not None}
+        return self.values_of(self.setup_variables)
 
     def proxies(self, given: Mapping[str, str]) -> dict[str, str]:
         """The worker's proxies, or those among a command's variables, by http, https, all, no."""

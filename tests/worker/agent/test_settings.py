@@ -80,11 +80,9 @@ def test_the_key_and_listed_variables_come_from_the_env_file_or_the_environment(
 
     file.write_text("MIKADO_AGENT_COMMAND=mini\nMIKADO_AGENT_VARIABLES=One, TWO\nOne=1\nTWO=old\n")
     monkeypatch.setenv("TWO", "2")
-    values = AgentSettings(_env_file=file).agent_environment
-    assert {name: value.get_secret_value() for name, value in values.items()} == {
-        "One": "1",
-        "TWO": "2",
-    }
+    settings = AgentSettings(_env_file=file, data_dir=tmp_path)
+    assert settings.agent_environment == {"One": "1", "TWO": "2"}
+    assert "'2'" not in repr(settings)
 
 
 def test_a_secret_in_a_diff_is_noticed_and_a_switch_is_not(monkeypatch):
