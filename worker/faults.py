@@ -1,6 +1,8 @@
 """The ways in which the outside world fails, by what can be done about it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _TOKEN = re.compile(
     r"gh[supor]_[A-Za-z0-9._-]+|(?i:authorization: *)\S+ +\S+|(?<=://)[^/\s]*@"
@@ -39,3 +41,13 @@ class Denied(Exception):
 
 class Locked(Denied):
     """The conversation is locked: writers can still comment, but an App cannot."""
+
+
+@contextmanager
+def unless_denied(*statuses: int) -> Iterator[None]:
+    """Ends the block quietly if GitHub answers with one of those, as for what is not there."""
+    try:
+        yield
+    except Denied as denied:
+        if denied.status not in statuses or isinstance(denied, Locked):
+            raise

@@ -24,9 +24,9 @@ def permissions(installation: Json, owner: str, *, needs_events: bool) -> Iterat
 
 
 def read_a_log(client: Client) -> Finding:
-    actions, newest = Actions(client), f"{client.root}/actions/runs?status=completed&per_page=5"
+    actions = Actions(client)
     try:
-        for run in client.installation.request("GET", newest).data["workflow_runs"]:
+        for run in client.ask("GET", "/actions/runs?status=completed&per_page=5")["workflow_runs"]:
             for job in actions.check_runs(run["head_sha"]):
                 has_run = job["conclusion"] in ("success", "failure")
                 if job["suite"] == run["check_suite_id"] and has_run:

@@ -239,8 +239,7 @@ class Trial:
         """Deleting its branch does that too, but not at once, and may have been refused."""
         for pull in self._client.pulls_from(self._branch):
             if pull["state"] == "open":
-                url = f"{self._client.root}/pulls/{pull['number']}"
-                self._client.installation.request("PATCH", url, body={"state": "closed"})
+                self._client.ask("PATCH", f"/pulls/{pull['number']}", {"state": "closed"})
 
 
 def _soon(condition: Callable[[], bool]) -> bool:

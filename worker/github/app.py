@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from mikado.history import Author
 from worker.faults import Denied, Locked, Unauthorised
-from worker.github.transport import Answer, Transport
+from worker.github.transport import Answer, Transport, rows
 from worker.hints import Repository
 from worker.settings import Credentials
 
@@ -156,8 +156,4 @@ class App:
         return found["id"], found["account"]["login"]
 
     def installations(self) -> Iterator[dict[str, Any]]:
-        url: str | None = "/app/installations?per_page=100"
-        while url:
-            answer = self.request("GET", url)
-            yield from answer.data
-            url = answer.next_page
+        return rows(self.request, "/app/installations?per_page=100")

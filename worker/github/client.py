@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from mikado.history import Commit
-from worker.faults import Denied, TryLater
+from worker.faults import Denied, TryLater, unless_denied
 from worker.github.app import App
 from worker.github.pacing import Pacing
-from worker.github.transport import Answer, RateLimited
+from worker.github.transport import Answer, RateLimited, rows
 from worker.hints import Repository
 from worker.metrics import Metrics
 from worker.storage.store import Store
@@ -79,15 +79,6 @@ class Installation:
 
         return self.with_token(ask)
 
-    def pages(self, first: str, within: str | None = None) -> list[Json]:
-        found: list[Json] = []
-        url: str | None = first
-        while url:
-            answer = self.request("GET", url)
-            found += answer.data[within] if within else answer.data
-            url = answer.next_page
-        return found
-
     def polled(self, first: str, row: Callable[[Json], Any], within: str = "") -> list[Any]:
         """A listing that is read again and again: an unchanged page costs no quota."""
         found: list[Any] = []
@@ -99,8 +90,8 @@ class Installation:
             etag = page.etag if page and (page.next or len(page.rows) != 100) else None
             answer = self.request("GET", url, etag=etag)
             if page is None or answer.status != 304:
-                rows = list(map(row, answer.data[within] if within else answer.data))
-                cached.set(page := Page(answer.headers.get("etag"), rows, answer.next_page))
+                kept = list(map(row, answer.data[within] if within else answer.data))
+                cached.set(page := Page(answer.headers.get("etag"), kept, answer.next_page))
             found += page.rows
             url = page.next
         return found
@@ -111,34 +102,33 @@ class Client:
         self.installation, self.repository = installation, repository
         self.root = f"/repos/{repository.name}"
 
-    def _get(self, path: str) -> Json:
-        data: Json = self.installation.request("GET", self.root + path).data
-        return data
-
-    def _write(self, verb: str, path: str, body: Mapping[str, Any] | None = None) -> Json:
+    def ask(self, verb: str, path: str, body: Mapping[str, Any] | None = None) -> Json:
         data: Json = self.installation.request(verb, self.root + path, body=body).data
         return data
 
+    def _listed(self, path: str, within: str = "") -> list[Json]:
+        return list(rows(self.installation.request, self.root + path, within))
+
     def _create(self, path: str, body: Mapping[str, Any]) -> Json:
         self.installation.pacing.before_content(self.installation.id)
-        return self._write("POST", path, body)
+        return self.ask("POST", path, body)
 
     def details(self) -> Json:
-        return self._get("")
+        return self.ask("GET", "")
 
     def refs(self, prefix: str) -> dict[str, str]:
         url = f"{self.root}/git/matching-refs/{prefix}"
         return dict(self.installation.polled(url, lambda one: (one["ref"], one["object"]["sha"])))
 
     def issue(self, number: int) -> Json:
-        return self._get(f"/issues/{number}")
+        return self.ask("GET", f"/issues/{number}")
 
     def pull(self, number: int) -> Json:
-        return self._get(f"/pulls/{number}")
+        return self.ask("GET", f"/pulls/{number}")
 
     def pulls_from(self, branch: str) -> list[Json]:
         head = quote(f"{self.repository.name.partition('/')[0]}:{branch}", safe="")
-        pulls = self.installation.pages(f"{self.root}/pulls?state=all&head={head}")
+        pulls = self._listed(f"/pulls?state=all&head={head}")
         return [pull for pull in pulls if pull["head"]["ref"] == branch]
 
     def open_pull(
@@ -159,14 +149,14 @@ class Client:
     def issues_by(self, login: str, *, since: str) -> list[Json]:
         """The oldest first, and without pull requests."""
         query = f"state=all&creator={quote(login)}&since={since}&direction=asc&per_page=100"
-        found = self.installation.pages(f"{self.root}/issues?{query}")
+        found = self._listed(f"/issues?{query}")
         return [issue for issue in found if "pull_request" not in issue]
 
     def open_issue(self, title: str, body: str, labels: Sequence[str]) -> Json:
         return self._create("/issues", {"title": title, "body": body, "labels": labels})
 
     def edit_issue(self, number: int, **changes: str) -> None:
-        self._write("PATCH", f"/issues/{number}", changes)
+        self.ask("PATCH", f"/issues/{number}", changes)
 
     def label(self, number: int, name: str) -> None:
         self._create(f"/issues/{number}/labels", {"labels": [name]})
@@ -188,36 +178,33 @@ class Client:
         return node["lastEditedAt"], {name for name, word in REACTIONS.items() if word in own}
 
     def comments(self, number: int) -> list[Json]:
-        return self.installation.pages(f"{self.root}/issues/{number}/comments?per_page=100")
+        return self._listed(f"/issues/{number}/comments?per_page=100")
 
     def reviews(self, number: int) -> list[Json]:
-        return self.installation.pages(f"{self.root}/pulls/{number}/reviews?per_page=100")
+        return self._listed(f"/pulls/{number}/reviews?per_page=100")
 
     def comment(self, number: int, body: str) -> Json:
         return self._create(f"/issues/{number}/comments", {"body": body})
 
     def edit_comment(self, comment: int, body: str) -> Json:
-        return self._write("PATCH", f"/issues/comments/{comment}", {"body": body})
+        return self.ask("PATCH", f"/issues/comments/{comment}", {"body": body})
 
     def delete_comment(self, comment: int) -> None:
-        self._write("DELETE", f"/issues/comments/{comment}")
+        self.ask("DELETE", f"/issues/comments/{comment}")
 
     def react(self, comment: int, content: str = "eyes") -> None:
-        self._write("POST", f"/issues/comments/{comment}/reactions", {"content": content})
+        self.ask("POST", f"/issues/comments/{comment}/reactions", {"content": content})
 
     def react_to_review(self, node_id: str, content: str) -> None:
         self.installation.graphql(_REACT, id=node_id, content=REACTIONS[content])
 
     def rank(self, login: str) -> int:
         """A user's permission, for `has_rank`. `author_association` says nothing about it."""
-        try:
-            found = self._get(f"/collaborators/{quote(login)}/permission")
-        except Denied as denied:
-            if denied.status == 404:
-                return 0
-            raise
-        maintains = found["permission"] == "write" and found.get("role_name") == "maintain"
-        return _RANKS.get("maintain" if maintains else found["permission"], 0)
+        with unless_denied(404):
+            found = self.ask("GET", f"/collaborators/{quote(login)}/permission")
+            maintains = found["permission"] == "write" and found.get("role_name") == "maintain"
+            return _RANKS.get("maintain" if maintains else found["permission"], 0)
+        return 0
 
     def login_of(self, commit: Commit) -> str | None:
         """The account that GitHub credits with a commit, by its author's address."""
@@ -226,22 +213,17 @@ class Client:
             return private[1]
         cached = store.login(hashlib.sha256(ascii(email.lower()).encode()).hexdigest())
         if (login := cached.get()) is None:
-            try:
-                author = self._get(f"/commits/{commit.sha}?per_page=1")["author"] or {}
-            except Denied as denied:
-                if denied.status not in (404, 422):  # not pushed yet
-                    raise
-                return None
-            cached.set(login := author.get("login", ""))
+            with unless_denied(404, 422):  # not pushed yet
+                author = self.ask("GET", f"/commits/{commit.sha}?per_page=1")["author"] or {}
+                cached.set(login := author.get("login", ""))
         return login or None
 
     def check_runs(self, sha: str) -> Sequence[Json]:
         query = f"app_id={self.installation.app.id}&filter=all&per_page=100"
-        url = f"{self.root}/commits/{sha}/check-runs?{query}"
-        return self.installation.pages(url, "check_runs")
+        return self._listed(f"/commits/{sha}/check-runs?{query}", "check_runs")
 
     def report_check(self, run: Mapping[str, Any]) -> None:
-        self._write("POST", "/check-runs", run)
+        self.ask("POST", "/check-runs", run)
 
 
 def has_rank(rank: int, needed: str) -> bool:

@@ -4,7 +4,7 @@ import json
 import queue
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +29,14 @@ class Answer:
     def next_page(self) -> str | None:
         links = parse_header_links(self.headers.get("link", ""))
         return next((link["url"] for link in links if link.get("rel") == "next"), None)
+
+
+def rows(request: Callable[[str, str], Answer], url: str | None, within: str = "") -> Iterator[Any]:
+    """Of every page of a listing."""
+    while url:
+        answer = request("GET", url)
+        yield from answer.data[within] if within else answer.data
+        url = answer.next_page
 
 
 class RateLimited(TryLater):

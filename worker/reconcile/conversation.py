@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mikado.commands import commands_in
 from mikado.model.commands import Command
 from mikado.model.messages.refusals import Malformed
-from worker.faults import Denied
+from worker.faults import unless_denied
 from worker.github.client import REACTIONS, Client, Json
 from worker.wording import markers
 from worker.wording.markers import Marker
@@ -143,16 +143,13 @@ class Conversation:
 
     def show_status(self, body: str) -> None:
         old = next((own for own in self._own if own.marker.kind == "status"), None)
-        if old is None:
-            self.post(body)
-        elif old.body.split() != body.split():
-            try:
-                self._client.edit_comment(old.id, body)
-            except Denied as denied:
-                if denied.status != 404:
-                    raise
-                self._own.remove(old)  # deleted a moment ago
-                self.post(body)
+        if old:
+            with unless_denied(404):  # deleted a moment ago
+                if old.body.split() != body.split():
+                    self._client.edit_comment(old.id, body)
+                return
+            self._own.remove(old)
+        self.post(body)
 
     def remove_doubles(self) -> None:
         """Two workers overlap only if Redis loses a lock. Then the later comment goes."""

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import structlog
 
 from mikado.history import Sha
-from worker.faults import Denied
+from worker.faults import unless_denied
 from worker.git import refs
 from worker.git.pushes import Moved, PushRefused
 from worker.github.client import Client
@@ -39,15 +39,11 @@ def expire_refs(services: Services, access: Access, open_pulls: Collection[int])
 
 
 def _kept_until(client: Client, number: int, seconds_kept: float) -> float:
-    try:
-        pull = client.pull(number)
-    except Denied as denied:
-        if denied.status != 404:
-            raise
-        return sys.float_info.max  # an issue, which has no attempts
-    if pull["merged_at"]:
-        return sys.float_info.max
-    return (seconds(pull["closed_at"]) if pull["closed_at"] else time.time() + DAY) + seconds_kept
+    with unless_denied(404):  # an issue, which has no attempts
+        if not (pull := client.pull(number))["merged_at"]:
+            closed = seconds(pull["closed_at"]) if pull["closed_at"] else time.time() + DAY
+            return closed + seconds_kept
+    return sys.float_info.max
 
 
 def _delete(services: Services, access: Access, number: int, found: dict[str, Sha]) -> bool:
