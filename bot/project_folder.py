@@ -1,9 +1,11 @@
 """A project in a folder on this machine, as `diagnose` reads it."""
 
-import subprocess
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+
+from worker.git.reader import GitFailed, Reader
 
 _LARGEST_SOURCE = 2_000_000
 
@@ -36,13 +38,9 @@ class ProjectFolder:
         return [path for path in found if path in self.files]
 
     def _git(self, *arguments: str) -> list[str] | None:
-        try:
-            done = subprocess.run(
-                ["git", *arguments], cwd=self.root, capture_output=True, check=True
-            )
-        except (OSError, subprocess.CalledProcessError):
-            return None
-        return done.stdout.decode(errors="replace").split("\0")[:-1]
+        with suppress(OSError, GitFailed):
+            return Reader(self.root).ask(*arguments).split("\0")[:-1]
+        return None
 
     def _walk(self, folder: Path) -> Iterator[str]:
         for path in folder.glob("[!.]*"):

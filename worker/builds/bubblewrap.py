@@ -16,8 +16,7 @@ from worker.builds import host_tools, processes
 from worker.builds.credential_files import BLANKS
 from worker.builds.errors import Checkpoint, unavailable
 from worker.builds.network.gateway import LISTEN, NoNetwork
-from worker.builds.network.hosts import Network
-from worker.builds.sandbox import SCRIPT, SOCKETS, Job, Limit, Places, write_etc
+from worker.builds.sandbox import SCRIPT, SOCKETS, Job, Limit, Places, Sandbox, write_etc
 from worker.builds.settings import MEGABYTE, BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
 
@@ -40,17 +39,13 @@ LAUNCHER_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 Mount = tuple[str, Path, str]  # bubblewrap's option, the source, the place inside
 
 
-class Bubblewrap:
+class Bubblewrap(Sandbox):
     name = "bubblewrap"
-    runs_images = shares_network = False
 
     def __init__(self, settings: BuildSettings) -> None:
         self._settings = settings
         self.owner = settings.sandbox_uid if os.geteuid() == 0 else None
         self._tools = host_tools.find(settings)
-
-    def host_networks(self) -> list[Network]:
-        return []
 
     def toolchain(self, image: str | None) -> str:
         return host_tools.identity(self._tools.path)
@@ -58,9 +53,6 @@ class Bubblewrap:
     def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
         write_etc(root, UID, hosts="127.0.0.1 localhost sandbox\n::1 localhost\n")
         return self.toolchain(image)
-
-    def places(self, root: Path) -> Places:
-        return Places()
 
     def start(self, job: Job, output: int) -> "_Namespace":
         bwrap, mounts = _bwrap(), self._mounts(job)

@@ -13,12 +13,12 @@ from docker.types import LogConfig, Mount
 
 from mikado.model.verdict import Service
 from worker.builds.disk import EXCLUSIVE_OR_FAIL, locked
-from worker.builds.engine import Engine, engine_faults
+from worker.builds.engine import HARDENED, Engine, engine_faults
 from worker.builds.errors import Checkpoint, Unbuildable
 from worker.builds.network.gateway import LISTEN, NoNetwork
 from worker.builds.network.hosts import Network
 from worker.builds.running_container import RunningContainer, remove
-from worker.builds.sandbox import SCRIPT, SELF_TEST, SOCKETS, Job, Places, write_etc
+from worker.builds.sandbox import SCRIPT, SELF_TEST, SOCKETS, Job, Places, Sandbox, write_etc
 from worker.builds.settings import MEGABYTE, BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
 
@@ -42,7 +42,7 @@ TIMED = (
 )
 
 
-class Containers:
+class Containers(Sandbox):
     name = "container"
     runs_images = True
 
@@ -81,9 +81,6 @@ class Containers:
                 remove(orphan)
             self._images[root] = self._engine.image_id(self._image(root, image), checkpoint)
         return self._images[root]
-
-    def places(self, root: Path) -> Places:
-        return Places()
 
     def start(self, job: Job, output: int) -> RunningContainer:
         settings = self._settings
@@ -159,15 +156,12 @@ class Containers:
         container: Container = client.containers.create(
             image,
             labels=self._labels(root) | options.pop("labels", {}),
-            cap_drop=["ALL"],
-            security_opt=["no-new-privileges"],
             mem_limit=memory,
             memswap_limit=memory,
             nano_cpus=int(min(settings.build_cpus, self._engine.cpus) * 1e9),
             pids_limit=settings.build_processes,
             log_config=LogConfig(type="none"),  # or endless output would fill the host's disk
-            healthcheck={"test": ["NONE"]},
-            use_config_proxy=False,  # proxy addresses can hold passwords
+            **HARDENED,
             **options,
         )
         cleanup.callback(remove, container)

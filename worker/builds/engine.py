@@ -22,6 +22,12 @@ from worker.builds.network.hosts import Network, networks_in
 from worker.builds.settings import BuildSettings
 
 PULL_SECONDS = 900
+HARDENED: dict[str, Any] = {  # every container
+    "cap_drop": ["ALL"],
+    "security_opt": ["no-new-privileges"],
+    "healthcheck": {"test": ["NONE"]},
+    "use_config_proxy": False,  # proxy addresses can hold passwords
+}
 
 
 @contextmanager
@@ -60,11 +66,8 @@ class Engine:
                 entrypoint=command,
                 user="0:0",
                 read_only=True,
-                cap_drop=["ALL"],
-                security_opt=["no-new-privileges"],
                 log_config=LogConfig(type="json-file"),
-                healthcheck={"test": ["NONE"]},
-                use_config_proxy=False,
+                **HARDENED,
                 **options,
             )
             try:

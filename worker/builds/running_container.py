@@ -4,7 +4,6 @@ import os
 import signal
 import threading
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 from docker.errors import APIError, DockerException, NotFound
 from docker.models.containers import Container
@@ -25,7 +24,7 @@ class RunningContainer:
         cleanup: ExitStack,
         enter: Enter,
     ) -> None:
-        self._enter = enter
+        self.enter = enter
         self._container, self._stream, self._cleanup = container, stream, cleanup
         self._status: int | None = None
         self._relay = threading.Thread(target=self._follow, args=[os.dup(output)], daemon=True)
@@ -57,9 +56,6 @@ class RunningContainer:
         with engine_faults():
             self._container.reload()
         return "memory" if self._container.attrs["State"].get("OOMKilled") else None
-
-    def enter(self, handover: Path, places: str) -> None:
-        self._enter(handover, places)
 
     def stop(self) -> None:
         with engine_faults(), self._cleanup:

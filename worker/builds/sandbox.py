@@ -47,7 +47,7 @@ class Running(Protocol):
     def excess(self) -> Limit | None:
         """The limit on memory or processes that has been reached, if any."""
 
-    def enter(self, handover: Path, places: str) -> None:
+    def enter(self, handover: Path, places: str, /) -> None:
         """See `worker.builds.network.gateway.Enter`."""
 
     def stop(self) -> None:
@@ -55,21 +55,28 @@ class Running(Protocol):
 
 
 class Sandbox(Protocol):
+    """The defaults are for one that has the worker's own machine around it."""
+
     name: str
-    owner: int | None  # who must own a slot's files, if not the worker
-    runs_images: bool
-    shares_network: bool  # the operator has given setup a network that the worker does not guard
+    owner: int | None = None  # who must own a slot's files, if not the worker
+    runs_images: bool = False
+    shares_network: bool = (
+        False  # the operator has given setup a network that the worker does not guard
+    )
 
     def host_networks(self) -> list[Network]:
         """The machine's own addresses, where the worker's interfaces do not show them."""
+        return []
 
     def toolchain(self, image: str | None) -> str:
         """Changes when the tools do. Downloads nothing, so it is empty for an image not here."""
 
     def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
         """Get ready to run in a slot. Returns the toolchain that commands there will get."""
+        return self.toolchain(image)
 
-    def places(self, root: Path) -> Places: ...
+    def places(self, root: Path) -> Places:
+        return Places()
 
     def start(self, job: Job, output: int) -> Running:
         """Run the inbox's script with `sh`. The caller closes the descriptor `output`."""

@@ -17,8 +17,7 @@ from worker.builds import host_tools, processes
 from worker.builds.disk import EXCLUSIVE_OR_FAIL, locked
 from worker.builds.errors import Checkpoint, Unbuildable
 from worker.builds.network.gateway import NoNetwork
-from worker.builds.network.hosts import Network
-from worker.builds.sandbox import SCRIPT, Job, Limit, Places
+from worker.builds.sandbox import SCRIPT, Job, Limit, Places, Sandbox
 from worker.builds.settings import BuildSettings
 from worker.builds.slot import HOME, INBOX, TMP, TREE
 
@@ -30,10 +29,8 @@ SUBREAPER = (
 )
 
 
-class Unconfined:
+class Unconfined(Sandbox):
     name = "none"
-    owner: int | None = None
-    runs_images = False
     shares_network = True
 
     def __init__(self, settings: BuildSettings) -> None:
@@ -41,14 +38,8 @@ class Unconfined:
         self._path = os.pathsep.join(map(str, host_tools.search_path()))
         self._variables = host_tools.find(settings).variables
 
-    def host_networks(self) -> list[Network]:
-        return []
-
     def toolchain(self, image: str | None) -> str:
         return host_tools.identity(self._path)
-
-    def prepare(self, root: Path, image: str | None, checkpoint: Checkpoint) -> str:
-        return self.toolchain(image)
 
     def places(self, root: Path) -> Places:
         return Places(*(str(root / folder) for folder in (TREE, HOME, TMP, INBOX)))
