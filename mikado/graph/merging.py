@@ -11,6 +11,7 @@ from mikado.graph import edit
 from mikado.graph.draft import Draft
 from mikado.graph.model import GOAL, Graph, Node
 from mikado.graph.reader import parse
+from mikado.walks import preorder
 
 
 class Unmergeable(Exception):
@@ -54,13 +55,10 @@ def _error(node: Node) -> str:
 
 def with_nodes(graph: Graph, nodes: Mapping[str, Node], wanted: Iterable[str]) -> Graph:
     """The graph with those of another branch's nodes, open, as they are written there."""
-    needed, waiting = set(), list(wanted)
-    while waiting:
-        node = nodes.get(waiting.pop())
-        if node and node.id not in needed and node.id not in graph.nodes:
-            needed.add(node.id)
-            waiting += [node.parent or GOAL, *node.children, *node.requires]
-    new = [node for node in nodes.values() if node.id in needed]
+    lacking = {id: node for id, node in nodes.items() if id not in graph.nodes}
+    near = {id: (n.parent or GOAL, *n.children, *n.requires) for id, n in lacking.items()}
+    needed = set(preorder(wanted, lambda id: near.get(id, ())))
+    new = [node for id, node in lacking.items() if id in needed]
     for node in new:
         with suppress(edit.EditRefused):
             graph = _add(graph, node.id, node, _open_above(graph, node.parent, graph.done))

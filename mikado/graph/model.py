@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from mikado.walks import postorder, preorder
+
 GOAL = "goal"
 SUFFIX = ".mikado.md"
 
@@ -75,22 +77,11 @@ class Graph:
 
     def depends_on(self, a: str, b: str) -> bool:
         """Whether `b` must be done before `a`, directly or not."""
-        seen: set[str] = set()
-        waiting = [a]
-        while waiting and b not in seen:
-            found = set(self.prerequisites(waiting.pop())) - seen
-            seen |= found
-            waiting += found
-        return b in seen
+        return b in preorder(self.prerequisites(a), self.prerequisites)
 
     def subtree(self, id: str) -> tuple[str, ...]:
         """The node and all that is drawn under it, in file order."""
-        found = []
-        waiting = [id]
-        while waiting:
-            found.append(waiting.pop())
-            waiting += reversed(self.nodes[found[-1]].children)
-        return tuple(found)
+        return tuple(preorder([id], lambda above: self.nodes[above].children))
 
     def true_leaves(self) -> tuple[str, ...]:
         """The open nodes that wait for nothing. The goal is the last of them."""
@@ -100,17 +91,7 @@ class Graph:
 
     def order(self) -> tuple[str, ...]:
         """Every node after its prerequisites, finishing one branch before starting the next."""
-        ordered = []
-        seen = {GOAL}
-        path = [(GOAL, iter(self.prerequisites(GOAL)))]
-        while path:
-            following = next((id for id in path[-1][1] if id not in seen), None)
-            if following is None:
-                ordered.append(path.pop()[0])
-            else:
-                seen.add(following)
-                path.append((following, iter(self.prerequisites(following))))
-        return tuple(ordered)
+        return tuple(postorder([GOAL], self.prerequisites))
 
     def fresh_ids(self) -> Iterator[str]:
         numbers = (int(match[1]) for id in self.nodes if (match := _NUMBERED.fullmatch(id)))

@@ -9,6 +9,7 @@ from mikado.importing.document import Line
 from mikado.importing.lists import GOAL_LABEL
 from mikado.importing.mermaid import Arrow, Box, Chart
 from mikado.importing.values import Item, Outline, PlanRefused, Remark
+from mikado.walks import preorder
 
 _NEEDS = re.compile(r"(?:requires?|needs?|depends(?: on)?|blocked by|after)", re.IGNORECASE)
 _ENABLES = re.compile(r"(?:enables?|(?:un)?blocks?|unlocks?|before|then|\w+ed by)", re.IGNORECASE)
@@ -17,6 +18,7 @@ _TICK = re.compile(
     r"^(?:[✓✔✅☑]\ufe0f?|\[[xX]\])\s*+|\s(?:[✓✔✅☑]\ufe0f?|\(done\))$|^~~(?=.*~~$)|~~$"
 )
 _OPEN = re.compile(r"^(?:\[ \]|[►☐⬜])\s*+")
+_OURS = re.compile(r"^(?:(Goal)|N\d+) · ")  # as the bot draws a node
 
 _Edge = tuple[str, str, int]  # a box, one that it needs, and the line that says so
 
@@ -133,7 +135,7 @@ def _items(
     parents: dict[str, str] = {}
     cycles = []
     for box, needed, line in edges:
-        if needed == goal or _reaches(needs, needed, box):
+        if needed == goal or box in preorder([needed], needs.__getitem__):
             cycles.append(line)
         elif needed not in needs[box]:
             needs[box].append(needed)
@@ -143,10 +145,7 @@ def _items(
     for id in chart.boxes:
         if id != goal:
             children[parents.get(id)].append(id)
-    order, waiting = [], children[None][::-1]
-    while waiting:
-        order.append(waiting.pop())
-        waiting += reversed(children[order[-1]])
+    order = list(preorder(children[None], children.__getitem__))
     index = {id: at for at, id in enumerate(order)}
     items = []
     for id in order:
@@ -158,15 +157,6 @@ def _items(
     return tuple(items), cycles
 
 
-def _reaches(needs: defaultdict[str, list[str]], start: str, target: str) -> bool:
-    seen, waiting = {start}, [start]
-    while waiting and target not in seen:
-        found = set(needs[waiting.pop()]) - seen
-        seen |= found
-        waiting += found
-    return target in seen
-
-
 def _item(box: Box, ticked: Collection[str]) -> Item:
     done = box.id in ticked or _TICK.search(box.label) or any(map(_DONE_WORD.match, box.styles))
     title = _title(box)
@@ -176,9 +166,7 @@ def _item(box: Box, ticked: Collection[str]) -> Item:
 
 def _title(box: Box) -> str:
     title = _OPEN.sub("", _TICK.sub("", box.label))
-    title = re.sub(
-        r"^(?:(Goal)|N\d+) · ", lambda drawn: "Goal: " if drawn[1] else "", title
-    )  # ours
+    title = _OURS.sub(lambda drawn: "Goal: " if drawn[1] else "", title)
     return title.removeprefix(f"{box.id}: ").strip() or box.id
 
 

@@ -7,6 +7,7 @@ from mikado.graph import edit
 from mikado.graph.model import GOAL, Graph, Node
 from mikado.graph.wording import MAX_TITLE, inert, one_line
 from mikado.importing.values import Item, Outline, Remark
+from mikado.walks import preorder
 
 NO_COMMIT = "0000000"  # a node's `discovered-by`, until the bot commits its graph
 
@@ -82,14 +83,9 @@ def _ticked_early(graph: Graph, nodes: dict[str, Node]) -> list[str]:
         needed_by[node.id].append(node.parent or GOAL)
         for required in node.requires:
             needed_by[required].append(node.id)
-    waiting = [node.id for node in (*graph.nodes.values(), *nodes.values()) if not node.done]
-    early: dict[str, None] = {}
-    while waiting:
-        for id in needed_by[waiting.pop()]:
-            if id in nodes and nodes[id].done and id not in early:
-                early[id] = None
-                waiting.append(id)
-    return list(early)
+    still_open = (node.id for node in (*graph.nodes.values(), *nodes.values()) if not node.done)
+    waiting = preorder(still_open, lambda id: filter(nodes.__contains__, needed_by[id]))
+    return [id for id in waiting if id in nodes and nodes[id].done]
 
 
 def _key(title: str) -> str:

@@ -1,13 +1,12 @@
 """Edges between the nodes of different changes: a step requires what its new code relies on."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from mikado.changes.change import Change, Kind
 from mikado.diagnostics.change import words
 from mikado.planning.additions import Addition
 from mikado.planning.chains import Chain
-from mikado.planning.node import Node
 from mikado.planning.survey import Survey
 
 
@@ -60,18 +59,3 @@ def _newly_used(change: Change, written: str) -> list[str]:
     if change.kind is not Kind.MOVED:  # moved code is written anew, though it is the same
         used.update(re.findall(r"(?<![\w$])([\w$]++)\(", written))
     return sorted(used)
-
-
-def in_order(nodes: Iterable[Node]) -> list[Node]:
-    """These and all that they require, each after its prerequisites."""
-    ordered: dict[Node, None] = {}
-
-    def visit(node: Node) -> None:
-        if node not in ordered:
-            for required in node.requires:
-                visit(required)
-            ordered[node] = None
-
-    for node in nodes:
-        visit(node)
-    return list(ordered)

@@ -12,6 +12,7 @@ from mikado.diagnostics.paths import is_test_path
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.diagnostics.titles import LONGEST_TITLE, shorten
 from mikado.diagnostics.values import Diagnostic
+from mikado.walks import postorder, preorder
 
 EXPAND, MIGRATE, IMPLEMENT, CLEAN_UP = "expand", "migrate", "implement", "clean up"
 
@@ -101,11 +102,7 @@ class Node:
                 self.requires = [*(n for n in self.requires if not other.needs(n)), other]
 
     def needs(self, other: "Node") -> bool:
-        reached, waiting = {self}, [self]
-        while waiting:
-            waiting += (new := set(waiting.pop().requires) - reached)
-            reached |= new
-        return other in reached
+        return other in preorder([self], lambda node: node.requires)
 
     def matches(self, title: str, error: str) -> bool:
         """Whether a graph's node with this title and `parent-error` is this one."""
@@ -132,6 +129,11 @@ class Node:
         return self.cause.is_new and (
             fault.subject in names or {f"{fault.name}=", fault.owner} <= names
         )
+
+
+def in_order(nodes: Iterable[Node]) -> list[Node]:
+    """These and all that they require, each after its prerequisites."""
+    return list(postorder(nodes, lambda node: node.requires))
 
 
 def _created(title: str) -> str:

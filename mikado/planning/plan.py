@@ -19,7 +19,7 @@ from mikado.planning.chains import Chain, chain
 from mikado.planning.clean_ups import abandoned_fields, clean_ups
 from mikado.planning.impact import impacts
 from mikado.planning.libraries import is_manifest
-from mikado.planning.node import Node, from_cause
+from mikado.planning.node import Node, from_cause, in_order
 from mikado.planning.survey import Survey, TooIntricate
 from mikado.planning.tree import Tree
 from mikado.syntax.outline import Declaration
@@ -68,7 +68,7 @@ def _by_changes(reading: Reading, analysis: Analysis, tree: Tree) -> Plan:
     edges.connect(chains, additions, survey)
 
     missed = [each.node for each in additions if each.is_missed]
-    nodes = edges.in_order(missed + [node for each in chains for node in each.nodes])
+    nodes = in_order(missed + [node for each in chains for node in each.nodes])
     if not nodes:
         return _as_grouped(analysis)
     tidying = clean_ups(fields, changes, survey)
@@ -82,7 +82,7 @@ def _as_grouped(analysis: Analysis) -> Plan:
     nodes = [from_cause(cause) for cause in analysis.causes]
     for node, cause in zip(nodes, analysis.causes, strict=True):
         node.require(nodes[index] for index in cause.requires)
-    return Plan(edges.in_order(nodes), pattern=analysis.pattern)
+    return Plan(in_order(nodes), pattern=analysis.pattern)
 
 
 def _words(

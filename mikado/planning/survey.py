@@ -25,6 +25,7 @@ from mikado.syntax.outline import (
     language_of,
     suffixes_of,
 )
+from mikado.walks import preorder
 
 MOST_FILES = 250
 MOST_TEXT = 750_000  # characters, of all files
@@ -172,8 +173,4 @@ class Survey:
 
 
 def _closure(start: str, step: Callable[[str], Iterable[str]]) -> set[str]:
-    reached, waiting = {start}, [start]
-    while waiting:
-        waiting += (new := set(step(waiting.pop())) - reached)
-        reached |= new
-    return reached - {start}
+    return set(preorder([start], step)) - {start}
