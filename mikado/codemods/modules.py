@@ -24,9 +24,7 @@ def expand(changes: Sequence[Change], survey: Survey, until: str) -> Texts:
 
 
 def _re_exports(old: Draft, new: Outline, survey: Survey) -> list[str]:
-    module = statements.specifier(
-        new.path, old.path, statements.usual_specifier(new), survey.tree.files
-    )
+    module = statements.usual_specifier(new.path, old.path, new, survey.tree.files)
     if not old.is_python:
         has_default = "export default" in old.original
         lists = [[], ["default"]] if has_default else [[]]

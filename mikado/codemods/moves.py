@@ -27,12 +27,10 @@ def _leave_shims(
     draft: Draft, outline: Outline, moves: list[Change], survey: Survey, until: str
 ) -> None:
     home = moves[0].new.path
-    module = statements.specifier(
-        home, draft.path, statements.usual_specifier(outline), survey.tree.files
-    )
+    module = statements.usual_specifier(home, draft.path, outline, survey.tree.files)
     imported = {each.alias for each in outline.imports}
     missing = [move.old for move in moves if move.old.name not in imported]
-    used = [old for old in missing if _bare_uses(old, outline, survey)]
+    used = [old for old in missing if any(not r.receiver for r in _uses(old, outline, survey))]
     lines = list(_statements(draft, "import", used, module))
     if draft.is_python:
         again = [f"{old.name} as {old.name}" for old in missing if old not in used]
@@ -109,9 +107,7 @@ def _import_the_rest(
     imported = {each.alias for each in outline.imports}
     needed = []
     for old in (move.old for move in moves):
-        found = [
-            r for r, sure in resolution.references(old, outline, survey, directly=True) if sure
-        ]
+        found = _uses(old, outline, survey)
         is_needed = old.name not in imported and any(not each.receiver for each in found)
         for each in (each for each in found if each.receiver):
             if draft.is_in_a_string(each):
@@ -126,11 +122,11 @@ def _import_the_rest(
             draft.replace_reference(each, old.name, with_qualifier=True)
             is_needed = old.name not in imported
         needed += [old] * is_needed
-    module = statements.specifier(home, draft.path, statements.usual_specifier(outline), files)
+    module = statements.usual_specifier(home, draft.path, outline, files)
     below = statements.end_of_imports(draft, outline)
     draft.insert_below(below, *_statements(draft, "import", needed, module))
 
 
-def _bare_uses(old: Declaration, outline: Outline, survey: Survey) -> list[Reference]:
+def _uses(old: Declaration, outline: Outline, survey: Survey) -> list[Reference]:
     found = resolution.references(old, outline, survey, directly=True)
-    return [each for each, certainty in found if certainty and not each.receiver]
+    return [each for each, certainty in found if certainty]

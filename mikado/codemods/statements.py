@@ -29,9 +29,10 @@ def specifier(path: str, importer: str, like: str, files: Collection[str]) -> st
     return "/".join(steps if steps[:1] == [".."] else [".", *steps]) + (suffix[0] if suffix else "")
 
 
-def usual_specifier(outline: Outline) -> str:
-    """One that shows how the file names its neighbours."""
-    return next((each.module for each in outline.imports if each.module.startswith(".")), "")
+def usual_specifier(path: str, importer: str, outline: Outline, files: Collection[str]) -> str:
+    """The same, in the way that the file with that outline names its neighbours."""
+    like = next((each.module for each in outline.imports if each.module.startswith(".")), "")
+    return specifier(path, importer, like, files)
 
 
 def importing(draft: Draft, keyword: str, names: Sequence[str], module: str) -> str:

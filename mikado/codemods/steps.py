@@ -12,7 +12,7 @@ from mikado.codemods.draft import NotExact, Texts
 from mikado.diagnostics.change import Change as Diff
 from mikado.diagnostics.change import words
 from mikado.planning import parts
-from mikado.planning.libraries import is_listed, is_lock_file, is_manifest
+from mikado.planning.libraries import is_added, is_lock_file, is_manifest
 from mikado.planning.node import EXPAND, MIGRATE, Mark
 from mikado.planning.survey import Survey
 from mikado.planning.tree import Tree
@@ -70,15 +70,10 @@ class Attempt:
         if first.kind is Kind.RENAMED:
             return Step((), lambda tree: renames.expand(first, self._survey(changes, tree), until))
         paths = {each.path for change in changes for each in (change.old, change.new)}
-        packages = (
-            file.new
-            for file in self._diff.files
-            if file.new.endswith("/__init__.py") and not file.old
-        )
+        created = (file.new for file in self._diff.files if not file.old)
+        paths.update(path for path in created if path.endswith("/__init__.py"))
         expand = modules.expand if first.old.form is Form.MODULE else moves.expand
-        return Step(
-            {*paths, *packages}, lambda tree: expand(changes, self._survey(changes, tree), until)
-        )
+        return Step(paths, lambda tree: expand(changes, self._survey(changes, tree), until))
 
     def _migrate(
         self, changes: Sequence[Change], tree: Tree, part: str, others: list[str]
@@ -95,30 +90,20 @@ class Attempt:
 
     def _addition(self, mark: Mark) -> Step | None:
         """A file that the attempt created, or a library that it listed. No package is guessed."""
-        for change in self._changes:
-            is_new_file = any(
-                not e.before.path and e.after.path == change.new.path for e in self._edits
-            )
-            if change.kind is Kind.ADDED and is_new_file and mark.names == {change.new.name}:
-                return Step([change.new.path])
-        manifests = [file for file in self._diff.files if is_manifest(file.new)]
-        listed = "\n".join(line for file in manifests for line in file.added.values())
-        if all(is_listed(name, listed) for name in mark.names):
-            locks = (file.new for file in self._diff.files if is_lock_file(file.new))
-            return Step([*(file.new for file in manifests), *locks])
+        created = {edit.after.path for edit in self._edits if not edit.before.path}
+        for new in (change.new for change in self._changes if change.kind is Kind.ADDED):
+            if new.path in created and mark.names == {new.name}:
+                return Step([new.path])
+        if all(is_added(name, self._diff) for name in mark.names):
+            paths = (file.new for file in self._diff.files)
+            return Step([path for path in paths if is_manifest(path) or is_lock_file(path)])
         return None
 
     def _survey(self, changes: Sequence[Change], tree: Tree) -> Survey:
         names = {spelling(change.old) for change in changes}
         paths = [each.path for change in changes for each in (change.old, change.new)]
-        sought = names | {
-            word
-            for c in changes
-            if c.kind is Kind.MOVED
-            for word in [short_name(c.old.path)]
-            if word
-        }
-        survey = Survey(tree, self._diff, self._edits, paths, sought, names)
+        homes = {short_name(c.old.path) for c in changes if c.kind is Kind.MOVED} - {""}
+        survey = Survey(tree, self._diff, self._edits, paths, names | homes, names)
         if survey.unread:
             raise NotExact
         return survey

@@ -16,8 +16,8 @@ from mikado.diagnostics.titles import LONGEST_TITLE, is_new, shorten, title
 from mikado.diagnostics.values import Diagnostic, Pattern, Project, Reading
 
 MOST_CAUSES = 30
-_SHOWN = 5
-_LONGEST_ERROR = 300
+SHOWN = 5
+LONGEST_ERROR = 300
 _COMPLAINT = re.compile(r"error|fail|fatal|cannot|not found|denied|no such|invalid", re.IGNORECASE)
 
 
@@ -44,7 +44,7 @@ def analyse(
         if error.fault.kind is Kind.SYNTAX and change.touches(error.file)
     )
     groups = group(errors, change)
-    return Analysis(_causes(groups, change), pattern(groups, change), syntax_errors[:_SHOWN], diff)
+    return Analysis(_causes(groups, change), pattern(groups, change), syntax_errors[:SHOWN], diff)
 
 
 def causes_of(errors: Sequence[Error], change: Change) -> tuple[Cause, ...]:
@@ -68,10 +68,10 @@ def _causes(groups: list[Group], change: Change) -> tuple[Cause, ...]:
 
 def _cause(group: Group, title: str, requires: tuple[int, ...]) -> Cause:
     first, fault = group.errors[0].diagnostic, group.fault
-    error = shorten(str(first), _LONGEST_ERROR)
+    error = shorten(str(first), LONGEST_ERROR)
     if fault.kind in CALLS and fault.name and not classify(first.message).name:
         error += f" (calling {fault.name})"
-    shown = tuple(each.diagnostic for each in group.errors[:_SHOWN])
+    shown = tuple(each.diagnostic for each in group.errors[:SHOWN])
     return Cause(title, error, _count(group), shown, requires, fault, tuple(group.files))
 
 
@@ -84,4 +84,4 @@ def _unrecognised(command: str, log: str) -> Cause:
     telling = [line for line in lines if _COMPLAINT.search(line)] or lines
     error = telling[-1] if telling else f"{command or 'The build'} failed without any output"
     task = f"Make {shorten(command, LONGEST_TITLE - 20) or 'the build'} pass again"
-    return Cause(task, shorten(error, _LONGEST_ERROR))
+    return Cause(task, shorten(error, LONGEST_ERROR))

@@ -9,7 +9,7 @@ from mikado.diagnostics.paths import is_test_path
 from mikado.diagnostics.phrases import Kind as Fault
 from mikado.planning import imports, parts
 from mikado.planning.imports import NewImport
-from mikado.planning.libraries import is_listed
+from mikado.planning.libraries import is_added
 from mikado.planning.node import EXPAND, Mark, Node, Place, from_cause
 from mikado.planning.survey import Survey
 from mikado.syntax.outline import Declaration
@@ -84,8 +84,8 @@ class Additions:
         }
         return [each for each in self._imports if each.line.module in modules]
 
-    def add_imports(self, manifests: str, *, has_stopped: bool) -> None:
-        """The imports that no error is about. `manifests` is what the attempt wrote in those."""
+    def add_imports(self, *, has_stopped: bool) -> None:
+        """The imports that no error is about."""
         survey = self._survey
         for new in self._imports[:_MOST_IMPORTS]:
             if self._providing(new.line.alias):
@@ -97,7 +97,7 @@ class Additions:
             elif library:
                 may_be_missed = has_stopped and new.path.endswith(".py")
                 is_missed = may_be_missed and imports.is_unheard_of(library, survey)
-                if is_missed or is_listed(library, manifests):
+                if is_missed or is_added(library, survey.diff):
                     node = _anticipated(_dependency(library, new.path), library, place)
                     self.all.append(Addition(node, {alias}, is_missed, library))
             elif has_stopped and imports.is_unwritten(new, survey.tree):

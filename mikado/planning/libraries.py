@@ -6,6 +6,7 @@ import sys
 from functools import cached_property
 
 from mikado.changes.modules import full_name, module_of
+from mikado.diagnostics.change import Change
 from mikado.planning.tree import Tree
 from mikado.syntax.outline import Language, language_of
 
@@ -25,7 +26,13 @@ def is_lock_file(path: str) -> bool:
     return path.endswith((".lock", "-lock.json", "-lock.yaml", "go.sum"))
 
 
-def is_listed(library: str, manifests: str) -> bool:
+def is_added(library: str, diff: Change) -> bool:
+    """Whether an attempt has written it into a manifest."""
+    manifests = (file for file in diff.files if is_manifest(file.new))
+    return any(_is_listed(library, line) for file in manifests for line in file.added.values())
+
+
+def _is_listed(library: str, manifests: str) -> bool:
     return library.lower().replace("-", "_") in manifests.lower().replace("-", "_")
 
 
@@ -60,7 +67,7 @@ class Libraries:
         return name in self._crates
 
     def is_declared(self, library: str) -> bool:
-        return is_listed(library, self._manifests)
+        return _is_listed(library, self._manifests)
 
     def _python(self, name: str, importer: str) -> str:
         if not name or name in sys.stdlib_module_names:

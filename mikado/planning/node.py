@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from mikado.diagnostics.analysis import LONGEST_ERROR, SHOWN
 from mikado.diagnostics.cause import Cause
 from mikado.diagnostics.evidence import Error
 from mikado.diagnostics.faults import classify
@@ -16,8 +17,6 @@ from mikado.walks import postorder, preorder
 
 EXPAND, MIGRATE, IMPLEMENT, CLEAN_UP = "expand", "migrate", "implement", "clean up"
 
-_SHOWN = 5
-_LONGEST_ERROR = 300
 _MOST_NAMES = 6
 _MARK = re.compile(rf" \(({EXPAND}|{MIGRATE}|{IMPLEMENT}|{CLEAN_UP})([^:()]*): ([^()]*)\)$")
 _WORDED_BY_PEOPLE = {
@@ -158,10 +157,10 @@ def with_evidence(title: str, mark: Mark, errors: Sequence[Error], places: Seque
     """A node for errors, or for places that the build did not reach."""
     diagnostics = [error.diagnostic for error in errors]
     count = sum(each.count for each in diagnostics)
-    return Node(title, reason(errors, places), mark, places, diagnostics[:_SHOWN], count)
+    return Node(title, reason(errors, places), mark, places, diagnostics[:SHOWN], count)
 
 
 def reason(errors: Sequence[Error], places: Sequence[Place]) -> str:
     if errors:
-        return shorten(str(errors[0].diagnostic), _LONGEST_ERROR)
-    return shorten(f"anticipated: the attempt also breaks {places[0]}", _LONGEST_ERROR)
+        return shorten(str(errors[0].diagnostic), LONGEST_ERROR)
+    return shorten(f"anticipated: the attempt also breaks {places[0]}", LONGEST_ERROR)

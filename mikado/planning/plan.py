@@ -18,7 +18,6 @@ from mikado.planning.blame import Blame
 from mikado.planning.chains import Chain, chain
 from mikado.planning.clean_ups import abandoned_fields, clean_ups
 from mikado.planning.impact import impacts
-from mikado.planning.libraries import is_manifest
 from mikado.planning.node import Node, from_cause, in_order
 from mikado.planning.survey import Survey, TooIntricate
 from mikado.planning.tree import Tree
@@ -101,11 +100,8 @@ def _additions(
 ) -> list[Addition]:
     additions = Additions(survey)
     additions.add_causes(causes_of(unexplained, survey.diff))
-    manifests = (file for file in survey.diff.files if is_manifest(file.new))
-    additions.add_imports(
-        "\n".join(line for file in manifests for line in file.added.values()),
-        has_stopped=any(error.fault.kind in (Fault.MODULE, Fault.NAME) for error in errors),
-    )
+    has_stopped = any(error.fault.kind in (Fault.MODULE, Fault.NAME) for error in errors)
+    additions.add_imports(has_stopped=has_stopped)
     for change in changes:
         if change.kind is Kind.ADDED and change.new.is_type:
             additions.add_type(change.new)

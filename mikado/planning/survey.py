@@ -33,6 +33,8 @@ LARGEST_FILE = 500_000
 MOST_WORDS = 200
 SECONDS = 3  # of the processor's time: several times what the most that is read usually takes
 
+_Index = defaultdict[str, list[Declaration]]
+
 
 class TooIntricate(Exception):
     """Code can be written so that following its names has no end."""
@@ -70,9 +72,21 @@ class Survey:
         self.around = cache(self._around)
         self._mentions: defaultdict[str, defaultdict[str, list[Reference]]]
         self._mentions = defaultdict(lambda: defaultdict(list))
+        self._by_name, self._by_owner, self._by_base = _Index(list), _Index(list), _Index(list)
+        self.types: list[Declaration] = []
         for path, outline in self.outlines.items():
             for each in outline.references:
                 self._mentions[each.name][path].append(each)
+            for declaration in outline.declarations:
+                self._index(declaration)
+
+    def _index(self, each: Declaration) -> None:
+        self._by_name[each.name].append(each)
+        self._by_owner[each.owner].append(each)
+        for base in each.bases:
+            self._by_base[base].append(each)
+        if each.is_type or each.form is Form.IMPLEMENTATION:
+            self.types.append(each)
 
     def _found(self, words: Collection[str]) -> list[str]:
         """The nearest to the attempt come first."""
@@ -134,41 +148,12 @@ class Survey:
         return _closure(name, lambda each: (d.name for d in self._by_base.get(each, ())))
 
     @cached_property
-    def types(self) -> list[Declaration]:
-        return [d for d in self._declarations if d.is_type or d.form is Form.IMPLEMENTATION]
-
-    @cached_property
-    def _declarations(self) -> list[Declaration]:
-        return [each for outline in self.outlines.values() for each in outline.declarations]
-
-    @cached_property
     def _importers(self) -> dict[str, set[str]]:
         index: dict[str, set[str]] = {}
         for path, outline in self.outlines.items():
             for each in outline.imports:
                 for word in re.findall(r"[\w$-]+", f"{target(each.module, path)} {each.name}"):
                     index.setdefault(word, set()).add(path)
-        return index
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[Declaration]]:
-        return self._indexed(lambda each: [each.name])
-
-    @cached_property
-    def _by_owner(self) -> dict[str, list[Declaration]]:
-        return self._indexed(lambda each: [each.owner])
-
-    @cached_property
-    def _by_base(self) -> dict[str, list[Declaration]]:
-        return self._indexed(lambda each: each.bases)
-
-    def _indexed(
-        self, keys: Callable[[Declaration], Iterable[str]]
-    ) -> dict[str, list[Declaration]]:
-        index: dict[str, list[Declaration]] = {}
-        for each in self._declarations:
-            for key in keys(each):
-                index.setdefault(key, []).append(each)
         return index
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import tree_sitter_go
 from tree_sitter import Node
 
 from mikado.syntax.nodes import (
@@ -23,10 +22,6 @@ from mikado.syntax.outline import Declaration, Form, Import, Parameter
 _GROUPS = {"type_declaration", "var_declaration", "var_spec_list", "const_declaration"}
 _TYPES = {"type_spec", "type_alias"}
 _FUNCTIONS = {"function_declaration", "method_declaration"}
-
-
-def grammar(path: str) -> object:
-    return tree_sitter_go.language()
 
 
 def declarations(root: Node) -> Iterator[Declaration]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import tree_sitter_java
 from tree_sitter import Node
 
 from mikado.syntax.nodes import (
@@ -23,10 +22,6 @@ from mikado.syntax.outline import Declaration, Form, Import, Parameter, Trait, a
 
 _CLASSES = {"class_declaration", "enum_declaration", "record_declaration"}
 _INTERFACES = {"interface_declaration", "annotation_type_declaration"}
-
-
-def grammar(path: str) -> object:
-    return tree_sitter_java.language()
 
 
 def declarations(root: Node) -> Iterator[Declaration]:

@@ -1,10 +1,15 @@
 """From source text to its outline. The grammars are C code: see `worker.parser`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Protocol
 
 import tree_sitter
+import tree_sitter_go
+import tree_sitter_java
+import tree_sitter_python
+import tree_sitter_rust
+import tree_sitter_typescript
 from tree_sitter import Node
 
 from mikado.syntax import go, java, python, rust, typescript
@@ -17,31 +22,29 @@ from mikado.syntax.references import references
 class Reader(Protocol):
     """What each language's module provides."""
 
-    def grammar(self, path: str) -> object: ...
-
     def declarations(self, root: Node) -> Iterable[Declaration]: ...
 
     def imports(self, root: Node) -> Iterable[Import]: ...
 
 
-_READERS: dict[Language | None, Reader] = {
-    Language.PYTHON: python,
-    Language.TYPESCRIPT: typescript,
-    Language.GO: go,
-    Language.RUST: rust,
-    Language.JAVA: java,
+_READERS: dict[Language, tuple[Reader, Callable[[], object]]] = {  # with their grammars
+    Language.PYTHON: (python, tree_sitter_python.language),
+    Language.TYPESCRIPT: (typescript, tree_sitter_typescript.language_tsx),
+    Language.GO: (go, tree_sitter_go.language),
+    Language.RUST: (rust, tree_sitter_rust.language),
+    Language.JAVA: (java, tree_sitter_java.language),
 }
 
 
 def outline(source: Source) -> Outline | None:
     """None for an unknown language, or for code that is nested beyond reason."""
-    reader = _READERS.get(language_of(source.path))
-    if reader is None:
+    if (language := language_of(source.path)) is None:
         return None
+    reader, grammar = _READERS[language]
+    if source.path.endswith("ts"):  # where `<T>value` is a cast
+        grammar = tree_sitter_typescript.language_typescript
     code = source.text.encode(errors="replace") + b"\n"
-    root = (
-        tree_sitter.Parser(tree_sitter.Language(reader.grammar(source.path))).parse(code).root_node
-    )
+    root = tree_sitter.Parser(tree_sitter.Language(grammar())).parse(code).root_node
     try:
         declarations = reader.declarations(root)
         if source.with_bodies:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import tree_sitter_python
 from tree_sitter import Node
 
 from mikado.syntax.nodes import (
@@ -29,10 +28,6 @@ _DEFINITIONS = {"decorated_definition", "class_definition", "function_definition
 _RECORD = re.compile(r"dataclass|\battrs?\.|define|frozen|NamedTuple|TypedDict|BaseModel|Struct")
 _UNIMPLEMENTED = re.compile(r"\n\s+raise NotImplementedError.*\Z")
 _NO_DEFAULT = re.compile(r"(?:\w+\.)?(?:[fF]ield|ib)\((?!.*(?:default|factory|init=False))")
-
-
-def grammar(path: str) -> object:
-    return tree_sitter_python.language()
 
 
 def declarations(root: Node) -> Iterator[Declaration]:

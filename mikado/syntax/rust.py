@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-import tree_sitter_rust
 from tree_sitter import Node
 
 from mikado.syntax.nodes import (
@@ -24,10 +23,6 @@ from mikado.syntax.outline import Declaration, Form, Import, Parameter, Trait
 
 _VALUES = {"const_item", "static_item"}
 _ALIASES = {"type_item", "associated_type"}
-
-
-def grammar(path: str) -> object:
-    return tree_sitter_rust.language()
 
 
 def declarations(root: Node) -> Iterator[Declaration]:

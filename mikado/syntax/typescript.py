@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-import tree_sitter_typescript
 from tree_sitter import Node
 
 from mikado.syntax.nodes import (
@@ -33,12 +32,6 @@ _WRAPPERS = {
     *("lexical_declaration", "variable_declaration"),
 }
 _ASSIGNED = re.compile(r"(?:(?:module\.)?exports|(?P<owner>[\w$]+)\.prototype)\.(?P<name>[\w$]+)")
-
-
-def grammar(path: str) -> object:
-    if path.endswith("ts"):  # where `<T>value` is a cast
-        return tree_sitter_typescript.language_typescript()
-    return tree_sitter_typescript.language_tsx()
 
 
 def declarations(root: Node) -> Iterator[Declaration]:
