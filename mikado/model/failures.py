@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from mikado.diagnostics.values import Reading
+from mikado.diagnostics.values import Diagnostic, Reading
 from mikado.model.value import Value
 
 ANY = "…"  # stands for a word that changes from run to run
@@ -15,6 +15,21 @@ _VOLATILE = re.compile(
 )
 _WORDS = re.compile(r"\w+|\S")
 _EXPLAINED = " + where "  # pytest goes on to spell out the calls, which refactorings rename
+
+
+class Test(Value):
+    runner: str
+    name: str
+
+
+def tests_in(diagnostics: Iterable[Diagnostic]) -> tuple[Test, ...]:
+    """Each error's first test, then each one's second, and so on."""
+    ranked = (
+        (rank, Test(found.tool, name))
+        for found in diagnostics
+        for rank, name in enumerate(found.tests)
+    )
+    return tuple(dict.fromkeys(test for _, test in sorted(ranked, key=lambda pair: pair[0])))
 
 
 class Failure(Value):

@@ -3,6 +3,7 @@
 from typing import Literal, Protocol
 
 from mikado.history import Sha
+from mikado.model.failures import Test
 from mikado.model.value import Value
 from mikado.model.verdict import Verdict
 
@@ -80,6 +81,9 @@ class Build(Value):
     retried_by: str = ""
     control: Sha | None = None  # other code, whose setup shows whether a failed one is an outage
     command: str = ""  # the goal's test, which only a sandbox runs, in place of the build
+    # Only these, for up to that long. It fails only if they fail here and pass on `control`.
+    tests: tuple[Test, ...] = ()
+    seconds: float = 0
 
 
 class Checks(Value):

@@ -1,14 +1,18 @@
 """What a branch waits for. A gate owns its question and what it showed: they end together."""
 
+from collections.abc import Mapping
+from dataclasses import field
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import StringConstraints
 
+from mikado.model.failures import Test
 from mikado.model.value import Value
 
 ObjectId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
 NodeId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 Basis = Literal["trailer", "prefix", "tick", "try", "only leaf"]
+TestsByPlace = Mapping[str, tuple[Test, ...]]  # some that failed, by the place of a node's error
 
 
 class OnBranch(Value):
@@ -54,6 +58,7 @@ class Proposal(Value):
     errors: tuple[str, ...] = ()
     pattern: str = ""
     pattern_why: str = ""
+    tests: TestsByPlace = field(default_factory=dict)
 
 
 class Question(Value):
@@ -87,6 +92,7 @@ class AwaitingApproval(Value):
     proposal: Proposal
     gate: Literal["nodes", "green"]  # the attempt is red, or green
     declined: bool = False
+    is_early: bool = False  # a few tests have failed, and the whole build has yet to end
 
 
 class AwaitingLevel(Value):

@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 from mikado.graph.model import SUFFIX
 from mikado.model.ci import Counted
 from mikado.model.failures import Failure
-from mikado.model.pending import Idle, NodeId, ObjectId, Pending, Proposal
+from mikado.model.pending import Idle, NodeId, ObjectId, Pending, Proposal, TestsByPlace
 from mikado.model.value import Value
 
 
@@ -38,6 +38,7 @@ class SavedAttempt(Value):
     errors: tuple[str, ...] = ()
     discarded: bool = False
     last: ObjectId | None = None  # its newest commit, where `after` also holds other work
+    tests: TestsByPlace = field(default_factory=dict)
     thread: int | None = None  # whose refs keep it, where several share it
 
 

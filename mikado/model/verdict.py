@@ -128,6 +128,8 @@ class BuildResult:
     known: tuple[Failure, ...] = ()  # the known failures, which are taken out of the rest
     tests_lost: tuple[int, int] | None = None  # red only for that: how many should run, and did
     seconds: float = 0
+    command_seconds: float = 0  # without the checkout, setup and second runs
+    is_partial: bool = False  # only a few tests ran
     broke_setup: bool = False  # red, because setup fails with this code and with no other
     limit: str = ""  # which one was passed: time, output, memory, processes or disk
     toolchain: str = ""  # names the sandbox and its tools, or its image's id

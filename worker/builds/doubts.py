@@ -102,6 +102,10 @@ def _written_out(part: str, read: Read) -> str | None:
     return None
 
 
+def runs_tests(command: str, read: Read) -> bool:
+    return any(_RUNNER.search(part[:500]) for part in parts(command, read))
+
+
 def _goes_on(commands: list[str]) -> bool:
     checks = [command[:500] for command in commands if not _NO_CHECK.match(command)]
     return any(_RUNNER.search(check) and " install " not in check for check in checks[:-1])

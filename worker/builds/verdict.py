@@ -193,6 +193,7 @@ class Judge:
         commands = [runs[-1].command] if limit else [command.command for command in failed]
         result = self._result(reading, tuple(commands), limit, "red")
         has_failed_tests = result.outcome == "red" and firm
+        result = replace(result, command_seconds=sum(run.step.seconds for run in runs))
         return replace(result, flaky=flaky, failed=tuple(failed) if has_failed_tests else ())
 
     def _result(

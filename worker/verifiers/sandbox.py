@@ -16,6 +16,7 @@ from worker.services import Access, Services
 from worker.storage.store import DAY
 from worker.storage.values import JobRequest, job_key
 from worker.verifiers import extras, setups, toolchains
+from worker.verifiers.few_tests import FewTests
 
 log = structlog.get_logger()
 
@@ -40,7 +41,10 @@ class SandboxVerifier:
         code = self.history.code(build.commit)
         plan = self._plan_for(build)
         plan = plan and replace(plan, inferred_from=None)
-        return job_key(self.target.repository.id, code, plan, build.retried_by)
+        control = build.tests and build.control and self.history.code(build.control)
+        return job_key(
+            self.target.repository.id, code, plan, build.retried_by, build.tests, control
+        )
 
     def verdict(self, build: Build) -> Verdict | None:
         if self.services.settings.sandbox == "off":
@@ -69,10 +73,13 @@ def build(
     plan: Plan,
     cancelled: Callable[[], bool],
 ) -> BuildResult:
+    trials = extras.Trials(services, source, plan, cancelled)
+    if job.tests:
+        plan = plan.without(trials.known() or ())
+        return FewTests(services.builder, access.objects, job, source, plan, cancelled).run()
     # The first build after a `retry` distrusts what setup made, too.
     set_up_again = services.store.set_up_again(access.client.repository, job.retried_by)
     fresh = bool(job.retried_by) and not set_up_again.is_set()
-    trials = extras.Trials(services, source, plan, cancelled)
     passed_over = trials.run() if fresh and trials.known() else trials.known()
     result = services.builder.build(source, plan.without(passed_over or ()), cancelled, fresh=fresh)
     if passed_over is None and result.outcome in ("red", "setup") and (passed_over := trials.run()):

@@ -138,13 +138,14 @@ def _graph_to_keep(tx: Transaction, attempt: OnBranch) -> Graph | None:
 def retire(tx: Transaction, gate: Judged, why: str, *, discarded: bool = False) -> SavedAttempt:
     """End the pending attempt, keeping it for a later replay."""
     attempt = gate.attempt
-    errors = gate.proposal.errors if isinstance(gate, AwaitingApproval) else ()
     if isinstance(attempt, OnBranch):
         after, last = tx.head, attempt.commits[-1] if attempt.kept else None
         before = revert(tx, attempt, why, green=is_green(gate))
-        saved = SavedAttempt(before, after, errors, discarded, last)
+        saved = SavedAttempt(before, after, discarded=discarded, last=last)
     else:
-        saved = SavedAttempt(attempt.before, attempt.built, errors, discarded)
+        saved = SavedAttempt(attempt.before, attempt.built, discarded=discarded)
+    if isinstance(gate, AwaitingApproval):
+        saved = replace(saved, errors=gate.proposal.errors, tests=gate.proposal.tests)
     tx.save(saved.after)
     earlier = tx.refactoring.saved.get(attempt.node or "")
     # Neither a replay of the saved attempt nor a discarded one takes an approved one's place.

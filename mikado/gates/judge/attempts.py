@@ -6,8 +6,8 @@ from typing import assert_never
 
 from mikado.commit_messages import trailer
 from mikado.gates.branch import baseline, commits, reverts
-from mikado.gates.judge import attribution, drafts, proposals, questions
-from mikado.gates.transaction import Refused, Transaction
+from mikado.gates.judge import attribution, drafts, early, proposals, questions
+from mikado.gates.transaction import Outage, Refused, Transaction, Waiting
 from mikado.graph.model import GOAL, Graph
 from mikado.history import Commit, Conflict, Sha
 from mikado.model.messages.gates import (
@@ -21,6 +21,7 @@ from mikado.model.messages.gates import (
     WhichNode,
 )
 from mikado.model.messages.refusals import RedBaseline
+from mikado.model.messages.replies import Answer
 from mikado.model.pending import (
     Attempt,
     AwaitingApproval,
@@ -134,6 +135,30 @@ def is_overruled_by_ci(tx: Transaction) -> bool:
     return tx.verdict(gate.attempt.built).name != shown
 
 
+def confirm_early_gate(tx: Transaction) -> None:
+    """The whole build has the last word on a gate that a few tests opened."""
+    gate = tx.pending
+    if not (isinstance(gate, AwaitingApproval) and gate.is_early and gate.question.code == tx.code):
+        return
+    try:
+        verdict = tx.verdict(tx.head)
+    except Waiting as whole:
+        early.go_on_building(tx, whole)
+        return
+    except Outage:
+        return
+    tx.move_to(replace(gate, is_early=False))
+    if isinstance(verdict, Passed):
+        tx.say(Answer.WHOLE_BUILD_PASSED)
+        judge_again(tx)
+    elif isinstance(verdict, Failed):
+        before, result = _own_errors(tx, gate.attempt, verdict.result)
+        causes, shown = proposals.diagnose(tx, before, tx.head, result).causes, gate.proposal.errors
+        if not all(any(cause.matches("", error) for error in shown) for cause in causes):
+            tx.say(Answer.WHOLE_BUILD_FOUND_MORE)
+            judge_again(tx)
+
+
 def judge_again(tx: Transaction) -> None:
     attempt = tx.pending.attempt
     baseline.withdraw(tx)
@@ -154,7 +179,8 @@ def _too_early(tx: Transaction, attempt: OnBranch, graph: Graph) -> tuple[str, l
 
 def present(tx: Transaction, attempt: Attempt) -> None:
     """Open the gate that the attempt's build calls for."""
-    scope, verdict = questions.scope(tx, attempt), tx.verdict(attempt.built)
+    scope, node = questions.scope(tx, attempt), attempt.node
+    verdict = early.verdict(tx, attempt.built, [node]) if node else tx.verdict(attempt.built)
     match verdict:
         case Inconclusive(result):
             return _block(tx, AttemptNotBuilt(attempt, scope, result))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mikado.gates.branch import baseline, commits, graph_commits, reverts
-from mikado.gates.judge import proof, retractions
+from mikado.gates.judge import early, proof, retractions
 from mikado.gates.transaction import Transaction
 from mikado.graph.model import GOAL, Graph
 from mikado.history import Commit, Sha
@@ -82,7 +82,8 @@ def _can_be_baseline(tx: Transaction, commit: Sha) -> bool:
 def _accept_if_green(
     tx: Transaction, graph: Graph, commit: Sha, claims: list[str], work: list[Commit]
 ) -> bool:
-    verdict = None if tx.history.code(commit) == tx.baseline().code else tx.verdict(commit)
+    is_new = tx.history.code(commit) != tx.baseline().code
+    verdict = early.verdict(tx, commit, claims) if is_new else None
     if isinstance(verdict, Failed | Inconclusive) or not _in_order(tx, graph, commit, claims):
         return False
     result = verdict.result if verdict else None

@@ -5,7 +5,7 @@ from functools import partial
 
 from mikado.diagnostics.analysis import Analysis, analyse
 from mikado.diagnostics.values import Project
-from mikado.gates.judge import briefings, drafts, questions
+from mikado.gates.judge import briefings, drafts, early, questions
 from mikado.gates.transaction import Transaction
 from mikado.graph.model import GOAL, Graph
 from mikado.history import Sha
@@ -51,7 +51,8 @@ def propose(
         if not graph.depends_on(node, known):
             links.append((node, known))
     errors = tuple(cause.error for cause in analysis.causes[:MAX_NODES])
-    proposal, failure = Proposal(node, tuple(edits), errors), ""
+    tests = early.tests_by_place(findings.plan.nodes[:MAX_NODES])
+    proposal, failure = Proposal(node, tuple(edits), errors, tests=tests), ""
     if (pattern := findings.plan.pattern) and findings.new:
         proposal = replace(proposal, pattern=pattern.name, pattern_why=pattern.why)
     if findings.new and tx.snapshot.automation.model:
@@ -60,7 +61,9 @@ def propose(
     proposal = replace(proposal, edits=drafts.with_possible(graph, proposal.edits, more))
     if findings.circular:
         proposal = _as_parallel_change(graph, proposal, [caller for caller, _ in findings.circular])
-    gate = AwaitingApproval(tx.new_question(), attempt, proposal, "nodes")
+    gate = AwaitingApproval(
+        tx.new_question(), attempt, proposal, "nodes", is_early=result.is_partial
+    )
     questions.show(tx, gate, Evidence(result, findings, failure))
 
 

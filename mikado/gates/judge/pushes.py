@@ -17,6 +17,7 @@ def judge(tx: Transaction) -> bool:
         sources.choose(tx)
     if attempts.is_overruled_by_ci(tx):
         attempts.judge_again(tx)
+    attempts.confirm_early_gate(tx)
     before = tx.branch.baseline
     if red := baseline.establish(tx):
         landing.land_skipped(tx, red)

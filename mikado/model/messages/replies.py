@@ -20,6 +20,8 @@ class Answer(Plain):
     RESUMED = auto()
     FORGOTTEN = auto()
     SOURCE_CHANGED = auto()
+    WHOLE_BUILD_PASSED = auto()
+    WHOLE_BUILD_FOUND_MORE = auto()
     FINISHED_AGAIN = auto()
     GOING_ON = auto()
     PULL_REQUEST_BODY = auto()
