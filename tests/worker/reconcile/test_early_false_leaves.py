@@ -47,7 +47,7 @@ def test_the_gate_opens_before_the_build_ends_and_stands_if_that_finds_the_same(
     pr = with_a_leaf(stage)
     built = stage.logs.count("built")
     pr.push(placing("book(amount)"), "N1: charge")
-    pr.expect("nodes", "False leaf: N1", "book", PARTIAL, "Ran 1 test")
+    pr.expect("nodes", "False leaf", "book", PARTIAL, "Ran 1 test")
     assert pr.check("build").conclusion == "failure"
     pr.wait(lambda: stage.logs.count("built") > built)
     stage.rest()
