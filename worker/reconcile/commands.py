@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from mikado.config import Config
 from mikado.model.commands import Retry
+from mikado.model.messages.refusals import Malformed
 from mikado.model.snapshot import Request, is_public
 from worker.faults import Denied
 from worker.github.client import Client, has_rank
@@ -19,6 +20,7 @@ from worker.storage.store import HORIZON
 STRANGERS = 6  # all of an installation's strangers together get this many people's answers
 REFUSED, ANSWERED = "confused", "+1"  # the reactions to a command that left no trace in the state
 _OVERLAP = 60  # comments may become visible out of order
+_OWED = 3600  # a marked command that has long been without an answer has had that deleted
 
 
 def mark(client: Client, asked: CommandComment, content: str) -> None:
@@ -56,6 +58,7 @@ class Commands:
             if asked.key not in self._admitted and not self._admit(asked):
                 self.close(asked.key)
                 continue
+            asked = self._admitted[asked.key]
             may_approve = self._has_rank(asked.author, config.approvers)
             seen = conversation.questions_before(asked)
             after = conversation.head_before(asked)
@@ -98,12 +101,12 @@ class Commands:
         is_counted = admitted.is_set()
         if not is_counted and self._store.muted(self._target.repository, author).is_set():
             return False
-        if not self._is_original_and_new(asked):
+        if (due := self._as_due(asked)) is None:
             return False
         if not (is_counted or self._has_rank(author, "write") or self._has_allowance(author)):
             return False
         admitted.set()
-        self._admitted[asked.key] = asked
+        self._admitted[asked.key] = due
         is_acknowledged = asked.key == self._hinted and has_rank(
             self._rank(author).result(), "write"
         )
@@ -111,22 +114,28 @@ class Commands:
             self._reactions.append(self._services.pool.submit(self._acknowledge, asked.comment))
         return True
 
-    def _is_original_and_new(self, asked: CommandComment) -> bool:
-        """REST shows no edit of a review, nor of a comment in its first second."""
+    def _as_due(self, asked: CommandComment) -> CommandComment | None:
+        """None if it is edited: REST shows that of no review, nor of a comment's first second.
+
+        One that is marked never runs. If a crash took its answer, it is told so.
+        """
         unedited, marks = self._store.unedited(self._target), {REFUSED, ANSWERED}
         if unedited.get(asked.key) == asked.digest and not asked.reactions & marks:
-            return True
+            return asked
         try:
             edited_at, own_reactions = self._client.edit_and_reactions(asked.node_id)
         except Denied as denied:
             if denied.status == 404:  # deleted a moment ago
-                return False
+                return None
             raise
         if edited_at and (asked.comment or seconds(edited_at) >= asked.at):  # not while pending
-            return False
+            return None
         if asked.comment:
             unedited.put(asked.key, asked.digest)
-        return not own_reactions & marks or self._store.answering(self._target, asked.key).is_set()
+        if not own_reactions & marks or self._store.answering(self._target, asked.key).is_set():
+            return asked
+        spent = asked._replace(commands=(Malformed("", is_spent=True),))
+        return spent if time.time() - asked.at < _OWED else None
 
     def _acknowledge(self, comment: int, if_writer: Future[int] | None = None) -> None:
         reacted = self._store.reacted(self._target, str(comment))

@@ -47,6 +47,7 @@ class Malformed(Problem):
     usage: str = ""
     limit: str = ""  # the limit that it is past, if that is the fault
     misplaced: bool = False  # it comes after prose
+    is_spent: bool = False  # it was a command, and has had its turn but no answer
 
 
 class RestSkipped(Problem):

@@ -169,7 +169,8 @@ def test_a_refused_command_never_runs_later_though_nothing_remembers_it(tmp_path
         pr.repository.set_role("newcomer", "write")
         stage.launcher.serve()
         pr.github.webhooks.redeliver(delivery)
-        pr.github.webhooks.flush()
+        for _ in refusals:  # this is all that a crash between the reaction and the answer leaves
+            pr.expect("problem", "Say it again")
         pr.expect_silence()
         assert {reaction.content for reaction in comment.reactions} == {"eyes", "confused"}
         assert not [push for push in pr.github.pushes if push.by.endswith("[bot]")]
