@@ -45,9 +45,11 @@ def hints_in(event: str, payload: Payload, delivery: str) -> list[Event]:
         case "pull_request":
             if action == "edited" and not _is_retargeted_or_named(payload):
                 return []
-            pushed = payload.get("after") if payload["sender"]["type"] == "Bot" else None
-            target = _target(payload, payload["pull_request"])
-            return [Hint(target, delivery, moved=True, pushed=pushed)]
+            pull, is_closed = payload["pull_request"], action == "closed"
+            head = pull["head"]["sha"] if action == "opened" else payload.get("after")
+            pushed = head if payload["sender"]["type"] == "Bot" else None
+            target = _target(payload, pull)
+            return [Hint(target, delivery, moved=True, pushed=pushed, is_closed=is_closed)]
         case "pull_request_review":
             return _review(payload, delivery)
         case "status":

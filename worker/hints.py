@@ -49,7 +49,8 @@ class Hint:
     comment: int = 0  # the id of a comment that was there before the hint was sent
     digest: str | None = None  # of that comment, as its author first wrote it
     moved: bool = False  # the branch or its base, so there is something to fetch
-    pushed: str | None = None  # the new head, if a bot pushed it
+    pushed: str | None = None  # the new head, if a bot pushed it or opened the pull request
+    is_closed: bool = False
     edited: str | None = None  # the key of a comment or review
     answer_deleted: str | None = None  # and of one whose answer is gone
     rerun: tuple[str, ...] = ()  # the checks that someone asked for again

@@ -174,7 +174,7 @@ def check_head(loaded: Loaded, *, is_locked: bool = False) -> bool:
     objects, head, state = loaded.access.objects, loaded.head, loaded.state
     page, is_new = (
         f"{loaded.listing.web_url}/pull/{loaded.target.number}",
-        head != loaded.fetched.head,
+        head != loaded.fetched.head or loaded.is_untouched,
     )
     runs = Checks(loaded.services, loaded.access.client, loaded.target, head, page, is_new)
     if not loaded.thread.is_open:

@@ -53,6 +53,8 @@ def _is_news(store: Store, hint: Hint) -> bool:
     target = hint.target
     if key := hint.edited or hint.answer_deleted:
         store.closed_commands(target).put(key, True)
+    if hint.commenter:
+        store.commanded(target).set()
     if hint.digest:
         store.unedited(target).put(str(hint.comment), hint.digest)
     if checks.BUILD in hint.rerun:
@@ -62,7 +64,11 @@ def _is_news(store: Store, hint: Hint) -> bool:
     if hint.edited or (hint.commenter and store.muted(target.repository, hint.commenter).is_set()):
         return False
     # Whoever made the bot's push has seen to its checks, or has left the thread due.
-    return not (hint.pushed and store.pushed(target, hint.pushed).delete())
+    own = hint.pushed
+    return not (
+        own
+        and (store.pushed(target, own).delete() or store.opening(target.repository, own).delete())
+    )
 
 
 def _while_flagged(services: Services, hint: Hint) -> None:

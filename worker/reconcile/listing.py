@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mikado.model.snapshot import Thread
 from worker.github.client import Client, Json
 from worker.hints import Location, Target
+from worker.storage.values import Site
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,20 @@ class Listing:
     closed_at: str = ""
     last_base: str = ""  # the base's tip, as it was when the head last moved
 
+    @property
+    def site(self) -> Site:
+        return Site(self.name, self.web_url, self.location.url, self.location.default_branch)
+
 
 def fingerprint(pull: Json) -> str:
     return f"{pull['head']['sha']} {pull['updated_at']}" + " locked" * bool(pull.get("locked"))
 
 
-def read(client: Client, target: Target) -> Listing:
+def read(client: Client, target: Target, site: Site | None) -> Listing:
+    """With `site`, an issue takes one request less."""
     number = target.number
     if target.is_issue:
-        repository = client.details()
+        repository = site._asdict() if site else client.details()
         issue = client.issue(number)
         default, is_open = repository["default_branch"], issue["state"] == "open"
         return Listing(

@@ -11,7 +11,7 @@ from mikado.model.state import State
 from mikado.tracker import combining, home, joining, overview
 from mikado.tracker.overview import Overview
 from worker.git.fetched import Fetched
-from worker.hints import Hint
+from worker.hints import Hint, Target
 from worker.jobs.results import Results
 from worker.reconcile import listing, rules
 from worker.reconcile.conversation import Conversation
@@ -22,26 +22,39 @@ from worker.services import Access, Services
 from worker.storage import records
 from worker.storage.records import Record
 from worker.storage.signatures import Signer
+from worker.storage.store import Store
 from worker.verifiers.ci import GitHubCi
 from worker.verifiers.sandbox import SandboxVerifier
 from worker.wording.standing import Standing
 
 
-def _read(services: Services, access: Access, hint: Hint) -> tuple[Listing, Conversation, Fetched]:
+def _read(
+    services: Services, access: Access, hint: Hint, *, is_untouched: bool
+) -> tuple[Listing, Conversation, Fetched]:
     """Everything at once, the branch from where it was last time."""
     store, pool, client, target = services.store, services.pool, access.client, hint.target
     guess = store.location(target).get()
     # A new thread or a push has something to fetch. After a failure the mirror is not trusted.
-    must_fetch = not guess or hint.moved or store.failures(target).all()
+    has_failed = store.failures(target).all()
+    must_fetch = not guess or hint.moved or has_failed
     read_refs = access.mirror.fetch if must_fetch else access.mirror.refresh
     early = [pool.submit(read_refs, guess)] if guess else []
+    # All that a review can get out of a closed pull request is the answer to its webhook.
+    is_over = hint.is_closed and not store.commanded(target).is_set()
+    skips_reviews = target.is_issue or is_untouched or is_over
+    is_woken_home = (
+        target.is_issue and not (hint.delivery or has_failed) and _is_followed(store, target)
+    )
+    site = store.site(target.repository).get() if is_woken_home else None
     try:
-        said = pool.submit(client.comments, target.number)
-        reviews = None if target.is_issue else pool.submit(client.reviews, target.number)
-        listed = listing.read(client, target)
-        written = said.result(), reviews.result() if reviews else []
+        said = None if is_untouched else pool.submit(client.comments, target.number)
+        reviews = None if skips_reviews else pool.submit(client.reviews, target.number)
+        listed = listing.read(client, target, site)
+        written = said.result() if said else [], reviews.result() if reviews else []
     finally:
         wait(early)
+    if site is None:
+        store.site(target.repository).set(listed.site)
     client.root = f"/repos/{listed.name}"
     conversation = Conversation(client, target.number, access.bot_id, *written)
     # The branch must be no older than any command, or a stale one could pass.
@@ -52,12 +65,24 @@ def _read(services: Services, access: Access, hint: Hint) -> tuple[Listing, Conv
     return listed, conversation, read_refs(listed.location)
 
 
+def _is_followed(store: Store, target: Target) -> bool:
+    return store.followed(target.repository).get(str(target.number)) is not None
+
+
+def _is_untouched(store: Store, target: Target) -> bool:
+    """The bot has just opened it, and so knows that it has no comment, review or check yet."""
+    is_new = store.just_opened(target).delete()
+    return is_new and not (store.location(target).get() or store.commanded(target).is_set())
+
+
 class Loaded:
     """A thread as GitHub has it. Only `apply` changes this, as it changes the thread."""
 
     def __init__(self, services: Services, access: Access, hint: Hint) -> None:
         self.services, self.access, self.target = services, access, hint.target
-        self.listing, self.conversation, self.fetched = _read(services, access, hint)
+        self.is_untouched = _is_untouched(services.store, hint.target)
+        read = _read(services, access, hint, is_untouched=self.is_untouched)
+        self.listing, self.conversation, self.fetched = read
         self.thread, fetched, objects = self.listing.thread, self.fetched, access.objects
         self.head, self.state_commit = fetched.head or fetched.base, fetched.state
         if fetched.head is None and not self.thread.is_issue:  # deleted, and never made again

@@ -1,5 +1,6 @@
 """Opening the pull requests that the shared state calls for."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from worker.hints import Target
 from worker.reconcile import schedule
 from worker.reconcile.apply import Applier
 from worker.reconcile.load import Loaded
+from worker.storage.values import Followed
 from worker.wording import comments
 
 MAX_BODY = 60_000
@@ -29,15 +31,20 @@ def described(loaded: Loaded, step: Step) -> Step:
     return replace(step, shared=shared)
 
 
-def open_if_due(apply: Applier) -> None:
-    """Safe to repeat: each is found again by its branch."""
+def open_if_due(apply: Applier, just_pushed: Collection[str] = ()) -> None:
+    """Safe to repeat: each is found again by its branch, unless that is new."""
     loaded, shared = apply.loaded, apply.loaded.shared
     if shared is None or shared.lead != loaded.target.number:
         return
     due, refused, opened = [pull for pull in shared.open if pull.number is None], [], []
+    store, repository = loaded.services.store, loaded.target.repository
     for pull in due:
+        if is_new := pull.branch in just_pushed:
+            store.opening(repository, pull.commit or "").set()
         try:
-            opened.append(number := _open(loaded.access.client, shared, pull))
+            opened.append(number := _open(loaded.access.client, shared, pull, is_new=is_new))
+            if is_new:
+                store.just_opened(Target(repository, number)).set()
             new = replace(pull, number=number, title="", body="")
         except Denied as denied:
             refused.append(PullNotOpened(pull, str(denied)))
@@ -46,13 +53,15 @@ def open_if_due(apply: Applier) -> None:
     for message in refused:
         apply.tell(f"unopened/{message.pull.branch}", message)
     for number in opened:  # so that a sweep finds it, whatever happens next
-        schedule.mark_due(loaded.services.store, Target(loaded.target.repository, number))
+        schedule.mark_due(store, Target(repository, number))
     apply.share(shared)
     for number in opened:
-        schedule.ask(loaded.services, Target(loaded.target.repository, number))
+        schedule.ask(loaded.services, Target(repository, number))
+        # Or `waking` would ask for it once more.
+        store.followed(repository).put(str(number), Followed(loaded.listing.location))
 
 
-def _open(client: Client, shared: SharedState, pull: Pull) -> int:
+def _open(client: Client, shared: SharedState, pull: Pull, *, is_new: bool) -> int:
     def made() -> int | None:
         found = client.pulls_from(pull.branch)
         ours = (one for one in found if one["state"] == "open" or one["head"]["sha"] == pull.commit)
@@ -61,7 +70,8 @@ def _open(client: Client, shared: SharedState, pull: Pull) -> int:
     wanted = {"branch": pull.branch, "base": pull.base, "title": pull.title, "body": pull.body}
     is_draft = pull.kind == "taken" or (pull.kind == "leaf" and bool(shared.refactoring.ci))
     try:
-        number = made() or int(client.open_pull(**wanted, draft=is_draft)["number"])
+        found = None if is_new else made()
+        number = found or int(client.open_pull(**wanted, draft=is_draft)["number"])
     except Denied:
         if (other := made()) is None:  # unless another worker was quicker
             raise

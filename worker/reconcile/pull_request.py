@@ -145,7 +145,7 @@ class Reconciliation:
         else:
             commands.mark(key, is_refused=any(post.kind == "problem" for post in step.posts))
             apply.share(step.shared)
-        openings.open_if_due(apply)
+        openings.open_if_due(apply, [push.branch for push in step.pushes if not push.lease])
         commands.finish_reacting()
         apply.post(outbox)
 

@@ -12,7 +12,7 @@ from worker.hints import Location, MergeGroup, Repository, Target
 from worker.storage.backends import MemoryBackend, RedisBackend
 from worker.storage.keys import Family, Flag, Table, Value
 from worker.storage.locks import Lock
-from worker.storage.values import Followed, JobRequest, Page, QueuedJob, Report, Seen, Watched
+from worker.storage.values import Followed, JobRequest, Page, QueuedJob, Report, Seen, Site, Watched
 
 HOUR, DAY = 3600.0, 86_400.0
 HORIZON = 3 * DAY  # older commands never run
@@ -45,9 +45,13 @@ class Store:
     shared_news = Family[Value[set[str]], Repository, str](30 * DAY)  # told to its pull requests
     followed = Family[Table[Followed], Repository](30 * DAY)  # by thread
     compared = Family[Table[bool], Repository, str, str, str](DAY)  # with that graph of that branch
+    opening = Family[Flag, Repository, Sha](600)  # a pull request, so its webhook is no news
+    just_opened = Family[Flag, Target](60)  # by the bot, and not yet read
+    site = Family[Value[Site], Repository](900)
     recovered = Family[Flag, Repository](DAY)  # what a wipe hid has been searched for
 
     # Commands
+    commanded = Family[Flag, Target](HOUR)  # as a webhook told
     closed_commands = Family[Table[bool], Target](HORIZON)  # edited or answered
     unedited = Family[Table[str], Target](HORIZON)  # each comment's digest, as first written
     admitted = Family[Flag, Target, CommandKey](HORIZON)

@@ -20,6 +20,15 @@ class Seen(NamedTuple):
     at: float  # when that began
 
 
+class Site(NamedTuple):
+    """A repository, as a pull request's description gives it and an issue's does not."""
+
+    full_name: str
+    html_url: str
+    clone_url: str
+    default_branch: str
+
+
 class Followed(NamedTuple):
     """An open pull request with a refactoring, or a home with the graph that it last saw."""
 

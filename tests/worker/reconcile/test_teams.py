@@ -100,6 +100,17 @@ def test_level_three_keeps_some_green_leaves_open_and_respects_a_closed_one(stag
     team.wait(lambda: home.pull.state == "closed")
 
 
+def test_a_merge_takes_fifteen_requests_with_the_next_leafs_pull_request(stage):
+    team = Team(stage.github).explored("alpha", "beta")
+    team.merge_first().say("level 2")
+    [leaf] = team.bots(1)
+    assert cost(stage, lambda: (leaf.pull.merge(squash=True), team.bots(1)[0].status())) <= 15
+    [leaf] = team.bots(1)
+    leaf.pull.review("/mikado help")
+    leaf.pull.close()
+    leaf.expect("reply", "Commands")
+
+
 def test_a_red_leaf_tells_everyone_and_the_bot_resolves_the_graphs_conflict(stage):
     team = Team(stage.github)
     team.first.with_nodes("alpha", "beta").say("level 1")
