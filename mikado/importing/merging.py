@@ -1,6 +1,7 @@
 """A plan's items as nodes of a graph that stays valid."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from mikado.graph import edit
@@ -31,9 +32,11 @@ def as_graph(outline: Outline, name: str, goal: str, reason: str) -> Merged:
     return merged
 
 
-def extend(graph: Graph, outline: Outline, reason: str) -> Merged:
+def extend(
+    graph: Graph, outline: Outline, reason: str, fresh: Iterator[str] | None = None
+) -> Merged:
     """Nodes that the graph has keep their place, edges and ticks, so a second import adds none."""
-    remarks, fresh = list(outline.remarks), graph.fresh_ids()
+    remarks, fresh = list(outline.remarks), fresh or graph.fresh_ids()
     if outline.goal and _key(outline.goal.title) != _key(graph.nodes[GOAL].title):
         remarks.append(_on(outline.goal, "taken to be the graph's goal, which keeps its wording"))
     by_title = defaultdict(list)

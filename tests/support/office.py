@@ -29,6 +29,7 @@ class Topic:
     base: str = "main"
     title: str = ""
     by: str = "ada"
+    description: str = ""
     status: str = "open"
     last: tuple[str, str] | None = None  # its head and base, once it is closed
     state: State | None = None
@@ -206,7 +207,8 @@ class Office:
 
     def _thread(self, topic):
         is_open, branch = topic.status == "open", topic.branch or "main"
-        return Thread(topic.number, branch, "main", is_open, is_issue=topic.branch is None)
+        about = {"is_issue": topic.branch is None, "description": topic.description}
+        return Thread(topic.number, branch, "main", is_open, **about)
 
     def _snapshot(self, topic):
         about = topic.title, topic.by, topic.status == "merged", topic.last and topic.last[1]

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from mikado.gates.branch import graph_commits
+from mikado.gates.branch import graph_commits, others
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph.model import GOAL
 from mikado.graph.wording import counted
@@ -27,7 +27,8 @@ def import_plan(tx: Transaction, command: Import, request: Request) -> None:
         raise Refused(refusals.NotImported(path, str(refused))) from refused
     source = path or "the description"
     with refusing_bad_edits():
-        merged = extend(graph, outline, f"anticipated by {request.author}, in {source}")
+        reason = f"anticipated by {request.author}, in {source}"
+        merged = extend(graph, outline, reason, others.fresh_ids(tx, graph))
     if merged.added:
         subject = f"import {counted(len(merged.added), 'node')}"
         asked = f"From {source}. Asked for by {request.author}."
@@ -39,7 +40,8 @@ def _read(tx: Transaction, path: str, goal: str) -> Outline:
     if not path:
         description, of_issue = tx.snapshot.thread.description, tx.refactoring.issue_plan
         return read_plan(description if holds_plan(description) else of_issue or description, goal)
-    text = tx.history.text(tx.head, path)
+    # The branch of a home's edits is the bot's, and may be older than the plan.
+    text = tx.history.text(tx.snapshot.base if tx.snapshot.thread.is_issue else tx.head, path)
     if text is None:
         raise PlanRefused("The branch has no such file. Give its path from the repository's root.")
     return read_plan(text, goal)
