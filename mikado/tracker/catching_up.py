@@ -129,8 +129,9 @@ def _merge(
     except Conflict as conflict:
         return _note(tx, own, "code", conflict.files)
     is_judged, made = _is_judged(tx), copy(tx)
-    if is_judged and not ahead.by_lines and (replaced := merge_commits.to_replace(tx, own)):
-        merge_commits.commit_instead(made, code, merged.graph, replaced)
+    kept = merge_commits.without_own(tx, own) if is_judged and not ahead.by_lines else None
+    if kept and _loses_nothing(kept, code, landed, shipped):
+        merge_commits.commit_instead(made := kept, code, merged.graph)
     else:
         merge_commits.commit(made, code, ahead, merged.graph)
     if is_judged and made.code != tx.code and isinstance(tx.verdict(made.head), Failed):
@@ -140,6 +141,14 @@ def _merge(
     if merged.renamed or merged.overruled:
         tx.say(BaseMerged(base, merged.renamed, merged.overruled))
     return None
+
+
+def _loses_nothing(kept: Transaction, code: Sha, landed: Sha | None, shipped: Pull | None) -> bool:
+    """A commit that a person has amended still names the bot. So its files are what counts."""
+    try:
+        return _code(kept, landed, shipped) == code
+    except Conflict:
+        return False
 
 
 def _note(tx: Transaction, own: Pull, trouble: Trouble, files: Sequence[str] = ()) -> None:

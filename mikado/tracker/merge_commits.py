@@ -5,6 +5,7 @@ resolved in a commit of its own wherever that can be done.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 from mikado.commit_messages import GRAPH_PREFIX, compose
@@ -33,7 +34,7 @@ def _merge(tx: Transaction, tree: Sha) -> None:
     tx.head = tx.snapshot.base if is_behind else tx.history.new_commit(tree, parents, message)
 
 
-def to_replace(tx: Transaction, own: Pull) -> Sequence[Commit]:
+def _to_replace(tx: Transaction, own: Pull) -> Sequence[Commit]:
     """In a team that merges by rebasing, the bot's last commits, if no others change the graph."""
     if not any(pull.is_rebased for pull in sharing.of(tx).pulls):
         return []
@@ -49,13 +50,21 @@ def to_replace(tx: Transaction, own: Pull) -> Sequence[Commit]:
     return last if is_own else []
 
 
-def commit_instead(tx: Transaction, code: Sha, graph: Graph, replaced: Sequence[Commit]) -> None:
-    """`code` has the base's graph, on which the branch's changes to it are made again."""
+def without_own(tx: Transaction, own: Pull) -> Transaction | None:
+    """The branch without those, if there are any. A leaf of the bot's only loses its tick."""
+    if not (replaced := _to_replace(tx, own)):
+        return None
+    tx = copy(tx)
     tx.head = replaced[0].parents[0]
     for leaf in filter(tx.is_work, replaced):
         tx.commit(
             tx.history.graft(leaf.sha, tx.head, [tx.refactoring.path]), leaf.message, leaf.author
         )
+    return tx
+
+
+def commit_instead(tx: Transaction, code: Sha, graph: Graph) -> None:
+    """`code` has the base's graph, on which the branch's changes to it are made again."""
     _merge(tx, code)
     graph_commits.commit_graph(tx, graph, _RESOLVED)
     tx.branch = replace(tx.branch, head=tx.snapshot.head)  # this is no force push of theirs

@@ -52,6 +52,22 @@ def test_edits_share_one_pull_request_while_it_is_open(office):
     assert list(office.graph(office.bots[0]).nodes)[-1] == "N5"
 
 
+def test_a_plan_is_imported_with_ids_that_no_pull_request_has(office):
+    finder = office.open("one", "N1: try", "needs/Ledger")
+    office.say(finder, "approve")
+    office.home.description = "Ours:\n\n- [ ] Tidy up\n  - [x] List the callers\n"
+    assert office.say(office.home, "import") == ["imported", "edits_proposed"]
+    assert list(office.graph(office.bots[0]).nodes)[-2:] == ["N5", "N6"]
+    office.merge(office.open("plan", "Write a plan", "PLAN.md=- [ ] Tidy up\n- [ ] Announce it\n"))
+    assert office.say(office.home, "import PLAN.md") == ["imported", "edits_proposed"]
+    assert office.say(office.home, "import nowhere.md") == ["not_imported"]
+    for pull in (*office.bots, finder):
+        office.merge(pull)
+    graph = office.graph()
+    assert (graph.valid, graph.done, len(graph.nodes)) == (True, {"N6"}, 8)
+    assert (graph.nodes["N6"].parent, graph.nodes["N7"].title) == ("N5", "Announce it")
+
+
 def test_an_edit_that_just_missed_the_merge_gets_another_pull_request(office):
     office.say(office.home, "add First")
     [edits] = office.bots
@@ -164,3 +180,30 @@ def test_a_team_that_rebases_can_still_do_so_after_a_conflict_in_the_graph(empty
     assert empty.git.is_ancestor(theirs if method == "rebase" else before, empty.head(finder))
     empty.merge(finder, method)
     assert empty.graph().valid and empty.graph().true_leaves() == ("N3",)
+
+
+@pytest.mark.parametrize("how", ["amended code", "amended merge", "other graph", "later commit"])
+def test_replacing_its_own_commits_the_bot_drops_nobodys_work(empty, how):
+    """An amended commit still has the bot as its author."""
+    office, git = empty, empty.git
+    office.merge(office.begin("Alpha", "Beta", "Gamma"), "rebase")
+    path = "docs/mikado/other.mikado.md" if how == "other graph" else "precious"
+    pull = office.open("one", "N1: try", "needs/Ledger")
+    office.say(pull, "approve")
+    last, theirs = git.commit(office.head(pull)), None
+    if how == "amended merge":
+        office.merge(office.open("notes", "Notes", "notes"))
+        theirs = office.branches["main"]
+    tree = git.merge(git.merge_base(last.sha, theirs), last.sha, theirs) if theirs else last.sha
+    parents = [last.sha, theirs] if theirs else last.parents
+    office.branches["one"] = (
+        office.world.commit(last.sha, {path: "mine"}, "More")
+        if how == "later commit"
+        else git.new_commit(git.write(tree, path, b"mine"), parents, last.message, last.author)
+    )
+    office.look(pull)
+    before = office.head(pull)
+    office.merge(office.open("two", "N2: add it", "has/Beta"), "rebase")
+    assert office.head(pull) != before and office.can_merge(pull)
+    assert git.is_ancestor(before, office.head(pull))
+    assert git.text(office.merged(pull, "squash"), path) == "mine"
