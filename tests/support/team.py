@@ -4,7 +4,6 @@ from mikado.graph.reader import parse
 from tests.support import shop
 from tests.support.scene import Scene, marker, new_repository
 
-PATH = "docs/mikado/payments.mikado.md"
 METHODS = ({}, {"squash": True}, {"rebase": True})
 
 
@@ -54,7 +53,8 @@ class Team:
 
     @property
     def graph(self):
-        return parse(self.repository.git("show", f"main:{PATH}") + "\n")
+        [path] = self.repository.git("ls-tree", "--name-only", "main", "docs/mikado/").split()
+        return parse(self.repository.git("show", f"main:{path}") + "\n")
 
     def leaves(self, *nodes):
         self.wait(lambda: marker(self.home.status())["leaves"] == list(nodes))

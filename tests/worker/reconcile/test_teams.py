@@ -1,6 +1,8 @@
 """One refactoring in many pull requests, with the whole bot. Its rules: tests/mikado/tracker."""
 
 import json
+import random
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -109,6 +111,52 @@ def test_a_merge_takes_fifteen_requests_with_the_next_leafs_pull_request(stage):
     leaf.pull.review("/mikado help")
     leaf.pull.close()
     leaf.expect("reply", "Commands")
+
+
+@pytest.mark.parametrize("level", [1, 3])
+def test_nine_nodes_are_finished_by_three_people_or_by_a_reviewer_alone(stage, level):
+    names, rng = [f"part{number}" for number in range(1, 10)], random.Random(level)
+    team = Team(stage.github)
+    team.first.started().say("\n".join(f"/mikado add Create {name}" for name in names))
+    for number, name in enumerate(names if level == 3 else (), start=1):
+        team.first.push(shop.module(name), f"N{number}: add {name}")
+        team.first.expect("green")
+        team.first.say("approve", "reply" if number < len(names) else "level")
+    team.first.say("/mikado link N7, N8 requires N1, N2\n/mikado move N6 under N5\n/mikado level 1")
+    home, scenes, people = team.merge_first(**rng.choice(METHODS)), {}, ["ada", "bob", "cy"]
+    home.say(f"level {level}")
+
+    def begin(node, by):
+        files = shop.module(node.lower())
+        if by == "ada":
+            return team.open(f"leaf-{node}", files, f"{node}: add it", by=by)
+        if by == "bob":
+            return team.open(f"leaf-{node}", files, "Add it", by=by, title=f"{node}: add it")
+        home.say(f"take {node}", by=by)
+        taken = team.bots(1)[-1]
+        taken.push(files)
+        return taken
+
+    while leaves := team.graph.true_leaves():
+        if level == 3:
+            scenes = {s.pull.title.partition(":")[0]: s for s in team.bots(min(3, len(leaves)))}
+            assert len(scenes) <= 3 and not any(s.pull.draft for s in scenes.values())
+        for node in [n for n in leaves if n not in scenes][: 3 - len(scenes)]:
+            scenes[node] = begin(node, by := people.pop(0))
+            scenes[node].by = by
+        for node, scene in scenes.items():
+            scene.ticked(node)
+            assert {scene.check(name).conclusion for name in ("graph", "build")} == {"success"}
+        done, scene = team.graph.done, scenes.pop(node := rng.choice(sorted(scenes)))
+        scene.pull.merge(**METHODS[len(done) % 3], delete_branch=len(done) % 2 == 1)
+        people += [scene.by] if level == 1 else []
+        assert (team.graph.valid, team.graph.done) == (True, done | {node})
+        main = team.repository.clone().path
+        subprocess.run(shop.CONFIG.split()[1:], cwd=main, check=True, capture_output=True)
+    leaves = team.repository.pull_requests[1:]
+    home.expect("finished", *(f"#{pull.number}" for pull in leaves))
+    team.wait(lambda: home.pull.state == "closed")
+    assert (len(leaves), len(team.repository.issues), home.pull.title[-5:]) == (10, 1, "(9/9)")
 
 
 def test_a_red_leaf_tells_everyone_and_the_bot_resolves_the_graphs_conflict(stage):

@@ -17,7 +17,8 @@ class Lane:
     """One repository, in which a script is played and the bot's effects meet one fate."""
 
     script: object
-    fate: str | None = None  # "before" or "after" kills the bot; "lost" loses the answer
+    # "before" or "after" kills the bot, "lost" loses the answer, and "wiped" all that Redis has.
+    fate: str | None = None
     exceptions: dict = field(default_factory=dict)  # other fates, by the effect's number
     met: list = field(default_factory=list)
     struck: list = field(default_factory=list)
@@ -61,7 +62,7 @@ class Saboteur:
                 with self._changed:
                     if not self._changed.wait_for(lambda: self._held, 0.1):
                         continue
-                    self._changed.wait_for(all_are_held, 2)
+                    self._changed.wait_for(all_are_held, 6)
                     launcher.processes[-1].kill()
                     self.kills += 1
                     self._held.clear()
@@ -81,6 +82,9 @@ class Saboteur:
             lane.struck.append(effect.kind)
             if fate == "lost":
                 return (HANG_UP, BAD_GATEWAY)[len(lane.struck) % 2]
+            if fate == "wiped":
+                self._stage.redis.client.flushall()
+                return None
             kills = self.kills
             self._held.add(id(lane))
             self._changed.notify_all()

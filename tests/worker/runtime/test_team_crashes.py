@@ -38,6 +38,36 @@ def from_the_merge_to_the_goal(github, team):
     return team
 
 
+def prepare_on_an_issue(github, repository):
+    team = Team(github, repository=repository, scene=PatientScene)
+    team.first.pull.close()
+    team.home = team.scene(repository.open_issue("Payments"))
+    team.home.say(f"start {shop.GOAL}", "goal")
+    team.home.say("approve")
+    [team.first] = team.bots(1)
+    team.first.say("/mikado add Alpha\n/mikado add Beta\n/mikado level 1")
+    team.first.push(shop.module("alpha"), "N1: add alpha")
+    team.first.ticked("N1")
+    return team
+
+
+def ship_and_a_red_leaf(github, team):
+    team.first.say("ship")
+    team.bots(2)[1].pull.merge(squash=True)
+    main = team.repository.refs["refs/heads/main"]
+    team.wait(lambda: main in team.repository.git("rev-list", team.first.head))
+    team.home.pull.close()
+    team.first.pull.merge(squash=True)
+    team.home.status("nobody yet")
+    red = team.open("red", shop.needing("ledger"), "N2: try")
+    red.expect("nodes")
+    red.say("approve")
+    team.home.status("N3")
+    red.pull.merge(squash=True)
+    team.wait(lambda: team.home.pull.title == "Payments (1/3)")
+    return team
+
+
 def outcome(team):
     repository, said = team.repository, team.home.pull.comments
     return {
@@ -50,6 +80,10 @@ def outcome(team):
 
 def lane(*fate):
     return Lane(from_the_merge_to_the_goal, *fate, prepare=prepare)
+
+
+def both_stories(*fate):
+    return [lane(*fate), Lane(ship_and_a_red_leaf, *fate, prepare=prepare_on_an_issue)]
 
 
 def test_a_sample_of_crashes_and_every_lost_answer_change_nothing(tmp_path):
@@ -65,11 +99,25 @@ def test_a_sample_of_crashes_and_every_lost_answer_change_nothing(tmp_path):
 
 @pytest.mark.exhaustive
 def test_a_crash_before_and_after_every_effect_changes_nothing(tmp_path):
+    """The bot has no Redis here, so each kill also takes all that it had stored."""
     with staged(tmp_path) as stage:
-        undisturbed = Saboteur(stage, [lane()]).play(outcome)
-        saboteur = Saboteur(stage, lanes := [lane(fate) for fate in KILLS])
+        undisturbed = Saboteur(stage, both_stories()).play(outcome)
+        lanes = [one for fate in KILLS for one in both_stories(fate)]
+        saboteur = Saboteur(stage, lanes)
         assert saboteur.play(outcome) == undisturbed * 2
         print([len(one.struck) for one in lanes], "effects,", saboteur.kills, "kills")
+        assert all({"issue", "pull", "push", "check"} <= set(one.struck) for one in lanes)
+        assert "Traceback" not in stage.logs
+
+
+@pytest.mark.exhaustive
+def test_wiping_redis_under_a_worker_at_every_effect_changes_nothing(tmp_path):
+    with staged(tmp_path, workers=1, sweep_seconds=3) as stage:
+        undisturbed = Saboteur(stage, both_stories()).play(outcome)
+        for one, expected in zip(both_stories("wiped"), undisturbed, strict=True):
+            assert Saboteur(stage, [one]).play(outcome) == [expected]
+            print(len(one.struck), "wipes")
+            assert {"issue", "pull", "push", "check"} <= set(one.struck)
         assert "Traceback" not in stage.logs
 
 
