@@ -85,7 +85,7 @@ def _is_spent(tx: Transaction) -> bool:
 
 
 def work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> None:
-    """Give the agent one try at a node, and judge what it referee."""
+    """Give the agent one try at a node, and judge what it delivers."""
     if _is_spent(tx):
         return _pause(tx, node, "budget", "")
     delivery = _deliver(tx, task, node, tx.head)
@@ -108,28 +108,20 @@ def work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> N
         case Inconclusive(result, "setup"):  # no fault of the agent's, unlike a build that hangs
             raise tx.no_verdict(commit, result)
         case Inconclusive(result, "unseen"):
-            found = referee.review(tx, node, code, result, by_agent=True)
-            found = replace(found, summary=delivery.summary, ignored=delivery.ignored)
-            why = f"Written by the bot's agent at level {tx.refactoring.level}."
-            return referee.leave_to_ci(tx, found, why)
+            return referee.land_or_stop(tx, referee.review(tx, node, code, result, delivery))
         case Failed(result) | Inconclusive(result):
             return _after_red(tx, task, node, commit, result)
     if task == "explore":
         tx.save(commit)
         saved = {**tx.refactoring.saved, node: SavedAttempt(before=tx.head, after=commit)}
         tx.refactoring = replace(tx.refactoring, saved=saved, tried=(*tx.refactoring.tried, node))
-        tx.delegation = replace(tx.delegation, tries=0, feedback="", directions=())
-        return None
+        return referee.note_success(tx)
     if node == GOAL and isinstance(fails := proof.objection(tx, commit), ProofFails):
         feedback = f"The goal's test still fails: {fails.command}\n\n{fails.result.log}"
         return _try_again(tx, node, feedback[:MAX_FEEDBACK])
-    found = referee.review(tx, node, code, verdict.result, by_agent=True)
-    found = replace(found, summary=delivery.summary, ignored=delivery.ignored)
+    found = referee.review(tx, node, code, verdict.result, delivery)
     with_goal = not found.weakened and _goal_needs_no_more(tx, node, commit, delivery)
-    why = (
-        f"Written by the bot's agent at level {tx.refactoring.level}; the bot's own build is green."
-    )
-    return referee.land_or_stop(tx, found, why, with_goal=with_goal)
+    return referee.land_or_stop(tx, found, with_goal=with_goal)
 
 
 def _deliver(

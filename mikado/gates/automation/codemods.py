@@ -1,5 +1,6 @@
 """Leaves that the bot does with no agent, since the saved attempt says exactly what they are."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -35,9 +36,8 @@ def land_a_leaf(tx: Transaction) -> bool:
             case Inconclusive(result, "setup"):
                 raise tx.no_verdict(commit, result)
             case Passed(result) | Inconclusive(result, "unseen"):
-                found = referee.review(tx, node, code, result, by_agent=False)
-                why = f"Derived by the bot from the saved attempt {saved.after[:7]}, with no model."
-                referee.land_or_stop(tx, replace(found, derived=saved.after), why)
+                found = referee.review(tx, node, code, result)
+                referee.land_or_stop(tx, replace(found, derived=saved.after))
                 return True
     return False
 
@@ -64,13 +64,9 @@ def applied(tx: Transaction, node: str, saved: SavedAttempt) -> Sha:
     if not _shimmed(history, tx.code, node):
         return history.merge(before, tx.code, after)
     for step in _steps(tx, graph, node, saved).values():
-        try:
-            before, after = (
-                _after(history, before, step, saved),
-                _after(history, after, step, saved) if step.is_migration else after,
-            )
-        except (Conflict, NotExact, TooIntricate):
-            continue  # so someone else did that one
+        with suppress(Conflict, NotExact, TooIntricate):  # so someone else did that one
+            migrated = _after(history, after, step, saved) if step.is_migration else after
+            before, after = _after(history, before, step, saved), migrated
     before, ours, after = (_unshimmed(history, code, node) for code in (before, tx.code, after))
     return history.merge(before, ours, after)
 
@@ -111,11 +107,9 @@ def _tree(history: History, code: Sha) -> Tree:
 def _read(history: History, code: Sha, path: str) -> str | None:
     """Text that `_written` turns into the same bytes again, whatever their encoding."""
     content = history.read(code, path)
-    if content is None:
-        return None
-    return (content.replace(b"\r\n", b"\n") if _is_crlf(content) else content).decode(
-        errors="surrogateescape"
-    )
+    if content and _is_crlf(content):
+        content = content.replace(b"\r\n", b"\n")
+    return None if content is None else content.decode(errors="surrogateescape")
 
 
 def _written(history: History, code: Sha, texts: Texts) -> Sha:

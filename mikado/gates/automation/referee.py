@@ -10,13 +10,14 @@ from mikado.gates.judge import proof, pushes
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph import edit
 from mikado.graph.model import GOAL, SUFFIX
-from mikado.history import Author, History, Sha
+from mikado.history import History, Sha
+from mikado.model.jobs import Delivery
 from mikado.model.messages import refusals
 from mikado.model.messages.automation import LeafLanded, LeafReverted, Review, TestsWeakened
 from mikado.model.messages.refusals import Refusal
 from mikado.model.pending import AwaitingLeaf, Idle
 from mikado.model.state import Leaf, Spent
-from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Verdict, verdict_of
+from mikado.model.verdict import BuildResult, Failed, Verdict, verdict_of
 from mikado.weakened_tests import adds_tests, weakened
 
 MAX_DIFF = 20_000_000  # bytes
@@ -45,7 +46,9 @@ def verdict(tx: Transaction, candidate: Sha) -> Verdict:
     return verdict_of(BuildResult("unseen")) if is_stale else found
 
 
-def review(tx: Transaction, node: str, code: Sha, result: BuildResult, *, by_agent: bool) -> Review:
+def review(
+    tx: Transaction, node: str, code: Sha, result: BuildResult, agents: Delivery | None = None
+) -> Review:
     history = tx.history
     files, diff = history.changed(tx.code, code), history.whole_diff(tx.code, code, MAX_DIFF)
     too_large = f"is over {MAX_DIFF // 10**6} MB as a diff, too large to check for weakened tests"
@@ -53,79 +56,70 @@ def review(tx: Transaction, node: str, code: Sha, result: BuildResult, *, by_age
     if lost := baseline.tests_lost(tx, result):
         faults.append(f"{lost[1]} tests ran, where {lost[0]} ran before")
     found = Review(node, code, result, files, faults, "untested")
+    if agents:
+        found = replace(found, summary=agents.summary, ignored=agents.ignored)
     tests = [path for path in files if is_test_path(path)]
-    if not by_agent or not adds_tests(diff or ""):
+    if not agents or not adds_tests(diff or ""):
         return found
     if not tests:
         return replace(found, test_first="inline")
     if len(tests) == len(files):
         return replace(found, test_first="only tests")
-    match tx.verdict(candidate(tx, history.graft(tx.code, code, tests), node)):
-        case Passed():
-            return replace(found, test_first="passed")
-        case Failed():
-            return replace(found, test_first="failed")
-        case Inconclusive():
-            return replace(found, test_first="not built")
+    alone = tx.verdict(candidate(tx, history.graft(tx.code, code, tests), node))
+    return replace(found, test_first=alone.name)
 
 
-def _subject(tx: Transaction, node: str) -> str:
-    title = tx.graph().nodes[node].title
-    is_conventional = conventions.uses_conventional_commits(tx.history, tx.fork_point())
-    return conventions.conventional(title) if is_conventional else title
+def _message(tx: Transaction, found: Review, asked_by: str | None = None) -> str:
+    subject = tx.graph().nodes[found.node].title
+    if conventions.uses_conventional_commits(tx.history, tx.fork_point()):
+        subject = conventions.conventional(subject)
+    if saved := found.replayed:
+        why = f"Replays the saved attempt {saved[:7]}, now that its prerequisites are done."
+    elif found.derived:
+        why = f"Derived by the bot from the saved attempt {found.derived[:7]}, with no model."
+    else:
+        built = "; the bot's own build is green" if found.result.green else ""
+        why = f"Written by the bot's agent at level {tx.refactoring.level}{built}."
+    why += f" Asked for by {asked_by}." if asked_by else ""
+    failed_first = "Its new tests fail without it." if found.test_first == "failed" else ""
+    return compose(subject, why, failed_first, node=found.node)
 
 
-def leave_to_ci(tx: Transaction, found: Review, why: str, author: Author | None = None) -> None:
-    """It has no tick yet. `mikado.tracker` puts it on a branch, where it is judged as any push."""
-    message = compose(_subject(tx, found.node), why, node=found.node)
-    tx.unbuilt = found, tx.history.new_commit(tx.with_code(found.code), [tx.head], message, author)
+def note_success(tx: Transaction) -> None:
     tx.delegation = replace(tx.delegation, tries=0, feedback="", directions=())
 
 
-def land(
-    tx: Transaction,
-    found: Review,
-    why: str,
-    *,
-    with_goal: bool = False,
-    author: Author | None = None,
-) -> None:
+def land(tx: Transaction, found: Review, *, with_goal: bool = False, by: str | None = None) -> None:
     """Commit a green leaf with its tick. A goal that is not proved stays open."""
     unproved = found.node == GOAL and proof.objection(tx, candidate(tx, found.code, GOAL))
     ticks = [] if unproved else [found.node, GOAL] if with_goal else [found.node]
     with refusing_bad_edits():
         graph = edit.tick(tx.graph(), *ticks)
     tree = tx.with_graph(tx.with_code(found.code), graph_commits.rediscovered(tx, graph))
-    subject = _subject(tx, found.node)
-    failed_first = "Its new tests fail without it." if found.test_first == "failed" else ""
-    tx.commit(tree, compose(subject, why, failed_first, node=found.node), author)
+    tx.commit(tree, _message(tx, found, by), found.author)
     baseline.move(tx, tx.head, found.result)
     tx.landed = found
-    tx.delegation = replace(tx.delegation, tries=0, feedback="", directions=())
+    note_success(tx)
     if unproved:
         pause(tx)
         tx.say(unproved)
 
 
-def land_or_stop(
-    tx: Transaction,
-    found: Review,
-    why: str,
-    *,
-    with_goal: bool = False,
-    author: Author | None = None,
-) -> None:
+def land_or_stop(tx: Transaction, found: Review, *, with_goal: bool = False) -> None:
     """Land a leaf as the level says: level 2 then waits, and level 3 stops at weakened tests."""
     level = tx.refactoring.level
     if found.result.outcome == "unseen":
-        leave_to_ci(tx, found, why, author)
+        # It has no tick yet. `mikado.tracker` puts it on a branch, where it is judged as any push.
+        tree, message = tx.with_code(found.code), _message(tx, found)
+        tx.unbuilt = found, tx.history.new_commit(tree, [tx.head], message, found.author)
+        note_success(tx)
         return
     if level == 3 and found.weakened:
         tx.save(saved := candidate(tx, found.code, found.node))
         pause(tx)
         tx.say(TestsWeakened(found, saved))
         return
-    land(tx, found, why, with_goal=with_goal, author=author)
+    land(tx, found, with_goal=with_goal)
     landed = LeafLanded(found, tx.head, tx.graph())
     if level == 2 and GOAL in landed.graph.done:
         tx.say(landed, "finished")

@@ -63,16 +63,13 @@ def replay(tx: Transaction, node: str, *, asked_by: str | None = None) -> Failed
                 return FailedReplay(node, "same error", saved, errors)
             open_gate(tx, OffBranch(tx.head, commit, node, "replay"))
         case Passed(result) | Inconclusive(result):
-            found = referee.review(tx, node, code, result, by_agent=False)
-            found, author = replace(found, replayed=saved.after), author_of(tx, saved)
-            why = (
-                f"Replays the saved attempt {saved.after[:7]}, now that its prerequisites are done."
-            )
+            found = referee.review(tx, node, code, result)
+            found = replace(found, replayed=saved.after, author=author_of(tx, saved))
             if asked_by and result.outcome != "unseen":
-                referee.land(tx, found, f"{why} Asked for by {asked_by}.", author=author)
+                referee.land(tx, found, by=asked_by)
                 tx.say(LeafLanded(found, tx.head, tx.graph()))
             else:
-                referee.land_or_stop(tx, found, why, author=author)
+                referee.land_or_stop(tx, found)
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from mikado.graph.model import Graph, Node
-from mikado.history import Sha
+from mikado.history import Author, Sha
 from mikado.model.jobs import Advice, Automation
 from mikado.model.messages import Problem, Reply
 from mikado.model.state import Leaf, SavedAttempt, Spent
@@ -20,9 +20,10 @@ class Review(Value):
     result: BuildResult
     files: Sequence[str]
     weakened: Sequence[str]
-    test_first: Literal["failed", "passed", "not built", "untested", "only tests", "inline"]
+    test_first: Literal["failed", "passed", "inconclusive", "untested", "only tests", "inline"]
     replayed: Sha | None = None
     derived: Sha | None = None  # the attempt from which a codemod made it
+    author: Author | None = None  # of a replayed attempt
     summary: str = ""
     ignored: Sequence[str] = ()
 
