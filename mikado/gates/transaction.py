@@ -68,11 +68,8 @@ class Transaction:
     def __init__(self, state: State | None, snapshot: Snapshot) -> None:
         state = state or State(_UNSTARTED, BranchState(snapshot.head))
         self.snapshot, self.history, self.head = snapshot, snapshot.history, snapshot.head
-        self.refactoring, self.branch, self._pending = (
-            state.refactoring,
-            state.branch,
-            state.pending,
-        )
+        self.refactoring, self.branch = state.refactoring, state.branch
+        self._pending = state.pending
         self.saves: tuple[Sha, ...] = ()
         self.forgets = False  # whether the attempts that are saved so far are to be deleted
         self.shared = snapshot.shared

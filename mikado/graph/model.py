@@ -93,6 +93,10 @@ class Graph:
         """Every node after its prerequisites, finishing one branch before starting the next."""
         return tuple(postorder([GOAL], self.prerequisites))
 
+    def open_nodes(self) -> list[str]:
+        """In that order, and without the goal."""
+        return [id for id in self.order() if id != GOAL and id not in self.done]
+
     def fresh_ids(self) -> Iterator[str]:
         numbers = (int(match[1]) for id in self.nodes if (match := _NUMBERED.fullmatch(id)))
         ids = (f"N{number}" for number in itertools.count(max(numbers, default=0) + 1))

@@ -57,10 +57,8 @@ def _items(body: Node | None, owner: str, *, in_trait: bool = False) -> Iterator
 
 
 def _implementation(node: Node) -> Iterator[Declaration]:
-    target, trait = (
-        type_name(child(node, "type")) or field(node, "type"),
-        type_name(child(node, "trait")),
-    )
+    target = type_name(child(node, "type")) or field(node, "type")
+    trait = type_name(child(node, "trait"))
     yield declare(node, target, Form.IMPLEMENTATION, bases=(trait,) if trait else ())
     yield from _items(child(node, "body"), target, in_trait=bool(trait))
 

@@ -49,11 +49,10 @@ def _kept_until(client: Client, number: int, seconds_kept: float) -> float:
 def _delete(services: Services, access: Access, number: int, found: dict[str, Sha]) -> bool:
     """Not if another thread's state, or an unfinished refactoring's, names a saved commit."""
     url = access.client.details()["clone_url"]
-    saved = [sha.encode() for ref, sha in found.items() if ref != refs.state(number)]
+    saved = [sha for ref, sha in found.items() if ref != refs.state(number)]
     states = access.mirror.fetch_states(url) if saved else {}
     for other, commit in states.items():
-        text = access.objects.read(commit, records.FILE) if access.objects.resolve(commit) else None
-        if other != number and any(sha in (text or b"") for sha in saved):
+        if other != number and records.names_any(access.objects, commit, saved):
             return False
     for key, commit in access.mirror.fetch_shared(url).items() if saved else ():
         shared = shared_states.read(access.objects, key, commit)

@@ -1,6 +1,6 @@
 """The state as stored: `state.json` on a history of its own. See docs/state.md."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal, Self, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -14,6 +14,7 @@ from worker.storage import format_1
 
 VERSION = 2
 FILE = "state.json"
+Sign = Callable[[Sha], str]  # gives the trailer for a tree
 
 
 class _Gate(TypedDict, total=False):
@@ -86,11 +87,25 @@ def parse(source: bytes | None) -> Record:
 
 
 def read(objects: Objects, commit: Sha) -> Record:
-    return parse(objects.read(commit, FILE) if objects.resolve(commit) else None)
+    return parse(source_of(objects, commit))
 
 
-def write(objects: Objects, record: Record, parent: Sha | None, sign: Callable[[Sha], str]) -> Sha:
-    tree = objects.write(None, FILE, f"{record.model_dump_json(indent=1)}\n".encode())
-    parents = [parent] if parent and objects.resolve(parent) else []
+def names_any(objects: Objects, commit: Sha, commits: Iterable[Sha]) -> bool:
+    """Whether a stored state names one of them, even if it is one that cannot be used."""
+    source = source_of(objects, commit) or b""
+    return any(sha.encode() in source for sha in commits)
+
+
+def source_of(objects: Objects, commit: Sha) -> bytes | None:
+    return objects.read(commit, FILE) if objects.resolve(commit) else None
+
+
+def write(objects: Objects, record: Record, parent: Sha | None, sign: Sign) -> Sha:
     subject = f"{record.refactoring.phase} at {record.branch.head}"
+    return commit_of(objects, record, subject, parent, sign)
+
+
+def commit_of(objects: Objects, of: BaseModel, subject: str, parent: Sha | None, sign: Sign) -> Sha:
+    tree = objects.write(None, FILE, f"{of.model_dump_json(indent=1)}\n".encode())
+    parents = [parent] if parent and objects.resolve(parent) else []
     return objects.new_commit(tree, parents, f"{subject}\n\n{sign(tree)}\n")

@@ -1,6 +1,5 @@
 """What a refactoring's threads share, as stored. Any of them may write it."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
 
@@ -9,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from mikado.history import Sha
 from mikado.model.shared import SharedState
 from worker.git.objects import Objects
-from worker.storage.records import FILE
+from worker.storage.records import Sign, commit_of, source_of
 
 
 class _Stored(BaseModel):
@@ -28,14 +27,9 @@ def _parse(source: bytes) -> SharedState | None:
 
 
 def read(objects: Objects, key: str, commit: Sha) -> SharedState | None:
-    shared = _parse(objects.read(commit, FILE) or b"") if objects.resolve(commit) else None
+    shared = _parse(source_of(objects, commit) or b"")
     return shared if shared and shared.key == key else None
 
 
-def write(
-    objects: Objects, shared: SharedState, parent: Sha | None, sign: Callable[[Sha], str]
-) -> Sha:
-    text = _Stored(shared=shared).model_dump_json(indent=1)
-    tree = objects.write(None, FILE, f"{text}\n".encode())
-    parents = [parent] if parent and objects.resolve(parent) else []
-    return objects.new_commit(tree, parents, f"{shared.refactoring.phase}\n\n{sign(tree)}\n")
+def write(objects: Objects, shared: SharedState, parent: Sha | None, sign: Sign) -> Sha:
+    return commit_of(objects, _Stored(shared=shared), shared.refactoring.phase, parent, sign)

@@ -27,11 +27,11 @@ class Marker(BaseModel):
             return None
         return review_key(self.command) if self.review else str(self.command)
 
-    def answering(self, order: str | None) -> "Marker":
-        number = (order or "").removeprefix(_REVIEW)
+    def answering(self, key: str | None) -> "Marker":
+        number = (key or "").removeprefix(_REVIEW)
         if not number.isdecimal():  # a re-run button has no comment
             return self
-        return self.model_copy(update={"command": int(number), "review": number != order or None})
+        return self.model_copy(update={"command": int(number), "review": number != key or None})
 
     def __str__(self) -> str:
         return f"<!-- mikado {json.dumps(self.model_dump(exclude_none=True))} -->"

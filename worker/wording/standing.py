@@ -133,17 +133,11 @@ class Standing:
             case AwaitingApproval(declined=True) | Blocked() | AwaitingBuild():
                 return "fix" if pending.attempt.node else "name_node"
             case Idle() | AwaitingLevel(declined=True) if self.phase == "exploring":
-                return (
-                    "first_attempt"
-                    if self.untried == [GOAL]
-                    else "attempt"
-                    if self.untried
-                    else "explored"
-                )
+                step = "first_attempt" if self.untried == [GOAL] else "attempt"
+                return step if self.untried else "explored"
             case Idle() | AwaitingLevel(declined=True):
-                return (
-                    "only_goal" if self.leaves == (GOAL,) else "implement" if self.leaves else "ask"
-                )
+                step = "only_goal" if self.leaves == (GOAL,) else "implement"
+                return step if self.leaves else "ask"
             case AwaitingGoal() | AwaitingApproval() | AwaitingLevel() | AwaitingLeaf():
                 return f"gate_{pending.gate}"
         assert_never(pending)

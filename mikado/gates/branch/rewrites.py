@@ -1,6 +1,6 @@
 """Following what people do to the branch itself: stacking it, renaming its graph, force pushes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from mikado.commit_messages import is_graph_commit
@@ -41,17 +41,17 @@ def name_of(path: str) -> str:
     return path.rpartition("/")[2].removesuffix(SUFFIX)
 
 
+def graphs_among(tx: Transaction, paths: Iterable[str]) -> dict[str, Graph]:
+    return {p: graph for p in paths if p.isprintable() and (graph := tx.graph_at(tx.head, p))}
+
+
 def follow_rename(tx: Transaction) -> None:
     old, seen, history = tx.refactoring, tx.branch.head, tx.history
     if not history.is_free(tx.head, old.path):
         return
     had_it = history.resolve(seen) and not history.is_free(seen, old.path)
     known = history.graph_paths(seen) if had_it else ()
-    graphs = {
-        path: graph
-        for path in history.graph_paths(tx.head)
-        if path.isprintable() and path not in known and (graph := tx.graph_at(tx.head, path))
-    }
+    graphs = graphs_among(tx, (path for path in history.graph_paths(tx.head) if path not in known))
     same = [path for path, graph in graphs.items() if graph.nodes[GOAL].title == old.goal]
     reworded = (p for p in graphs if history.is_free(tx.fork_point(), p))
     same = same or [path for path in reworded if tuple(graphs[path].nodes) == tx.branch.nodes]

@@ -95,7 +95,7 @@ def _commit(tx: Transaction, change: Edit, request: Request) -> None:
 
 def _drop_rest(tx: Transaction, old: Graph, request: Request) -> None:
     """Every open node. Those that are done stay, in their parents' places."""
-    new, rest = old, [node for node in old.order() if node != GOAL and node not in old.done]
+    new, rest = old, old.open_nodes()
     with refusing_bad_edits():
         for node in rest:
             new = edit.drop(new, node, force=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mikado.gates.automation import referee
 from mikado.gates.branch import commits, configuration, graph_commits, sources
-from mikado.gates.branch.rewrites import name_of
+from mikado.gates.branch.rewrites import graphs_among, name_of
 from mikado.gates.transaction import Refused, Transaction, refusing_bad_edits
 from mikado.graph import edit
 from mikado.graph.model import GOAL, SUFFIX
@@ -107,12 +107,7 @@ def graph_to_adopt(tx: Transaction, wanted: str) -> str:
     paths = tx.history.graph_paths(tx.head)
     if wanted:
         paths = [path for path in paths if wanted in (name_of(path), path.removesuffix(SUFFIX))]
-    unfinished = [
-        path
-        for path in paths
-        if path.isprintable() and (graph := tx.graph_at(tx.head, path))
-        if GOAL not in graph.done
-    ]
+    unfinished = [path for path, graph in graphs_among(tx, paths).items() if GOAL not in graph.done]
     own = _path(tx, slug(tx.snapshot.thread.branch))
     if own in unfinished:
         return own

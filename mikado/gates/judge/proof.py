@@ -65,11 +65,7 @@ def follow(tx: Transaction) -> bool:
         passes = None if isinstance(verdict, Inconclusive) else isinstance(verdict, Passed)
     new = Proved(tx.code, written, passes) if command or written else None
     tx.branch = replace(tx.branch, proved=new)
-    rest = (
-        [node for node in graph.order() if node != GOAL and node not in graph.done]
-        if passes
-        else []
-    )
+    rest = graph.open_nodes() if passes else []
     if is_news := bool(rest and not (old and old.passes)):
         tx.say(ProofPassesEarly(graph, rest))
     return is_news

@@ -31,9 +31,7 @@ def _landed(tx: Transaction, later: Commit) -> dict[str, list[Commit]]:
     for commit in filter(tx.is_work, dict.fromkeys((*own, *mentioned))):
         node = tx.branch.credits.get(commit.stamp) or next(iter(tx.ticks(commit)), None)
         if node is None and commit not in own and tx.graph_at(commit.sha):
-            node = named_node(
-                commit, graph, tx.refactoring.name
-            )  # it landed in an earlier pull request
+            node = named_node(commit, graph, tx.refactoring.name)  # of an earlier pull request
         if node and node in done and commit != later:
             found.setdefault(node, []).append(commit)
     return found
