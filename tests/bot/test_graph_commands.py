@@ -10,7 +10,7 @@ import yaml
 
 from bot.cli import main
 from tests.mikado.graph.texts import SAMPLES, file, node
-from tests.support.clone import PATH, Clone
+from tests.support.clone import PATH
 
 PROJECT = Path(__file__).parents[2]
 VALID = str(SAMPLES / "valid/plain.mikado.md")
@@ -28,11 +28,6 @@ def run(capsys, monkeypatch, tmp_path):
         return status, "".join(capsys.readouterr())
 
     return run
-
-
-@pytest.fixture
-def clone(tmp_path):
-    return Clone(tmp_path / "clone")
 
 
 def in_a_new_process(*words, then="", **variables):

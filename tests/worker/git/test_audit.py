@@ -1,14 +1,7 @@
-import pytest
-
 from mikado.graph.reader import parse
 from tests.mikado.graph.texts import file, node
-from tests.support.clone import PATH, Clone
+from tests.support.clone import PATH
 from worker.git.audit import audit
-
-
-@pytest.fixture
-def clone(tmp_path):
-    return Clone(tmp_path / "clone")
 
 
 def problems(clone, text, *, git_dir=None, path=PATH, base="main", known=(), ticks=True):

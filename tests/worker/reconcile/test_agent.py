@@ -103,12 +103,16 @@ def agent_stage(tmp_path_factory, model):
 
 
 @pytest.fixture
-def pr(agent_stage):
+def stage(agent_stage):
+    yield from agent_stage.lend()
+
+
+@pytest.fixture
+def pr(stage):
     """Executing, with one leaf under the goal."""
-    pr = agent_stage.open().started()
+    pr = stage.open().started()
     pr.say("add Create the ledger")
-    yield pr
-    agent_stage.close_scenes()
+    return pr
 
 
 def test_changes_to_graphs_and_workflows_never_land_and_the_last_leaf_ticks_the_goal(pr, model):
@@ -171,16 +175,16 @@ def test_nonsense_a_loop_and_an_outage_land_nothing_and_lose_nothing(pr, model):
     pr.expect("finished")
 
 
-def test_stop_ends_a_running_agent_and_a_persons_push_wins(pr, model, agent_stage):
+def test_stop_ends_a_running_agent_and_a_persons_push_wins(pr, model, stage):
     def hang(command):
         model.hanging.clear()
         pr.say(command)
         assert model.hanging.wait(60)
 
     def wait_for_cancellations(count):
-        eventually(lambda: agent_stage.logs.count("job cancelled") >= before + count)
+        eventually(lambda: stage.logs.count("job cancelled") >= before + count)
 
-    before = agent_stage.logs.count("job cancelled")
+    before = stage.logs.count("job cancelled")
     model.script = lambda prompt, results: HANG if task_of(prompt)[1] == "N1" else FINISH
     hang("level 3")
     pr.say("stop")

@@ -47,11 +47,15 @@ def registry(served):
 
 
 @pytest.fixture
-def pr(served, registry):
+def stage(served):
+    yield from served[0].lend()
+
+
+@pytest.fixture
+def pr(stage, registry):
     config = f"setup: python3 -S fetch.py {registry.server_port}\n{shop.CONFIG}"
     files = {".github/mikado.yml": config, "fetch.py": FETCH, "requirements.txt": "quiet\n"}
-    yield served[0].open(files, first=shop.NOTES)
-    served[0].close_scenes()
+    return stage.open(files, first=shop.NOTES)
 
 
 def test_one_failure_is_not_even_mentioned(pr, registry):
