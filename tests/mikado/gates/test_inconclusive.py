@@ -64,3 +64,12 @@ def test_tidy_calls_nothing_red(desk, outcome):
     desk.push()
     desk.world.outcome_of = lambda files: None if "other" in files else outcome
     assert desk.say("tidy") in (["no_verdict"], ["cannot_build"])
+
+
+def test_status_does_not_call_an_attempt_without_a_verdict_red(desk, outcome):
+    fail(desk, outcome, "has/Alpha")
+    desk.work("N1: alpha", "has/Alpha")
+    desk.say("status")
+    assert "red attempt" not in desk.said[-1]
+    if outcome != "unavailable":  # which makes no attempt pending
+        assert "the attempt at **N1**" in desk.said[-1] and "no verdict" in desk.said[-1]
