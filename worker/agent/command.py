@@ -1,5 +1,7 @@
 """Any coding agent's command line, run in the sandbox."""
 
+from dataclasses import replace
+
 from mikado.model.jobs import Assignment, Delivery
 from mikado.model.verdict import Plan
 from worker.agent import prompting
@@ -17,17 +19,11 @@ def work(
     settings: AgentSettings, command: str, assignment: Assignment, plan: Plan, workspace: Workspace
 ) -> Delivery:
     prompt = f"{prompting.method()}\n{prompting.for_assignment(assignment, plan, requests=None)}"
-    variables, keys, hosts = access_for(settings)
+    access, files = access_for(settings), {_PROMPT_FILE: prompt.encode(errors="replace")}
+    variables = {**access.variables, "MIKADO_PROMPT_FILE": f"{workspace.inbox}/{_PROMPT_FILE}"}
+    access = replace(access, variables=variables, files=files)
     try:
-        ran = workspace.run(
-            command,
-            seconds=assignment.seconds_left,
-            network=True,
-            env=variables | {"MIKADO_PROMPT_FILE": f"{workspace.inbox}/{_PROMPT_FILE}"},
-            files={_PROMPT_FILE: prompt.encode(errors="replace")},
-            hosts=hosts,
-            keys=keys,
-        )
+        ran = workspace.run(command, seconds=assignment.seconds_left, access=access)
     except Unbuildable as fault:
         return Delivery("unavailable", summary=fault.result.reason)
     said = "\n".join(scrub(settings, ran.output).strip().splitlines()[-_LAST_LINES:])

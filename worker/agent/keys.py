@@ -1,12 +1,12 @@
 """Which of an agent command's variables are keys, and to which servers each may go."""
 
 import re
-from typing import NamedTuple
 
 from worker.agent.settings import AgentSettings
 from worker.builds.masking import SECRET_NAME
-from worker.builds.network.hosts import Host, servers_in
+from worker.builds.network.hosts import servers_in
 from worker.builds.network.keys import Key
+from worker.builds.runner import Access
 from worker.builds.settings import without_proxies
 
 # By how a variable's name begins.
@@ -29,13 +29,7 @@ _ASSIGNMENT = re.compile(r"""([\w-]+)[= ]["']?(https?://\S+)""")
 _SERVER_NAME = re.compile(r"base|endpoint|host|server|(api|model|llm).?url", re.IGNORECASE)
 
 
-class CommandAccess(NamedTuple):
-    variables: dict[str, str]
-    keys: list[Key]
-    hosts: list[Host]
-
-
-def access_for(settings: AgentSettings) -> CommandAccess:
+def access_for(settings: AgentSettings) -> Access:
     values = settings.agent_environment
     plain = {name: value for name, value in values.items() if not _is_key(name, value)}
     command, model_url = settings.agent_command or "", str(settings.model_url or "")
@@ -49,7 +43,9 @@ def access_for(settings: AgentSettings) -> CommandAccess:
         kind = _KIND.match(value := values[name])
         stand_in = f"{kind[0] if kind else ''}mikado-stand-in-for-{name}"
         keys.append(Key(name, stand_in, value, servers))
-    return CommandAccess(plain, keys, list(servers_in([command, model_url])))
+    return Access(
+        network=True, variables=plain, hosts=list(servers_in([command, model_url])), keys=keys
+    )
 
 
 def _is_key(name: str, value: str) -> bool:

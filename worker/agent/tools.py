@@ -13,6 +13,7 @@ from pydantic_ai.exceptions import ToolFailed
 
 from worker.agent.prompting import clip
 from worker.builds.errors import Unbuildable
+from worker.builds.runner import Access
 from worker.builds.workspace import Workspace
 
 _MOST_OUTPUT = 16_000  # characters in one result
@@ -118,8 +119,8 @@ class Toolbox:
         if not path.startswith((".", "/")):
             path = f"./{path}"  # or a name such as -delete would be an option
         command = ["sh", "-c", script, "sh", *map(_checked, (path, *arguments))]
-        seconds = self._left(_FILE_SECONDS)
-        ran = self._workspace.run(command, seconds=seconds, stdin=stdin, verbatim=verbatim)
+        seconds, access = self._left(_FILE_SECONDS), Access(stdin=stdin, verbatim=verbatim)
+        ran = self._workspace.run(command, seconds=seconds, access=access)
         if ran.limit:
             raise ToolFailed(f"Stopped at its {ran.limit} limit.")
         if ran.status:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import re
 import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -21,8 +21,6 @@ from worker.builds.flakes import Proven
 from worker.builds.git_folder import GitFolder, is_own
 from worker.builds.inputs import Watch
 from worker.builds.layers import Layer, Layers
-from worker.builds.network.hosts import Host
-from worker.builds.network.keys import Key
 from worker.builds.runner import Access, Runner
 from worker.builds.script import environment
 from worker.builds.settings import MEGABYTE
@@ -35,6 +33,7 @@ log = structlog.get_logger()
 
 OUTPUT_BYTES = 4 * MEGABYTE
 MAX_GAPS = 1000
+NO_ACCESS = Access()
 SNAPSHOT_BYTES = 100 * MEGABYTE
 _IN_TREE = f"{TREE}/"
 _INDEX = f"{TREE}/.git/index"
@@ -108,19 +107,12 @@ class Workspace:
         command: str | Sequence[str],
         *,
         seconds: float,
-        stdin: bytes = b"",
-        network: bool = False,
-        env: Mapping[str, str] | None = None,
-        files: Mapping[str, bytes] | None = None,
-        hosts: Sequence[Host] = (),
-        keys: Sequence[Key] = (),
-        verbatim: bool = False,
+        access: Access = NO_ACCESS,
         with_services: bool = False,
     ) -> Ran:
-        """Run a shell line or a list of arguments. `files` appear in `inbox`, for this run only."""
+        """Run a shell line or arguments. The files of `access` are in `inbox` for this run only."""
         # Python's bytecode would miss an edit that an agent makes within the same second.
-        env = {"PYTHONDONTWRITEBYTECODE": "1", **(env or {})}
-        access = Access(network, stdin, env, files or {}, hosts, keys, verbatim)
+        access = replace(access, variables={"PYTHONDONTWRITEBYTECODE": "1", **access.variables})
         wanted = self._plan.services if with_services else ()
         with worker_faults():
             if wanted:  # an earlier run's data may be there

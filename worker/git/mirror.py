@@ -21,6 +21,7 @@ from worker.hints import Location
 
 FETCH_SECONDS = 900
 PUSH_SECONDS = 120
+_FETCH = ("fetch", "--quiet", "--no-tags", "--recurse-submodules=no")
 _TRIES = 3  # when GitHub's own check of the workflows times out
 
 _UNAUTHORISED = re.compile(
@@ -100,11 +101,11 @@ class Mirror:
         self.create()
         prefix = f"refs/fetched/{space}/"
         refspecs = [f"+{source}:{prefix}{name}" for name, source in wanted.items()]
-        fetch = "fetch --quiet --prune --no-tags --no-write-fetch-head --recurse-submodules=no --"
+        fetch = [*_FETCH, "--prune", "--no-write-fetch-head", "--", url, *refspecs]
         with FileLock(self.git_dir / f"fetching-{space}.flock"):
             for stale in (self.git_dir / prefix).rglob("*.lock"):  # left by a killed git
                 stale.unlink()
-            status, _, errors = self._talk(url, [*fetch.split(), url, *refspecs], FETCH_SECONDS)
+            status, _, errors = self._talk(url, fetch, FETCH_SECONDS)
             if "couldn't find remote ref" in errors:
                 raise _NoSuchRef(errors)
             if status and shows_damage(errors):
@@ -159,15 +160,8 @@ class Mirror:
         with FileLock(self.git_dir / "fetching.flock"):
             if not (self._whole / commit).exists():
                 (self.git_dir / "shallow.lock").unlink(missing_ok=True)  # left by a killed git
-                fetch = [
-                    "fetch",
-                    "--quiet",
-                    "--depth=1",
-                    "--no-tags",
-                    "--recurse-submodules=no",
-                    "--",
-                ]
-                status, _, errors = self._talk(url, [*fetch, url, commit], FETCH_SECONDS)
+                fetch = [*_FETCH, "--depth=1", "--", url, commit]
+                status, _, errors = self._talk(url, fetch, FETCH_SECONDS)
                 if status and re.search("not our ref|unadvertised object|remote ref", errors):
                     return False
                 if status:
@@ -177,9 +171,7 @@ class Mirror:
 
     def tags(self, url: str) -> dict[str, Sha]:
         """The commit of each."""
-        status, output, errors = self._talk(url, ["ls-remote", "--tags", "--", url], PUSH_SECONDS)
-        if status:
-            raise TryLater(f"git ls-remote: {errors}")
+        output = self._list(url, "--tags", "--", url)
         listed = re.findall(r"^(\w+)\trefs/tags/(.+?)(?:\^\{\})?$", output, re.MULTILINE)
         return {name: sha for sha, name in listed}
 
@@ -207,10 +199,15 @@ class Mirror:
         return {name[6:]: sha for name, sha in found.items() if name[6:].startswith(tuple(starts))}
 
     def list_refs(self, url: str, pattern: str) -> list[str]:
-        status, output, errors = self._talk(url, ["ls-remote", "--", url, pattern], PUSH_SECONDS)
+        return [
+            line.partition("\t")[2] for line in self._list(url, "--", url, pattern).splitlines()
+        ]
+
+    def _list(self, url: str, *arguments: str) -> str:
+        status, output, errors = self._talk(url, ["ls-remote", *arguments], PUSH_SECONDS)
         if status:
             raise TryLater(f"git ls-remote: {errors}")
-        return [line.partition("\t")[2] for line in output.splitlines()]
+        return output
 
     def push(self, url: str, updates: Sequence[Update]) -> None:
         """All of the updates or none. A `+` in a refspec would override its lease."""

@@ -48,9 +48,9 @@ class Supplier:
     def supplement(self, commit: Sha) -> Supplement:
         if commit not in self._found:
             self._submodules, self._bytes = 0, 0
-            whole = Supplement(tag=self._tag(commit))
-            self._add(whole, self._own, self.access.objects, commit, "", 0)
-            self._found[commit] = whole
+            self._whole = Supplement(tag=self._tag(commit))
+            self._add(self._own, self.access.objects, commit, "", 0)
+            self._found[commit] = self._whole
         return self._found[commit]
 
     def _tag(self, commit: Sha) -> str:
@@ -63,10 +63,8 @@ class Supplier:
         ancestors = git.rev_list("--max-count=20000", commit).split() if named else []
         return next((named[sha] for sha in ancestors if sha in named), "")
 
-    def _add(
-        self, whole: Supplement, remote: Remote, trees: Trees, commit: Sha, prefix: str, depth: int
-    ) -> None:
-        files = trees.files(commit)
+    def _add(self, remote: Remote, trees: Trees, commit: Sha, prefix: str, depth: int) -> None:
+        whole, files = self._whole, trees.files(commit)
         attributes = (path for path in files if path.endswith(".gitattributes"))
         has_lfs = any("filter=lfs" in (trees.text(commit, path) or "") for path in attributes)
         if not (prefix or has_lfs or ".gitmodules" in files):
@@ -75,7 +73,7 @@ class Supplier:
         if prefix:
             whole.entries.update({prefix + path: entry for path, entry in entries.items()})
         if has_lfs:
-            self._add_large_files(whole, remote, trees, commit, entries, prefix)
+            self._add_large_files(remote, trees, commit, entries, prefix)
         urls = _submodule_urls(trees.git_dir, commit) if ".gitmodules" in files else {}
         for path, entry in entries.items():
             mode, pinned = entry.split()
@@ -87,7 +85,7 @@ class Supplier:
                     raise Refused(f"the limit is {MAX_SUBMODULES} submodules, {MAX_DEPTH} deep")
                 self._checkpoint()
                 inner = self._readers.remote(name_in(urls[path], remote))
-                store = self._store(inner, whole)
+                store = self._store(inner)
                 if not store.fetch_alone(inner.url, pinned):
                     raise Refused("its repository lacks that commit")
             except Refused as refused:
@@ -95,18 +93,12 @@ class Supplier:
                 continue
             whole.entries[prefix + path] = ""
             with Trees(store.git_dir) as its:
-                self._add(whole, inner, its, pinned, f"{prefix}{path}/", depth + 1)
+                self._add(inner, its, pinned, f"{prefix}{path}/", depth + 1)
 
     def _add_large_files(
-        self,
-        whole: Supplement,
-        remote: Remote,
-        trees: Trees,
-        commit: Sha,
-        entries: dict[str, str],
-        prefix: str,
+        self, remote: Remote, trees: Trees, commit: Sha, entries: dict[str, str], prefix: str
     ) -> None:
-        limit = self.services.settings.build_disk_mb * MEGABYTE
+        whole, limit = self._whole, self.services.settings.build_disk_mb * MEGABYTE
         pointers = {}
         for path in _tracked_by_lfs(trees.git_dir, commit):
             if pointer := lfs.pointer_in((trees.read(commit, path) or b"")[: lfs.POINTER_BYTES]):
@@ -115,7 +107,7 @@ class Supplier:
                 else:
                     self._bytes += pointer.size
                     pointers[path] = pointer
-        store = self._store(remote, whole)
+        store = self._store(remote)
         blobs = lfs.blobs(remote, set(pointers.values()), store.git_dir, self._checkpoint)
         for path, pointer in pointers.items():
             if pointer in blobs:
@@ -123,12 +115,12 @@ class Supplier:
             else:
                 whole.refused[prefix + path] = "GitHub's LFS storage did not serve it"
 
-    def _store(self, remote: Remote, whole: Supplement) -> Mirror:
+    def _store(self, remote: Remote) -> Mirror:
         store = Mirror(
             self.access.mirror.git_dir / "supplements" / f"{remote.id}.git", remote.installation
         )
         store.create()
-        whole.stores.add(store.git_dir)
+        self._whole.stores.add(store.git_dir)
         return store
 
     def _checkpoint(self) -> None:

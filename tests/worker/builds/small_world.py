@@ -16,6 +16,7 @@ from tests.support.waiting import eventually
 from tests.worker.builds.bench import never
 from worker.builds.network.hosts import Host, networks_in, own_networks
 from worker.builds.network.keys import Key, impersonate
+from worker.builds.runner import Access
 from worker.builds.script import CA_VARIABLES
 
 # Each address is asked as a tool would that heeds the proxy variables, and as one that does not.
@@ -204,7 +205,7 @@ for proxies in (None, {}):
     key = Key("KEY", "stand-in", "the-real-key", {Host("model.example", 443): "https"})
     source = confined.commit({"ask.py": program})
     with confined.builder.workspace(source, confined.plan("true"), never) as workspace:
-        ran = workspace.run("python3 ask.py", seconds=60, network=True, keys=[key])
+        ran = workspace.run("python3 ask.py", seconds=60, access=Access(network=True, keys=[key]))
     assert ran.output.splitlines() == ["Bearer [secret]", "Bearer stand-in"] * 2
     assert heard[::2] == [b"3\r\nabc\r\n0\r\n\r\n"] * 4
     sent = [(headers["Authorization"], headers["X-Note"]) for _, _, headers in heard[1::2]]

@@ -2,6 +2,7 @@ import pytest
 
 from tests.worker.builds.bench import never
 from worker.builds.errors import Unbuildable
+from worker.builds.runner import Access
 from worker.builds.workspace import Ran
 
 FILES = {
@@ -32,9 +33,8 @@ def test_a_command_gets_its_input_variables_and_files(anywhere):
     source = anywhere.commit({"a": ""})
     with anywhere.builder.workspace(source, anywhere.plan("true"), never) as workspace:
         command = ["sh", "-c", 'cat - "$0"; echo "$V"; exit 4', f"{workspace.inbox}/prompt.md"]
-        ran = workspace.run(
-            command, seconds=30, stdin=b"in\r\n", env={"V": "a'\n$b"}, files={"prompt.md": b"file "}
-        )
+        given = Access(stdin=b"in\r\n", variables={"V": "a'\n$b"}, files={"prompt.md": b"file "})
+        ran = workspace.run(command, seconds=30, access=given)
         assert ran == Ran(4, "in\r\nfile a'\n$b\n", None)
         assert workspace.run(f'echo "$V"; ls {workspace.inbox}', seconds=30).output == "\n"
         assert workspace.run(["no-such-program"], seconds=30).status == 127
