@@ -4,6 +4,7 @@ Reading an object always gives the same answer, and making one changes nothing u
 pushed, so the gates can use both and stay free of effects.
 """
 
+import datetime
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,11 @@ class Author:
     def seconds(self) -> int:
         digits = self.date.partition(" ")[0]
         return int(digits) if digits.isdecimal() else 0
+
+    @property
+    def day(self) -> datetime.date:
+        """Git takes any number, so one past the calendar's end is cut to a day within it."""
+        return datetime.datetime.fromtimestamp(min(self.seconds, 2**37), datetime.UTC).date()
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,20 @@ class Extra:
 
     setup: tuple[str, ...] = ()
     build: tuple[str, ...] = ()
-    instead: tuple[str, ...] = ()  # then take the place of `build`
+
+
+@dataclass(frozen=True)
+class Fallback:
+    """What takes the place of some inferred commands if the base does not build with them."""
+
+    cause: Literal["install", "release", "command", "parts", "services"]
+    sign: str = ""  # it is tried only if the base's log has this pattern
+    setup: tuple[str, ...] = ()
+    setup_instead: tuple[str, ...] = ()
+    build: tuple[str, ...] = ()
+    build_instead: tuple[str, ...] = ()
+    ports: tuple[int, ...] = ()  # of the services that go
+    variables: tuple[str, ...] = ()  # that go with them
 
 
 @dataclass(frozen=True)
@@ -48,7 +61,7 @@ class Omission:
     """Something of the project's that its builds pass over."""
 
     subject: str
-    cause: Literal["step", "network", "service", "variable", "too many"]
+    cause: Literal["step", "network", "browser", "service", "variable", "too many"]
 
 
 @dataclass(frozen=True)
@@ -68,7 +81,8 @@ class Plan:
     versions: tuple[str, ...] = ()  # commands that name the toolchains
     # These are not in the repr, from which a verdict's key is made.
     passed_over: tuple[Omission, ...] = field(default=(), repr=False)
-    base: str = field(default="", repr=False)  # the commit on which `extras` are tried
+    fallbacks: tuple[Fallback, ...] = field(default=(), repr=False)  # in the order to try
+    base: str = field(default="", repr=False)  # the commit on which those and `extras` are tried
     checks: tuple[str, ...] = field(default=(), repr=False)  # CI's, in place of all that
 
     @property
@@ -79,13 +93,35 @@ class Plan:
             deciding += self.services, sorted(self.env)
         return hashlib.sha256(ascii(self.checks or deciding).encode()).hexdigest()[:16]
 
+    def as_run(self, result: "BuildResult") -> "Plan":
+        return self.falling_back(result.fallbacks).without(result.passed_over)
+
     def without(self, extras: Iterable[Extra]) -> "Plan":
         setup, build = self.setup, self.build
         for extra in extras:
             setup = tuple(command for command in setup if command not in extra.setup)
-            kept = (extra.instead if command in extra.build else (command,) for command in build)
-            build = tuple(command for commands in kept for command in commands)
+            build = tuple(command for command in build if command not in extra.build)
         return replace(self, setup=setup, build=build)
+
+    def falling_back(self, fallbacks: Iterable[Fallback]) -> "Plan":
+        plan = self
+        for one in fallbacks:
+            plan = replace(
+                plan,
+                setup=_swapped(plan.setup, one.setup, one.setup_instead),
+                build=_swapped(plan.build, one.build, one.build_instead),
+                services=tuple(each for each in plan.services if each.port not in one.ports),
+                env=tuple(pair for pair in plan.env if pair[0] not in one.variables),
+            )
+        return plan
+
+
+def _swapped(
+    commands: tuple[str, ...], old: tuple[str, ...], new: tuple[str, ...]
+) -> tuple[str, ...]:
+    """If they replace nothing, the new ones come last."""
+    swapped = [*(new if command in old else (command,) for command in commands), new * (not old)]
+    return tuple(dict.fromkeys(command for some in swapped for command in some))
 
 
 LikelyCause = Literal[
@@ -136,6 +172,7 @@ class BuildResult:
     ignored_image: str = ""  # the plan's, if the sandbox used the worker's own tools instead
     versions: tuple[str, ...] = ()  # what the plan's `versions` printed
     passed_over: tuple[Extra, ...] = ()
+    fallbacks: tuple[Fallback, ...] = ()  # that it was built with
     gaps: tuple[tuple[str, str], ...] = ()  # submodules and LFS files that it lacked, and why
     links: tuple[tuple[str, str], ...] = ()  # to CI's checks that did not pass, by name
     accept_at: str = ""  # where to grant what the App lacks for reading CI

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from mikado.toolchains import cargo, go, jvm, make, node
+from mikado.toolchains import cargo, go, jvm, make
+from mikado.toolchains.node import project as node
 from mikado.toolchains.project import Project
 from mikado.toolchains.python import project as python
 from mikado.toolchains.tree import Tree

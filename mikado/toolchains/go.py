@@ -2,9 +2,20 @@
 
 from collections.abc import Sequence
 
+from mikado.model.verdict import Fallback
 from mikado.toolchains.project import Project
 from mikado.toolchains.tree import Tree, found
 from mikado.toolchains.workflows import Job, job_running
+
+# Without -e, the compiler stops at a package's tenth error. Without -v, no test is counted.
+_BUILD, _TEST = "go build -gcflags=-e ./...", "go test -gcflags=-e -v ./..."
+# A newer Go's vet finds fault with tests that ran on the project's own.
+_WITHOUT_VET = Fallback(
+    "command",
+    r"\[build failed\]",
+    build=(_TEST,),
+    build_instead=(_TEST.replace("-v", "-vet=off -v"),),
+)
 
 
 def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
@@ -20,8 +31,8 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
         ("go.mod",),
         f"golang:{version}",
         setup=fetch,
-        # Without -e, the compiler stops at a package's tenth error. Without -v, no test is counted.
-        build=("go build -gcflags=-e ./...", "go test -gcflags=-e -v ./..."),
+        build=(_BUILD, _TEST),
+        fallbacks=(_WITHOUT_VET,),
         tests=len(tree.matching(r".*_test\.go")),
         version="go version",
         job=job,

@@ -4,12 +4,13 @@ import re
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
 from mikado.config import Config
-from mikado.model.verdict import Extra, Omission, Plan, Service
+from mikado.model.verdict import Extra, Fallback, Omission, Plan, Service
 from mikado.toolchains.discovery import projects_in
 from mikado.toolchains.project import Project
-from mikado.toolchains.services import services_of
+from mikado.toolchains.services import services_of, without_services
 from mikado.toolchains.shell_lines import UNKNOWN
 from mikado.toolchains.tree import Tree
 from mikado.toolchains.workflows import Job, project_variables
@@ -24,16 +25,23 @@ _STEP = re.compile(
 
 
 def plan_for(
-    config: Config, files: Collection[str], read: Callable[[str], str | None]
+    config: Config,
+    files: Collection[str],
+    read: Callable[[str], str | None],
+    day: date | None = None,
 ) -> Plan | None:
     """The configuration, completed from the project's files. None if there is nothing to run."""
-    projects = [_in_its_folder(one) for one in projects_in(Tree(frozenset(files), read))]
+    projects = [_in_its_folder(one) for one in projects_in(Tree(frozenset(files), read, day=day))]
     plan = _around(config.build, projects) if config.build else _inferred(projects)
     if not plan.build:
         return None
     if config.setup is not None:
         extras = (replace(extra, setup=()) for extra in plan.extras if extra.build)
-        plan = replace(plan, setup=config.setup, extras=tuple(extras))
+        fallbacks = (one for one in plan.fallbacks if not one.setup_instead)
+        plan = replace(plan, setup=config.setup, extras=tuple(extras), fallbacks=tuple(fallbacks))
+    if config.services is None:
+        env = {name: value for name, value in plan.env if name not in config.env}
+        plan = replace(plan, fallbacks=(*without_services(plan.services, env), *plan.fallbacks))
     return replace(
         plan,
         image=config.image or plan.image,
@@ -102,6 +110,7 @@ def _inferred(projects: Sequence[Project]) -> Plan:
         services=tuple(services.values()),
         env=tuple(env.items()),
         extras=(*(extra for one in built for extra in one.extras), *others),
+        fallbacks=built[0].fallbacks,
         passed_over=tuple(dict.fromkeys(omissions)),
         versions=_joined([one.version] for one in built if one.version),
     )
@@ -137,12 +146,15 @@ def _in_its_folder(project: Project) -> Project:
     def moved(commands: Iterable[str]) -> tuple[str, ...]:
         return tuple(prefix + command for command in commands)
 
+    def moved_fallback(one: Fallback) -> Fallback:
+        setups = moved(one.setup), moved(one.setup_instead)
+        return Fallback(one.cause, one.sign, *setups, moved(one.build), moved(one.build_instead))
+
     return replace(
         project,
         setup=moved(project.setup),
         build=moved(project.build),
         version=project.version and f"({prefix}{project.version})",
-        extras=tuple(
-            Extra(moved(e.setup), moved(e.build), moved(e.instead)) for e in project.extras
-        ),
+        extras=tuple(Extra(moved(one.setup), moved(one.build)) for one in project.extras),
+        fallbacks=tuple(map(moved_fallback, project.fallbacks)),
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from mikado.model.verdict import Extra, Omission
+from mikado.model.verdict import Extra, Fallback, Omission
 from mikado.toolchains.workflows import Job
 
 
@@ -15,6 +15,7 @@ class Project:
     setup: tuple[str, ...] = ()
     build: tuple[str, ...] = ()
     extras: tuple[Extra, ...] = ()  # among those commands
+    fallbacks: tuple[Fallback, ...] = ()
     tests: int = 0  # files, to tell the main project from the others
     version: str = ""  # a command that prints the toolchain's
     reports: tuple[str, ...] = ()

@@ -66,7 +66,7 @@ _SIGNS: tuple[tuple[LikelyCause, str], ...] = (
 
 
 def remedy_for(result: BuildResult, plan: Plan, config: Config) -> Remedy:
-    plan = plan.without(result.passed_over)
+    plan = plan.as_run(result)
     said = [found.message for found in result.reading.diagnostics] + result.log.splitlines()
     lines = [line.strip()[:500] for line in said]
     uses_images = not result.ignored_image

@@ -2,9 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mikado.model.verdict import Omission, Service
+from mikado.model.verdict import Fallback, Omission, Service
 from mikado.toolchains.shell_lines import UNKNOWN
 from mikado.toolchains.tree import Table
 from mikado.toolchains.workflows import Job
@@ -65,6 +65,17 @@ def service(kind: str, image: str, port: int, env: dict[str, str]) -> Service:
         "mongo": f'mongod --port {port} --dbpath "$(mktemp -d)"',
     }
     return Service(port, run.get(kind), image, tuple(env.items()))
+
+
+def without_services(services: Sequence[Service], env: dict[str, str]) -> Iterator[Fallback]:
+    """A job often starts every database of its matrix, and its tests use one, or SQLite."""
+    only_images = [one for one in services if not one.run]
+    for gone in dict.fromkeys(filter(None, (tuple(only_images), tuple(services)))):
+        kinds = [kind for kind in PORTS for one in gone if kind in (one.image or "")]
+        named = "|".join([*kinds, *(rf"\b{one.port}\b" for one in gone)])
+        variables = tuple(name for name, value in env.items() if re.search(named, value.lower()))
+        ports = tuple(one.port for one in gone)
+        yield Fallback("services", "^The service `", ports=ports, variables=variables)
 
 
 def _postgres(port: int, env: dict[str, str]) -> str:

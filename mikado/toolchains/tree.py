@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -21,13 +22,14 @@ class Tree:
     files: Collection[str]
     read: Callable[[str], str | None]
     folder: str = ""
+    day: date | None = None  # of the commit
 
     def within(self, folder: str) -> "Tree":
         if not folder:
             return self
         prefix = f"{folder}/"
         files = {path.removeprefix(prefix) for path in self.files if path.startswith(prefix)}
-        return Tree(files, lambda path: self.read(prefix + path), self.path(folder))
+        return Tree(files, lambda path: self.read(prefix + path), self.path(folder), self.day)
 
     def path(self, name: str) -> str:
         """From the repository's root."""

@@ -29,7 +29,7 @@ from worker.services import Access, Services
 from worker.settings import Settings
 from worker.storage.values import JobRequest
 from worker.supplements.supplier import Supplier
-from worker.verifiers import extras, sandbox
+from worker.verifiers import sandbox, trials
 
 log = structlog.get_logger()
 
@@ -106,7 +106,7 @@ def _outcome(services: Services, request: JobRequest, cancelled: Callable[[], bo
         supplier = Supplier(services, access, request.location.url, cancelled)
         source = Source(repository.id, access.mirror.git_dir, commit, supplier.supplement)
         if isinstance(job, Assignment):
-            plan = plan.without(extras.Trials(services, source, plan, cancelled).failing())
+            plan = plan.as_run(trials.Trials(services, source, plan, cancelled).outcome())
             return _delivery(services, access, request, job, source, plan, cancelled)
         return sandbox.build(services, access, job, source, plan, cancelled)
 

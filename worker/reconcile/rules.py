@@ -43,7 +43,8 @@ def read(objects: Objects, fetched: Fetched, head: Sha, accepted: str | None = N
     def plan_at(commit: Sha) -> Plan | None:
         read = partial(objects.text, commit)
         key = "plan", commit, config.model_dump_json()
-        return facts.get(key, lambda: plan_for(config, objects.files(commit), read))
+        day = objects.commit(commit).author.day
+        return facts.get(key, lambda: plan_for(config, objects.files(commit), read, day))
 
     # Commands are inferred where the branch leaves its base, so no attempt can change them.
     start = objects.merge_base(head, fetched.base) or fetched.base

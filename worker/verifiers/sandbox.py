@@ -15,8 +15,9 @@ from worker.jobs import queue
 from worker.services import Access, Services
 from worker.storage.store import DAY
 from worker.storage.values import JobRequest, job_key
-from worker.verifiers import extras, setups, toolchains
+from worker.verifiers import setups, toolchains
 from worker.verifiers.few_tests import FewTests
+from worker.verifiers.trials import AS_INFERRED, Trials, wants_trials
 
 log = structlog.get_logger()
 
@@ -33,14 +34,12 @@ class SandboxVerifier:
     _read: dict[str, BuildResult | None] = field(default_factory=dict)
 
     def _plan_for(self, build: Build) -> Plan | None:
-        if not build.command:
-            return self.plan
-        return replace(self.plan or Plan(()), build=(build.command,), reports=(), retry_flaky=False)
+        return self.plan or (Plan(()) if build.command else None)
 
     def key(self, build: Build) -> str:
         code = self.history.code(build.commit)
         plan = self._plan_for(build)
-        plan = plan and replace(plan, inferred_from=None)
+        plan = plan and replace(_for_job(plan, build), inferred_from=None)
         control = build.tests and build.control and self.history.code(build.control)
         return job_key(
             self.target.repository.id, code, plan, build.retried_by, build.tests, control
@@ -65,6 +64,12 @@ class SandboxVerifier:
         queue.submit(self.services, request)
 
 
+def _for_job(plan: Plan, job: Build) -> Plan:
+    if not job.command:
+        return plan
+    return replace(plan, build=(job.command,), reports=(), retry_flaky=False)
+
+
 def build(
     services: Services,
     access: Access,
@@ -73,18 +78,27 @@ def build(
     plan: Plan,
     cancelled: Callable[[], bool],
 ) -> BuildResult:
-    trials = extras.Trials(services, source, plan, cancelled)
+    code = access.objects.code
+    is_base = bool(plan.base and not job.command) and code(job.commit) == code(plan.base)
+    trials = Trials(services, source, plan, cancelled, is_base)
+    tried = trials.known()
     if job.tests:
-        plan = plan.without(trials.known() or ())
+        plan = plan.as_run(tried or AS_INFERRED)
         return FewTests(services.builder, access.objects, job, source, plan, cancelled).run()
-    # The first build after a `retry` distrusts what setup made, too.
+    # The first build after a `retry` distrusts what setup made, and what was found on the base.
     set_up_again = services.store.set_up_again(access.client.repository, job.retried_by)
     fresh = bool(job.retried_by) and not set_up_again.is_set()
-    passed_over = trials.run() if fresh and trials.known() else trials.known()
-    result = services.builder.build(source, plan.without(passed_over or ()), cancelled, fresh=fresh)
-    if passed_over is None and result.outcome in ("red", "setup") and (passed_over := trials.run()):
-        result = services.builder.build(source, plan.without(passed_over), cancelled)
-    plan = plan.without(passed_over or ())
+    if fresh and is_base:
+        tried = None
+    elif fresh and tried and tried != AS_INFERRED:
+        tried = trials.run()
+    first = _for_job(plan.as_run(tried or AS_INFERRED), job)
+    result = trials.build(source, first, fresh=fresh)
+    if tried is None:
+        is_due = wants_trials(result) or (is_base and result.green)  # which needs no more builds
+        tried = trials.run() if is_due else AS_INFERRED
+    if (plan := _for_job(plan.as_run(tried), job)) != first:
+        result = trials.build(source, plan)
     if setups.has_failed(result, plan):
         control = job.control and access.objects.resolve(job.control)
         result = setups.try_again(services.builder, source, control, plan, cancelled)
@@ -94,7 +108,7 @@ def build(
         set_up_again.set()
     log.info("built", commit=job.commit, outcome=result.outcome, seconds=round(result.seconds, 2))
     services.metrics.built("setup" if result.broke_setup else result.outcome, result.seconds)
-    return replace(result, passed_over=passed_over or ())
+    return replace(result, passed_over=tried.passed_over, fallbacks=tried.fallbacks)
 
 
 def keep(services: Services, request: JobRequest, result: BuildResult) -> float | None:

@@ -21,8 +21,12 @@ from mikado.diagnostics.findings import (
 from mikado.diagnostics.log import Log, line
 from mikado.diagnostics.readers import python
 
-_TALLY = r"(?:=+ )?(?:no tests ran|\d+ [a-z]+(?: [a-z]+)?(?:, \d+ [a-z ]+)*) in \d[\d.]*s\b.*"
-_SECTION_END = rf"=+ .* =+$|!!+ |{_TALLY}"
+_TALLY = (
+    r"(?:=+ )?(?:no tests ran|\d+ [a-z]+(?: [a-z]+)?(?:, \d+ [a-z ]+)*) in \d[\d.]*s\b.*"
+    r"|(?:=+ )?\d+ [a-z]+(?:, \d+ [a-z -]+)* in \d[\d.]* seconds\b.*"  # before version 5
+    r"|Results \(\d[^\n]*\):(?:\n +\d+ [a-z]+.*)+"  # pytest-pretty and pytest-sugar
+)
+_SECTION_END = rf"=+ .* =+$|!!+ | +Summary of Failures *$|{_TALLY}"
 _TITLE = r"_+ (?!_ )(?P<name>.*) _+$"
 _NEXT_SECTION = line(_SECTION_END)
 _NEXT = line(rf"{_TITLE}|{_SECTION_END}")

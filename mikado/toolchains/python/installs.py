@@ -9,6 +9,7 @@ from mikado.toolchains.shell_lines import inside
 from mikado.toolchains.tree import Tree, table, texts
 
 PIP = "python3 -m pip install"
+UV = f"{PIP} --prefix ~/.local uv"
 REQUIREMENTS = (
     r"(tests?/)?((dev|tests?)[-_])?requirements([-_/.](base|dev|local|tests?|testing))?\.txt"
 )
@@ -27,15 +28,15 @@ def add_usual_dependencies(tree: Tree, recipe: Recipe) -> None:
     """Adds what the project files call test dependencies, unless a script names its own."""
     if not recipe.names_dependencies:
         recipe.files += [("-r", path) for path in tree.matching(REQUIREMENTS)]
-        recipe.extras += [name for name in _FOR_TESTS if name in _extras(tree)]
+        recipe.extras += [name for name in _FOR_TESTS if name in extras_of(tree)]
         recipe.groups += _FOR_TESTS
-    elif not (_is_package(tree) or recipe.files) and "requirements.txt" in tree.files:
+    elif not (is_package(tree) or recipe.files) and "requirements.txt" in tree.files:
         recipe.files.append(("-r", "requirements.txt"))
 
 
 def installs(tree: Tree, recipe: Recipe, *tools: str, again: bool = False) -> list[str]:
     """`tools` come at any version, unless the project has chosen one. `again` only adds."""
-    extras, groups = _among(recipe.extras, _extras(tree)), _among(recipe.groups, _groups(tree))
+    extras, groups = _among(recipe.extras, extras_of(tree)), _among(recipe.groups, groups_of(tree))
     is_synced = again and not (extras or groups)
     loose = [*_files(tree, recipe), *map(shlex.quote, dict.fromkeys([*recipe.packages, *tools]))]
     if "uv.lock" in tree.files:
@@ -44,7 +45,7 @@ def installs(tree: Tree, recipe: Recipe, *tools: str, again: bool = False) -> li
         sync += " --all-packages" * bool(table(tree.pyproject, "tool", "uv", "workspace"))
         if ".python-version" in tree.files:  # uv would download that version, if it can
             sync = f"{sync} --python .venv/bin/python || {sync}"
-        first = [] if again else [f"{PIP} --prefix ~/.local uv"]
+        first = [] if again else [UV]
         return [
             *first,
             *[sync] * (not is_synced),
@@ -63,7 +64,7 @@ def installs(tree: Tree, recipe: Recipe, *tools: str, again: bool = False) -> li
         return [pipenv, install, *[" ".join([PIP, *loose])] * bool(loose)]
     loose += [*_each("--group", groups), *map(shlex.quote, _older_groups(tree, recipe))]
     newer_pip = [f"{PIP} 'pip>=25.1'"] if groups else []
-    if not _is_package(tree) or (again and not extras):
+    if not is_package(tree) or (again and not extras):
         return [*newer_pip, *[" ".join([PIP, *loose])] * bool(loose)]
     own = "-e " + shlex.quote(f".[{','.join(extras)}]" if extras else ".")
     install = " ".join([PIP, own, *loose])
@@ -74,7 +75,7 @@ def installs(tree: Tree, recipe: Recipe, *tools: str, again: bool = False) -> li
     return [*newer_pip, install]
 
 
-def _is_package(tree: Tree) -> bool:
+def is_package(tree: Tree) -> bool:
     return "setup.py" in tree.files or bool(tree.pyproject.keys() & {"project", "build-system"})
 
 
@@ -92,7 +93,7 @@ def _files(tree: Tree, recipe: Recipe) -> list[str]:
     return wanted
 
 
-def _extras(tree: Tree) -> list[str]:
+def extras_of(tree: Tree) -> list[str]:
     declared = table(tree.pyproject, "project", "optional-dependencies")
     declared = declared or table(tree.pyproject, "tool", "poetry", "extras")
     declared = declared or table(tree.ini("setup.cfg"), "options.extras_require")
@@ -100,7 +101,7 @@ def _extras(tree: Tree) -> list[str]:
     return list(declared) or re.findall(r"""["']([\w-]+)["']\]?\s*[:=]""", after)
 
 
-def _groups(tree: Tree) -> list[str]:
+def groups_of(tree: Tree) -> list[str]:
     poetry = table(tree.pyproject, "tool", "poetry", "group")
     return [*table(tree.pyproject, "dependency-groups"), *poetry]
 

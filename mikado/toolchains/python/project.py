@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mikado.model.verdict import Extra
+from mikado.model.verdict import Extra, Fallback
 from mikado.toolchains.project import Project
-from mikado.toolchains.python import installs
+from mikado.toolchains.python import fallbacks, installs
 from mikado.toolchains.python.recipe import Recipe
 from mikado.toolchains.python.scripts import Scripts
 from mikado.toolchains.python.tox import Tox
@@ -32,12 +32,12 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
     scripts = Scripts(tree, tox, python)
     readings = [(job, scripts.read(_commands_in(job, tree.folder))) for job in jobs]
     job, recipe = next(((job, one) for job, one in readings if one.tests), (None, Recipe()))
+    usual = [*Scripts(tree, tox, python).usual()]
     if job is None:
-        usual = [*Scripts(tree, tox, python).usual()]
         recipe = max(
             usual, key=lambda one: (bool(one.tests), one.names_dependencies and not one.tests)
         )
-    tests = [_quick_when_red(test) for test in recipe.tests[:3] or [_usual_test(tree)]]
+    tests = [_adjusted(tree, test) for test in recipe.tests[:3] or [_usual_test(tree)]]
     tools = ["pytest"] * any(PYTEST in test for test in tests) + _plug_ins(tree)
     installs.add_usual_dependencies(tree, recipe)
     setup = [installs.environment(python if is_stated else None)]
@@ -48,12 +48,14 @@ def project(tree: Tree, jobs: Sequence[Job]) -> Project | None:
     checker = _type_checker(tree, candidates, recipe, setup)
     files = len(tree.matching(TEST_FILE))
     is_tested = files or recipe.tests or source == "pytest.ini"
+    others = fallbacks.for_setup(tree, setup, [*candidates, *usual], python, is_stated)
     return Project(
         tuple(dict.fromkeys([source, *recipe.sources])),
         f"python:{python}",
         (*setup, *checker.setup),
         (*preparations, *tests, *checker.build),
         (*extras, checker) if checker.build else tuple(extras),
+        (*others, *_plainer(tree, tests, usual)),
         tests=max(files, 1) if is_tested else 0,
         version="python3 --version",
         env=recipe.env,
@@ -68,13 +70,37 @@ def loose_tests(tree: Tree) -> Project | None:
         return None
     setup = installs.environment(None), f"{installs.PIP} pytest"
     return Project(
-        (tests[0],), "python:3.12", setup, (_quick_when_red(PYTEST),), version="python3 --version"
+        (tests[0],), "python:3.12", setup, (_adjusted(tree, PYTEST),), version="python3 --version"
     )
 
 
-def _quick_when_red(test: str) -> str:
-    """pytest's own tracebacks parse each frame's source, which takes minutes if all tests fail."""
-    return test if "--tb" in test else test.replace(PYTEST, f"{PYTEST} --tb=native", 1)
+def _adjusted(tree: Tree, test: str) -> str:
+    """Undoes what the project's pytest settings do to hide failures, or the number of tests."""
+    if PYTEST not in test:
+        return test
+    said = f"{_pytest_settings(tree)} {test}"
+    # pytest's own tracebacks parse each frame's source, which takes minutes if all tests fail.
+    options = ["--tb=native"] * ("--tb" not in test)
+    options += ["--no-cov"] * bool(re.search(r"--cov\b", said))
+    options += ["--maxfail=0"] * bool(re.search(r"--maxfail|--exitfirst|(?<![\w-])-[vsq]*x", said))
+    quiet = re.findall(r"(?<![\w-])(?:-(?:ra?)?(q+)|--(q)uiet)\b", said)
+    last = " --verbosity=-1" * (len("".join(map("".join, quiet))) > 1 and " -- " not in test)
+    return test.replace(PYTEST, " ".join([PYTEST, *options]), 1) + last
+
+
+def _plainer(tree: Tree, tests: Sequence[str], usual: Sequence[Recipe]) -> Iterator[Fallback]:
+    """The commands that its other scripts and its layout suggest."""
+    others = [*(test for one in usual for test in one.tests[:1]), _usual_test(tree)]
+    others += [f"{PYTEST} {name}" for name in ("tests", "test") if tree.matching(rf"{name}/.*\.py")]
+    if "manage.py" in tree.files:
+        others.append("python3 manage.py test")
+    pytest = (*installs.installs(tree, Recipe(), "pytest", *_plug_ins(tree), again=True),)
+    seen = {test.removeprefix("env -u CI ") for test in tests}
+    for other in (_adjusted(tree, other) for other in others):
+        if other.removeprefix("env -u CI ") not in seen and len(seen) < len(tests) + 3:
+            seen.add(other.removeprefix("env -u CI "))
+            needs = pytest if PYTEST in other and PYTEST not in "".join(tests) else ()
+            yield Fallback("command", "", (), needs, (*tests,), (other,))
 
 
 def _commands_in(job: Job, folder: str) -> Iterator[Command]:

@@ -15,7 +15,7 @@ _TAKES_VALUE = re.compile(
 )
 # Coverage has thresholds of its own, and the others hide failures or write reports.
 _DROPPED = re.compile(
-    r"--(cov(-branch|-append)?|exitfirst|failfast|color)|-x|--(cov[\w-]*|maxfail|color|junit-?xml|basetemp)=.*"
+    r"--(cov(-branch|-append)?|no-cov-on-fail|exitfirst|failfast|color)|-x|--(cov[\w-]*|maxfail|color|junit-?xml|basetemp)=.*"
 )
 _DROPPED_WITH_VALUE = re.compile(r"--(cov[\w-]*|maxfail|color|junit-?xml|basetemp)")
 _TEST_SCRIPT = re.compile(r"(.*/)?(run_?tests?|tests?|quicktest)\.py")
@@ -70,7 +70,7 @@ class Recipe:
             case ["flit", "install", *_]:
                 self.extras.append("*")
             case ["mypy" | "pyright" | "basedpyright", *_] | ["ty" | "pyrefly", "check", *_]:
-                if "--version" not in words:
+                if "--version" not in words and UNKNOWN not in "".join(words):
                     self.checks.append(_line([w for w in words if w not in _INSTALLS_TYPES]))
             case _ if test := _as_test(words, command.words):
                 test = "env -u CI " * (command.env.get("CI") == UNSET) + test
@@ -137,7 +137,10 @@ class Recipe:
             elif re.fullmatch(r"python[\d.]*", program) and "-c" not in words[:2]:
                 words = _after_options(words[1:], "-W", "-X")
             else:
-                return [words[0] if program.endswith((".py", ".sh")) else program, *words[1:]]
+                is_own = program.endswith((".py", ".sh")) or re.match(
+                    r"(\./)?(scripts?|ci)/", words[0]
+                )
+                return [words[0] if is_own else program, *words[1:]]
         return words
 
 
@@ -169,6 +172,8 @@ def _as_test(words: list[str], written: Sequence[str]) -> str:
     program, arguments = _NAMES.get(words[0].rpartition("/")[2], words[0]), words[1:]
     if not {"--version", "--help", "--collect-only"}.isdisjoint(arguments):
         return ""
+    if program == "pytest":
+        arguments = _known(arguments)
     if program in _TEST_MODULES or (program == "django" and arguments[:1] == ["test"]):
         return _line(["python3", "-m", program, *_without_reports(arguments)])
     if _TEST_SCRIPT.fullmatch(program) or (program.endswith("manage.py") and "test" in arguments):
@@ -176,6 +181,19 @@ def _as_test(words: list[str], written: Sequence[str]) -> str:
     if re.fullmatch(r"(\w+\.)*(run_?)?tests?", program) and "-m" in written:
         return _line(["python3", "-m", program, *arguments])
     return ""
+
+
+def _known(arguments: list[str]) -> list[str]:
+    """Without what only the other runner can fill in, and the option that it may belong to."""
+    return [
+        word
+        for word, after in zip(arguments, [*arguments[1:], ""], strict=False)
+        if UNKNOWN not in word and not (word[:1] == "-" and "=" not in word and _is_value(after))
+    ]
+
+
+def _is_value(word: str) -> bool:
+    return UNKNOWN in word and not word.startswith("-")
 
 
 def _without_reports(arguments: list[str]) -> list[str]:

@@ -86,9 +86,10 @@ class Scripts:
             ).get(name):
                 lines = texts(table(task).get("cmd") or table(task).get("shell") or task)
                 yield "pyproject.toml", commands(" ".join(lines))
-            case ["bash" | "sh", path, *_] | [path, *_] if path.endswith(".sh"):
+            case ["bash" | "sh", path, *_] | [path, *_] if path.endswith(".sh") or "/" in path:
                 path = inside(command.folder, path)
-                yield path, commands(tree.text(path))
+                if path.endswith(".sh") or re.match(r"#!.*sh\b", tree.text(path)):
+                    yield path, commands(tree.text(path))
 
     def _hatch(self, name: str, words: list[str]) -> list[Command]:
         tree = self._tree

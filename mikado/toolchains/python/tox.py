@@ -1,6 +1,7 @@
 """A tox environment's dependencies, variables and commands. tox itself is not run."""
 
 import itertools
+import posixpath
 import re
 import shlex
 from collections.abc import Collection
@@ -18,7 +19,6 @@ _UNRELEASED = re.compile(
     r"main|master|latest|dev|tip|pre|pypy|mysql|maria|postg|psyc|oracle|min|old"
 )
 _PLACES = {
-    **dict.fromkeys(("toxinidir", "tox_root"), "."),
     **dict.fromkeys(("envpython", "env_python", "basepython"), "python3"),
     **dict.fromkeys(("envbindir", "env_bin_dir"), ".venv/bin"),
     **dict.fromkeys(("envtmpdir", "env_tmp_dir", "temp_dir", "toxworkdir", "work_dir"), "/tmp"),
@@ -54,7 +54,7 @@ class Tox:
         plain = "py" + python.replace(".", "")
         fitting = [name for name in self._listed if _python_of(name) == python]
         fitting = fitting or [name for name in self._listed if _python_of(name)][::-1]
-        fitting.sort(key=lambda name: len(_UNRELEASED.findall(name)))
+        fitting.sort(key=lambda name: (len(_UNRELEASED.findall(name)), "dj" not in name))
         return [*fitting[:8], plain, "test", "tests", "unit", "pytest"]
 
     def for_types(self) -> list[str]:
@@ -64,7 +64,11 @@ class Tox:
     def commands(self, name: str) -> list[Command]:
         """What tox would run there, with its installs as pip commands."""
         env: dict[str, str] = {}
-        for line in self._lines(name, env, "setenv", "set_env"):
+        folder = inside("", "".join(self._lines(name, env, "changedir", "change_dir")))
+        if not re.fullmatch(r"\w[\w/-]*", folder):  # one that only tox has, such as .tox
+            folder = ""
+        root = posixpath.relpath("/", f"/{folder}")
+        for line in self._lines(name, env, "setenv", "set_env", root=root):
             variable, equals, value = line.partition("=")
             if equals:
                 env[variable.strip()] = value.strip()
@@ -73,15 +77,15 @@ class Tox:
             install += line.split(maxsplit=1) if line.startswith("-") else [line]
         for option, key in (("--extra", "extras"), ("--group", "dependency_groups")):
             install += [f"{option}={line}" for line in self._lines(name, env, key)]
-        folder = inside("", "".join(self._lines(name, env, "changedir", "change_dir")))
-        lines = self._lines(name, env, "commands_pre") + self._lines(name, env, "commands")
+        lines = self._lines(name, env, "commands_pre")
+        lines += self._lines(name, env, "commands", root=root)
         script = "\n".join(line.lstrip("-! ") for line in lines)
         passed = " ".join(self._lines(name, env, "passenv", "pass_env")).replace(",", " ").split()
         if not any(fnmatchcase("CI", pattern) for pattern in passed):
             env = {"CI": UNSET} | env  # tox hides it, and it changes what pytest prints
         return [Command(tuple(install)), *commands(script, env, folder)]
 
-    def _lines(self, name: str, env: dict[str, str], *keys: str) -> list[str]:
+    def _lines(self, name: str, env: dict[str, str], *keys: str, root: str = ".") -> list[str]:
         own = [
             section
             for title, section in self._sections.items()
@@ -92,6 +96,7 @@ class Tox:
         factors = {*name.split("-"), "linux"}
         for _ in range(4):  # a substitution may hold others, and bring in conditions
             text = "\n".join(_chosen(text.replace("\\\n", " "), factors))
+            text = re.sub(r"\{(toxinidir|tox_root)\}", root, text)
             text = _BRACES.sub(lambda use: self._value(use[1], name, env), text[:20_000])
         return _chosen(text.replace("[]", ""), factors)
 

@@ -64,10 +64,11 @@ steps:
 """
 
 
-def plan(files, **config):
-    made = plan_for(Config(**config), files, files.get)
+def plan(files, day=None, **config):
+    made = plan_for(Config(**config), files, files.get, day)
     if made:
-        subprocess.run(["sh", "-n", "-c", "\n".join(made.setup + made.build)], check=True)
+        others = [line for one in made.fallbacks for line in one.setup_instead + one.build_instead]
+        subprocess.run(["sh", "-nc", "\n".join([*made.setup, *made.build, *others])], check=True)
     return made
 
 
@@ -116,6 +117,27 @@ def test_tox_gives_dependencies_variables_tests_and_a_type_checker():
             },
             "six",
             "python3 -m unittest -b",
+        ),
+        (
+            workflow("steps: [{run: scripts/test}]")
+            | {"scripts/test": "#!/bin/sh\npytest -m $MARK $DIR/unit --no-cov-on-fail -v"},
+            "'.[dev]'",
+            "python3 -m pytest --tb=native -v",
+        ),
+        (
+            {"pytest.ini": "[pytest]\naddopts = -qq -x --cov=shop --cov-fail-under=100"},
+            "pytest-cov",
+            "python3 -m pytest --tb=native --no-cov --maxfail=0 --verbosity=-1",
+        ),
+        (
+            {"tox.ini": "[testenv]\nchangedir = tests\ncommands = pytest {toxinidir}/a"},
+            "pytest",
+            "cd tests && env -u CI python3 -m pytest --tb=native ../a",
+        ),
+        (
+            {"tox.ini": "[testenv]\nchangedir = .tox\ncommands = pytest {tox_root}/a"},
+            "pytest",
+            "env -u CI python3 -m pytest --tb=native ./a",
         ),
         ({"manage.py": ""}, "'.[dev]'", "python3 manage.py test"),
         ({"manage.py": "", "conftest.py": ""}, "pytest", "python3 -m pytest --tb=native"),
@@ -220,7 +242,7 @@ def test_a_workspace_is_tested_once():
 @pytest.mark.parametrize("audit", ["aud", "npm audit", 'npx npm@">= 10.2" audit', "npx -y a@2"])
 def test_a_step_that_needs_the_network_is_passed_over(audit):
     made = plan(package(test="xo && npm run unit", unit="tape 'test/*.js'", posttest=audit))
-    assert made.build == ("tape 'test/*.js'", "xo")
+    assert made.build == ("xo", "tape 'test/*.js'")
     assert made.passed_over == (Omission(audit, "network"),)
 
 

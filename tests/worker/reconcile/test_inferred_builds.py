@@ -43,7 +43,40 @@ def test_an_attempt_cannot_get_a_check_passed_over_by_breaking_it(stage):
 @needs_npm
 def test_a_linter_that_fails_on_the_base_does_not_hide_the_tests(stage):
     pr = project(stage, "red-lint", {}, lint="eslint .", test="npm run lint && node --test")
-    pr.say(f"start {shop.GOAL}", "goal", "```sh\nnode --test\n```", "I run its tests alone")
+    pr.say(f"start {shop.GOAL}", "goal", "```sh\nnode --test\n```", "`eslint .`: it already")
+
+
+@needs_npm
+def test_a_known_failure_does_not_hide_the_rest_of_the_script(stage):
+    more = {
+        "b.test.js": "for (const n of [1, 2, 3]) require('node:test')('n' + n, () => n > 1 || x)"
+    }
+    pr = project(stage, "parts", more, test="node --test", posttest="test ! -e late")
+    pr.say(f"start {shop.GOAL}", "goal", "4 tests ran", "`npm test` run one by one")
+    pr.say("approve")
+    pr.push({"late": ""})
+    pr.expect("nodes")
+
+
+@needs_npm
+def test_an_install_that_fails_on_the_base_is_made_lenient(stage):
+    pr = project(stage, "hooks", {}, postinstall="false", test="node --test")
+    pr.say(f"start {shop.GOAL}", "goal", "1 test ran", "--ignore-scripts", "installs what it can")
+
+
+@needs_npm
+def test_failing_tests_are_never_fallen_back_from(stage):
+    pr = project(stage, "red-tests", {"price.js": "throw 1"}, test="true && node --test")
+    pr.say(f"start {shop.GOAL}", "problem", "- npm test")
+
+
+@needs_npm
+def test_a_service_that_cannot_start_here_and_is_not_needed_is_left_out(stage):
+    job = "{services: {db: {image: 'mysql:8'}}, env: {DB: mysql}, steps: [{run: npm test}]}"
+    workflow = {".github/workflows/ci.yml": f"on: push\njobs:\n  test: {job}\n"}
+    pr = project(stage, "idle-service", workflow, test="node --test")
+    said = pr.say(f"start {shop.GOAL}", "goal", "1 test ran", "no service on port 3306").body
+    assert "mysql" not in said
 
 
 def test_a_red_base_is_told_the_likely_cause_and_given_a_whole_file(stage):
