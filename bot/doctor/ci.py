@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.doctor.finding import Finding
 from worker.faults import Denied, TryLater
-from worker.github.actions import Actions, Unreadable
+from worker.github.actions import Actions, Undelivered, Unreadable
 from worker.github.app import CI_EVENTS, CI_PERMISSIONS
 from worker.github.client import Client, Json
 
@@ -36,10 +36,10 @@ def read_a_log(client: Client) -> Finding:
     except Denied as denied:
         if denied.status != 404:
             return Finding("warn", "logs", "Verdicts from CI come without their logs.", _NEEDS)
+    except (Undelivered, TryLater) as why:
+        fix = "Let this machine reach the hosts that GitHub redirects logs to, and try again."
+        return Finding("FAIL", "logs", f"Reading the newest Actions job's log: {why}.", fix)
     except Unreadable as why:
         fix = "Run a workflow, and try again."
         return Finding("warn", "logs", f"The newest Actions job's log {why}.", fix)
-    except TryLater as error:
-        fix = "Let this machine reach the hosts that GitHub redirects logs to, and try again."
-        return Finding("FAIL", "logs", str(error), fix)
     return Finding("skip", "logs", "no Actions job has run here")

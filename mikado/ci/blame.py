@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mikado.diagnostics.values import Diagnostic, Reading
+from mikado.ci.red import Failed, red
+from mikado.diagnostics.values import Diagnostic
 from mikado.history import History, Sha
 from mikado.model.ci import Check, Ci, Counted, Failure
 from mikado.model.verdict import OUTAGE, BuildResult
@@ -17,8 +18,13 @@ _MANIFEST = re.compile(
     r"|composer\.json|pom\.xml|[^/]*[.-]lock(?:\.\w+)?|[^/]*\.(?:csproj|gradle|gradle\.kts))$"
 )
 _WORD = re.compile(r"[A-Za-z_]\w{2,}")
-
-Failed = tuple[Check, Failure]
+_KEYWORDS = {"self", "this", "import", "from", "return", "def", "class", "const", "let", "for"}
+_SUMMARY_NAME = re.compile(
+    r"\ball\b.*(?:green|pass|done|good|ok|checks|jobs)|\b(?:success|summary|gate|ok|passed|complete"
+    r"|conclusion|required|results?|status|done|finish)\b",
+    re.IGNORECASE,
+)
+_SUMMARY_SCRIPT = re.compile(r"alls-green|\bneeds\b|\b(?:success|failure|cancelled)\b", re.I)
 
 
 @dataclass
@@ -37,10 +43,10 @@ class Blame:
         own = [(check, failure) for check, failure in failed if self._is_the_codes(failure)]
         if not own:
             check, failure = failed[0]
-            where = (
-                "on its runner" if failure.stage == "runner" else "before the project's code ran"
-            )
-            reason = f"The check `{check.name}` failed {where}. Re-run it."
+            how = "failed before the project's code ran"
+            if failure.stage == "runner":
+                how = "failed on its runner" if check.state == "failed" else ended_without(check)
+            reason = f"The check `{check.name}` {how}. Re-run it."
             return BuildResult("unjudged", reason, log=failure.log, links=links)
         kept, reason = [], ""
         for check, failure in own:
@@ -53,41 +59,56 @@ class Blame:
                     kept.append((check, rest))
         if not kept:
             return BuildResult("unjudged", reason, log=own[0][1].log, links=links)
-        return self._red(kept)
+        cut = f"I read the logs of {MAX_LOGS} of the {len(checks)} checks that failed."
+        return red(kept, cut if len(checks) > MAX_LOGS else "")
+
+    def broken(self, checks: Sequence[Check]) -> set[str]:
+        """Of checks that have no earlier result, those whose errors point at the change."""
+        jobs = {
+            check.job
+            for check, failure in self._read(self.commit, checks)
+            if (errors := failure.reading.diagnostics[:20])
+            and all(self._concerns_the_change([error]) for error in errors)
+        }
+        return {check.name for check in checks if check.job in jobs}
 
     def _read(self, commit: Sha, checks: Sequence[Check]) -> list[Failed]:
         # A matrix repeats itself, so one job of each kind comes first.
-        kinds = [check.name.partition(" (")[0] for check in checks]
-        order = sorted(range(len(checks)), key=lambda at: kinds[:at].count(kinds[at]))
+        jobs = [check.job for check in checks]
+        order = sorted(range(len(checks)), key=lambda at: jobs[:at].count(jobs[at]))
         chosen = [checks[at] for at in order[:MAX_LOGS]]
         return list(zip(chosen, self.ci.failures(commit, chosen), strict=True))
 
     def _with_causes(self, checks: Sequence[Check]) -> list[Failed]:
-        """A job that only sums up others shows no error. Those that it sums up stand in for it."""
-        failed = self._read(self.commit, checks)
-        for check, failure in list(failed):
-            if check.event and failure.stage == "project" and not _located(failure):
-                others = [
-                    other
-                    for other in self.ci.runs(self.commit).checks
-                    if other.suite == check.suite and other.state in ("failed", "no result")
-                    if other.name not in (*self.counted.names, *self.counted.red)
-                ]
-                causes = self._read(self.commit, [o for o in others if o.state == "failed"])
-                if others and (
-                    self.counted.basis != "green" or any(map(_located, dict(causes).values()))
-                ):
-                    failed.remove((check, failure))
-                    failed += causes or [(others[0], Failure("runner"))]
-        return list(dict(failed).items())
+        """The jobs that another only sums up stand in for it, whether or not they count."""
+        failed = dict(self._read(self.commit, checks))
+        summaries = [check for check in failed if _sums_up(check, failed[check])]
+        for check in summaries:
+            others = [
+                other
+                for other in self.ci.runs(self.commit).checks
+                if other.suite == check.suite and other.state in ("failed", "no result")
+                if other not in summaries and other.name not in self.counted.red
+            ]
+            if causes := self._read(self.commit, [o for o in others if o.state == "failed"]):
+                del failed[check]
+                failed.update(causes)
+            elif others:
+                del failed[check]
+                failed[others[0]] = Failure("runner")
+        return list(failed.items())
 
     def _is_the_codes(self, failure: Failure) -> bool:
         if failure.stage != "setup":
             return failure.stage == "project"
         changed = self.history.changed(self.before, self.commit) if self.before else ()
-        in_changed = any(error.file in changed for error in failure.reading.diagnostics)
-        may_break_it = in_changed or any(map(_MANIFEST.search, changed))
-        return may_break_it and not OUTAGE.search(failure.log)
+        files = {error.file for error in failure.reading.diagnostics if error.file}
+        # Installing may compile the project, and the errors are then in the change's callers.
+        compiled = failure.shows_the_code and any(not _MANIFEST.search(file) for file in files)
+        may_break_it = (
+            compiled or files.intersection(changed) or any(map(_MANIFEST.search, changed))
+        )
+        return bool(may_break_it) and not OUTAGE.search(failure.log)
 
     def _without_the_base(self, check: Check, failure: Failure) -> Failure | str | None:
         """A `pull_request` workflow builds the commit merged into the base, and so may other CI."""
@@ -108,11 +129,15 @@ class Blame:
             brought -= set(history.files(self.commit))
         errors = failure.reading.diagnostics
         own = [e for e in errors if (e.file, e.message) not in known and e.file not in brought]
-        if is_merged and not states & {"passed", "failed"} and not self._concerns_the_change(own):
+        # The base may be green by itself, and still break what the branch did before this change.
+        earlier = set(history.changed(fork, self.before)) if self.before else set()
+        is_doubtful = not states & {"passed", "failed"} or all(e.file in earlier for e in own)
+        passes_unmerged = self._passes_unmerged(check)
+        if is_merged and (passes_unmerged or (is_doubtful and not self._concerns_the_change(own))):
             own = []
         if own:
             return replace(failure, reading=replace(failure.reading, diagnostics=tuple(own)))
-        if not (errors or theirs) and (not is_merged or "passed" in states):
+        if not (errors or theirs or passes_unmerged) and (not is_merged or "passed" in states):
             return failure
         if theirs:
             return (
@@ -122,6 +147,13 @@ class Blame:
         return (
             f"The check `{check.name}` fails for this branch merged into its base at {base[:7]}, "
             "and the failure may come from the base. Merge the base into this branch."
+        )
+
+    def _passes_unmerged(self, check: Check) -> bool:
+        return any(
+            (other.name, other.source, other.event) == (check.name, check.source, "push")
+            for other in self.ci.runs(self.commit).checks
+            if other.state == "passed" and not other.is_skipped
         )
 
     def _concerns_the_change(self, errors: Sequence[Diagnostic]) -> bool:
@@ -136,43 +168,20 @@ class Blame:
         in_changed = any(error.file in changed for error in errors)
         return in_changed or bool(words.intersection(mentioned) - _KEYWORDS)
 
-    def _red(self, failed: Sequence[Failed]) -> BuildResult:
-        """An error that several jobs have is one error, however each of them words it."""
-        errors: list[Diagnostic] = []
-        for _, failure in failed:
-            seen = {(error.file, error.line or error.message) for error in errors}
-            found = failure.reading.diagnostics
-            errors += (e for e in found if (e.file, e.line or e.message) not in seen)
-        check, first = next((pair for pair in failed if pair[1].reading.diagnostics), failed[0])
-        read = {one.name.partition(" (")[0] for one, found in failed if found.reading.diagnostics}
-        silent = {one.name.partition(" (")[0]: one for one, _ in reversed(failed)}
-        if errors or len(silent) > 1:
-            errors += (_naming(one) for kind, one in silent.items() if kind not in read)
-        tests = dict.fromkeys(name for error in errors for name in error.tests)
-        reading = Reading(
-            tuple(errors), first.reading.tests_run, tuple(tests), first.reading.may_hide_more
-        )
-        unread = [
-            f"The log of `{one.name}` {found.unread}." for one, found in failed if found.unread
-        ]
-        return BuildResult(
-            "red",
-            " ".join(unread[:3]),
-            first.command or check.name,
-            first.log or _naming(check).message,
-            reading,
-            broke_setup=all(failure.stage == "setup" for _, failure in failed),
-            links=tuple((one.name, one.url) for one, _ in failed),
-        )
 
-
-_KEYWORDS = {"self", "this", "import", "from", "return", "def", "class", "const", "let", "for"}
+def ended_without(check: Check) -> str:
+    return f"ended without a result ({check.detail})"
 
 
 def _located(failure: Failure) -> bool:
     return any(error.file for error in failure.reading.diagnostics)
 
 
-def _naming(check: Check) -> Diagnostic:
-    said = f": {check.detail}" if check.detail else ""
-    return Diagnostic(None, None, f"The check `{check.name}` failed{said}", tool="check")
+def _sums_up(check: Check, failure: Failure) -> bool:
+    """Whether the job only passes on the results of those that it needs."""
+    if not check.event or failure.stage != "project" or _located(failure):
+        return False
+    lines = failure.command.splitlines()
+    only_fails = lines and all(re.match(r"\s*(?:echo |exit |false$)", line) for line in lines)
+    is_named_so = _SUMMARY_NAME.search(check.name) and not failure.reading.tests_run
+    return bool(only_fails or is_named_so or _SUMMARY_SCRIPT.search(failure.command))

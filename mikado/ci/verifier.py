@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mikado.ci import counting
-from mikado.ci.blame import Blame
+from mikado.ci.blame import Blame, ended_without
 from mikado.history import Commit, History, Sha
 from mikado.model.ci import Check, Ci, Counted, Runs
 from mikado.model.jobs import Build, Checks
@@ -27,11 +27,17 @@ class CiVerifier:
     def outcome(self, build: Build) -> BuildResult | Checks:
         """The result, or the checks that it waits for."""
         others: list[BuildResult | Checks] = []
+        red = None
         for commit in (alike := self._alike(build.commit)):
             found = self._of(commit, build.control)
-            if isinstance(found, BuildResult) and found.outcome in ("green", "red"):
-                return found
-            others.append(found)
+            if isinstance(found, Checks) or found.outcome not in ("green", "red"):
+                others.append(found)
+            elif found.green or not self._inherits(commit):
+                return found if found.green else red or found
+            else:
+                red = red or found
+        if red:
+            return red
         if waiting := [found for found in others if isinstance(found, Checks)]:
             return waiting[0]
         unjudged = [found for found in others if isinstance(found, BuildResult)]
@@ -39,6 +45,12 @@ class CiVerifier:
             return replace(unjudged[0], accept_at=self.ci.accept_at())
         why = "CI builds only the last commit of a push, and has no result for this code."
         return BuildResult("unseen", next((one.reason for one in unjudged if one.links), why))
+
+    def _inherits(self, sha: Sha) -> bool:
+        """A flaky run on the bot's tick, graph commit or revert takes back no green verdict."""
+        commit, code = self.history.commit(sha), self.history.code
+        is_same = [code(parent) for parent in commit.parents] == [code(sha)]
+        return commit.by_bot and (is_same or _is_revert(commit))
 
     @cached_property
     def _line(self) -> Sequence[Commit]:
@@ -63,21 +75,21 @@ class CiVerifier:
             if (pair := {commit.sha, *commit.parents[:1]} & shas) & joined:
                 joined |= pair
         run = [commit for commit in same if commit.sha in joined]
-        is_revert = run[-1].subject.lower().startswith("revert")
-        return [commit.sha for commit in (same if is_revert else run)]
+        return [commit.sha for commit in (same if _is_revert(run[-1]) else run)]
 
     def _of(self, commit: Sha, before: Sha | None) -> BuildResult | Checks:
         runs = self.ci.runs(commit)
         checks = counting.counted_in(runs, self.counted)
         checks += self._reasons_for_skipping(checks, runs, before)
         missing = counting.missing_in(runs, self.counted)
-        if checks and commit != self.head and self.history.is_ancestor(commit, self.base):
+        is_upstream = commit != self.head and self.history.is_ancestor(commit, self.base)
+        if checks and is_upstream and not runs.is_busy:
             missing = []  # some workflows run only for pull requests
         unfinished = [check for check in checks if check.state in ("queued", "running")]
         waiting = Checks(commit, (*dict.fromkeys(check.name for check in unfinished), *missing))
         if any(check.state == "running" for check in checks) or (missing and runs.is_busy):
             return waiting
-        if unfinished and not self.ci.is_overdue(commit):
+        if (unfinished or (missing and runs.unfinished)) and not self.ci.is_overdue(commit):
             return waiting
         if failed := [check for check in checks if check.state == "failed"]:
             blame = Blame(self.ci, self.history, self.counted, commit, self.base, before)
@@ -86,7 +98,7 @@ class CiVerifier:
                 return Checks(self.base, tuple(check.name for check in failed))
             return replace(result, accept_at=self.ci.accept_at())
         if ended := [check for check in checks if check.state == "no result"]:
-            reason = f"The check `{ended[0].name}` ended without a result ({ended[0].detail})."
+            reason = f"The check `{ended[0].name}` {ended_without(ended[0])}."
             links = tuple((check.name, check.url) for check in ended)
             return BuildResult("unjudged", f"{reason} I wait for a re-run.", links=links)
         if not waiting.names:
@@ -109,6 +121,10 @@ class CiVerifier:
         earlier = self.ci.runs(before).checks if others and before else ()
         always_red = {check.name for check in earlier if check.state == "failed"}
         return [other for other in others if other.name not in always_red]
+
+
+def _is_revert(commit: Commit) -> bool:
+    return commit.subject.lower().startswith("revert")
 
 
 def never_reported(names: Sequence[str]) -> str:

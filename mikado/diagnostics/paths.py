@@ -17,7 +17,7 @@ _TEST_PATH = re.compile(
 _FOREIGN = re.compile(
     r"(?:^|/)(?:node_modules|site-packages|dist-packages|\.?venv|\.tox|\.nox|\.cargo|\.rustup"
     r"|vendor|pkg/mod|lib/python[\d.]+)/|^(?:node:|internal/.*\.js$|/rustc/|/usr/(?:lib|include))"
-    r"|^library/(?:core|std|alloc)/|^_testmain\.go|[<>]"
+    r"|/hostedtoolcache/|^library/(?:core|std|alloc)/|^_testmain\.go|[<>]"
 )
 _RUNNER = re.compile(r"/(?:home/runner/work|Users/runner/work|__w)/([^/]+)/\1/")  # GitHub's
 _MOUNT = re.compile(r"/(?:(?:usr/src/|github/)?(?:app|code|src|workspace))/")  # usual in images
@@ -79,7 +79,7 @@ class Places:
                 if candidate in self._files:
                     return candidate, False
         if _FOREIGN.search(path):
-            return None, False
+            return self._installed_from(path), False
         if self._files is None:
             return (None if path.startswith("/") else path), False
         if not printed.startswith("/") and (found := self._ending_in(printed, directory, package)):
@@ -87,6 +87,16 @@ class Places:
         if path.startswith("/"):
             return self._in_another_checkout(path, self._files), False
         return self._source_of(path, self._files), True
+
+    def _installed_from(self, path: str) -> str | None:
+        """tox and `pip install .` test a copy of the project's own package."""
+        _, found, module = path.rpartition("/site-packages/")
+        if not (found and "/" in module):
+            return None
+        package = module.partition("/")[0]
+        same = self._by_name[posixpath.basename(module)]
+        own = [p for p in same if p == module or f"/{p}".endswith(f"/src/{module}")]
+        return own[0] if len(own) == 1 and not is_test_path(f"{package}/") else None
 
     def _ending_in(self, printed: str, directory: str, package: str) -> str | None:
         ending = "/" + re.sub(r"^(?:\.\.?/)+", "", printed)

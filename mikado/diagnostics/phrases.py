@@ -193,6 +193,17 @@ _C = (
     (Kind.SYNTAX, r"^expected .*(?:before|at end of input)|^expected '\W+'|^missing terminating|^stray "),
 )
 
+_MSBUILD = (
+    (Kind.NAME, rf"^(?:CS0103|CS0246|CS0234|C2065|C3861): [^']*'{NAME}'"),
+    (Kind.MEMBER, rf"^CS(?:1061|0117): '{OWNER}' does not contain a definition for '{NAME}'"),
+    (Kind.MEMBER, rf"^C2039: '{NAME}': is not a member of '{OWNER}'"),
+    (Kind.TOO_FEW, r"^CS7036: .* of '(?P<name>[\w.]+)"),
+    (Kind.SIGNATURE, rf"^(?:CS1501|CS1729|C2660): [^']*'{NAME}'"),
+    (Kind.UNIMPLEMENTED, r"^CS053[45]: .* member '(?P<owner>[\w.]+)\.(?P<name>\w+)"),
+    (Kind.TYPE, rf"^CS(?:0029|0266|1503): .*convert (?:from|type) '{ACTUAL}' to '{EXPECTED}'"),
+    (Kind.SYNTAX, r"^(?:CS1(?:00[1-3]|02[26]|51[349]|525)|C2059|C214[36]):"),
+)
+
 _ANY_TOOL = (
     (
         Kind.ASSERTION,
@@ -203,4 +214,4 @@ _ANY_TOOL = (
 )
 # fmt: on
 
-PHRASES = (*_JAVASCRIPT, *_PYTHON, *_GO, *_RUST, *_JAVA, *_C, *_ANY_TOOL)
+PHRASES = (*_JAVASCRIPT, *_PYTHON, *_GO, *_RUST, *_JAVA, *_C, *_MSBUILD, *_ANY_TOOL)

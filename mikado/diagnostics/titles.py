@@ -114,7 +114,9 @@ def _other(group: Group) -> str:
             return f"Keep {named_tests(tests or group.files, 2)} passing"
         case Kind.LINT if len({error.diagnostic.message for error in group.direct}) > 1:
             return f"Fix the {names} errors {where}"
-    message = re.sub(r"^(?:\w+\.)+(?=[A-Z])", "", group.errors[0].diagnostic.message)
+    if (first := group.errors[0].diagnostic).tool == "check":  # of a CI, which says no more
+        return f"Make {first.source} pass again"
+    message = re.sub(r"^(?:\w+\.)+(?=[A-Z])", "", first.message)
     return f"Fix “{shorten(message, 70)}” {where}"
 
 

@@ -8,6 +8,15 @@ from mikado.diagnostics.values import Reading
 from mikado.history import Sha
 from mikado.model.value import Value
 
+STATUS, APP = "status", "app"  # the sources of checks that are not known to be a workflow's
+
+Stage = Literal["runner", "setup", "project"]
+
+
+def job_of(name: str) -> str:
+    """A check's name without the values of its matrix."""
+    return name.partition(" (")[0]
+
 
 class Check(Value):
     """The newest check run, or commit status, of one name from one source."""
@@ -21,22 +30,34 @@ class Check(Value):
     event: str = ""  # what started its workflow, if that is known
     annotated: bool = False
     is_skipped: bool = False  # which passes
+    source: str = APP  # or its workflow's id
+
+    @property
+    def job(self) -> str:
+        return job_of(self.name)
 
 
 class Runs(Value):
     checks: tuple[Check, ...] = ()
     is_busy: bool = False  # a workflow is under way, and may add checks
+    unfinished: tuple[tuple[str, int], ...] = ()  # workflow runs, each as its source and its suite
 
 
 class Failure(Value):
     """What a failed check's log and annotations show."""
 
-    stage: Literal["runner", "setup", "project"] = "project"  # how far it got
+    stage: Stage = "project"  # how far it got
     reading: Reading = field(default_factory=Reading)
     command: str = ""
     log: str = ""
     merged: Sha | None = None  # the commit of the base that it was merged into, if its log says
     unread: str = ""  # why there is no log, as the end of a sentence
+
+    @property
+    def shows_the_code(self) -> bool:
+        """Whether tests ran, or a known tool found an error in the project's files."""
+        errors = self.reading.diagnostics
+        return bool(self.reading.tests_run) or any(e.file and e.tool != "unknown" for e in errors)
 
 
 class Ci(Protocol):
@@ -62,3 +83,4 @@ class Counted(Value):
     red: tuple[str, ...] = ()  # on the baseline already, so they never count
     basis: Literal["configured", "required", "green"] = "green"
     patterns: tuple[str, ...] = ()  # a check that appears later counts if it matches one
+    twice: tuple[tuple[str, str], ...] = ()  # each name and source, where sources share a name

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import requests
 
-from worker.faults import Denied, Locked, TryLater
+from worker.faults import Denied, Locked
 from worker.github.client import Client, Json
 
 MAX_LOG_MB = 32
@@ -17,6 +17,10 @@ LOG_SECONDS = 60
 
 class Unreadable(Exception):
     """Why a log cannot be read, as the end of a sentence."""
+
+
+class Undelivered(Unreadable):
+    """By the host that has it, which may yet recover."""
 
 
 @dataclass
@@ -100,7 +104,7 @@ class Actions:
             # An `auth` of our own keeps requests from adding what .netrc has for that host.
             with requests.get(link, stream=True, timeout=15, auth=lambda bare: bare) as answer:
                 if answer.status_code >= 500:
-                    raise TryLater(f"a job's log: {answer.status_code}")
+                    raise Undelivered(f"could not be downloaded (HTTP {answer.status_code})")
                 if not answer.ok:
                     raise Unreadable("is gone")
                 for piece in answer.iter_content(1 << 16):
@@ -109,7 +113,7 @@ class Actions:
                     if time.monotonic() > deadline:
                         raise Unreadable(f"took over {LOG_SECONDS} seconds to download")
         except requests.RequestException as error:  # its text would hold the link
-            raise TryLater(f"a job's log: {type(error).__name__}") from None
+            raise Undelivered(f"could not be downloaded ({type(error).__name__})") from None
 
 
 def _only(*keys: str) -> Callable[[Json], Json]:

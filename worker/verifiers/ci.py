@@ -7,20 +7,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from mikado.ci import job_log
+from mikado.ci import job_log, stages
 from mikado.diagnostics.values import Diagnostic, Project
 from mikado.history import Sha
 from mikado.model.ci import Check, Failure, Runs
-from worker.github.actions import Actions, Unreadable
+from worker.faults import TryLater
+from worker.github.actions import Actions, Undelivered, Unreadable
 from worker.github.app import CI_PERMISSIONS
 from worker.github.client import Json
 from worker.hints import CiReport, Hint, Target
 from worker.reconcile import schedule
 from worker.services import Access, Services
 from worker.storage.values import Watched
+from worker.verifiers import ci_runs
 
 _LINE = 64 * 1024
-_PASSING = ("success", "neutral", "skipped")
+_PATIENCE = 20  # seconds, with a host that does not deliver a log
 
 
 def on_report(services: Services, report: CiReport) -> None:
@@ -81,7 +83,8 @@ class GitHubCi:
         statuses = None if "statuses" in self._lacks else submit(actions.statuses, commit)
         # The workflows come first: a run that has ended has all its checks listed after that.
         workflows = [] if "actions" in self._lacks else actions.workflow_runs(commit)
-        return _runs(actions.check_runs(commit), statuses.result() if statuses else [], workflows)
+        check_runs = actions.check_runs(commit)
+        return ci_runs.standing(check_runs, statuses.result() if statuses else [], workflows)
 
     def watch(self, *, is_running: bool) -> None:
         """Leave what was read for sweeps to compare with."""
@@ -134,8 +137,15 @@ class GitHubCi:
             with open(path, "wb") as file:  # noqa: PTH123
                 actions.download_log(check.id, file)
         except Unreadable as why:
+            if isinstance(why, Undelivered) and not self._has_waited_for(check):
+                raise TryLater(f"a job's log {why}") from None
             return "", str(why), actions.steps(check.id) if check.event else [], notes
         return path, "", actions.steps(check.id), notes
+
+    def _has_waited_for(self, check: Check) -> bool:
+        since = self.services.store.ci_since(self.target, "", f"log {check.id}")
+        since.set(began := since.get() or time.time())
+        return time.time() - began >= _PATIENCE
 
     def _failure(
         self, commit: Sha, path: str, unread: str, steps: list[Json], notes: list[Json]
@@ -149,11 +159,8 @@ class GitHubCi:
             project = Project("", files, partial(objects.text, commit))
             failure = job_log.read(partial(_lines, path), project, times)
         errors = [note for note in notes if note["annotation_level"] == "failure"]
-        if any(step["name"] in ("Set up job", "Initialize containers") for step in failed) or any(
-            job_log.RUNNER_FAULT.search(note["message"] or "")
-            for note in errors
-            if note["path"] not in files
-        ):
+        unplaced = (note["message"] or "" for note in errors if note["path"] not in files)
+        if not failure.shows_the_code and any(map(stages.RUNNER_FAULT.search, unplaced)):
             return replace(failure, stage="runner")
         logged = failure.reading.diagnostics
         known = {(error.file, error.line) for error in logged}
@@ -165,7 +172,8 @@ class GitHubCi:
         )
         # Beside a log that was understood, annotations only repeat it from other places.
         diagnostics = logged if any(error.file for error in logged) else tuple(noted) or logged
-        return replace(failure, reading=replace(failure.reading, diagnostics=diagnostics))
+        failure = replace(failure, reading=replace(failure.reading, diagnostics=diagnostics))
+        return replace(failure, stage=stages.by_steps(failure, [step["name"] for step in failed]))
 
 
 def _lines(path: str) -> Iterator[str]:
@@ -175,51 +183,3 @@ def _lines(path: str) -> Iterator[str]:
 
 def _digest(runs: Runs) -> str:
     return hashlib.sha256(ascii(runs).encode()).hexdigest()[:16]
-
-
-def _runs(check_runs: list[Json], statuses: list[Json], workflows: list[Json]) -> Runs:
-    """A re-run replaces its earlier result, and a workflow's newer run its older one."""
-    by_suite = {run["check_suite_id"]: run for run in workflows}
-    newest = {(run["workflow_id"], run["event"]): run for run in sorted(workflows, key=_id)}
-    checks: dict[object, Check] = {}
-    for run in sorted(check_runs, key=_id):
-        workflow = by_suite.get(run["suite"])
-        if workflow is None or workflow in newest.values():
-            source = run["suite"] if workflow else run["app"]
-            checks[run["name"], source] = _check(run, workflow or {})
-    begun = {run["suite"] for run in check_runs}
-    for run in newest.values():  # one that waits its turn lists no job, and stands for them all
-        if run["status"] != "completed" and run["check_suite_id"] not in begun:
-            checks[run["id"]] = Check(run["name"] or "", "queued", event=run["event"])
-    for status in sorted(statuses, key=_id):
-        state = {"success": "passed", "failure": "failed", "pending": "queued"}.get(status["state"])
-        checks[status["context"]] = Check(
-            status["context"],
-            state or "no result",  # type: ignore[arg-type]
-            status["target_url"] or "",
-            (status["description"] or "") if state else status["state"],
-        )
-    listed = sorted(checks.values(), key=lambda check: (check.name, check.event))
-    return Runs(tuple(listed), any(run["status"] == "in_progress" for run in newest.values()))
-
-
-def _id(found: Json) -> int:
-    return found["id"] or 0
-
-
-def _check(run: Json, workflow: Json) -> Check:
-    ending, event = run["conclusion"], workflow.get("event", "")
-    about = run["html_url"] or "", run["title"], run["id"], run["suite"], event, run["annotated"]
-    check = Check(run["name"], "passed" if ending in _PASSING else "failed", *about)
-    # A re-run has begun, and has yet to list this job anew.
-    is_outdated = (
-        workflow.get("status", "completed") != "completed"
-        and (workflow["run_attempt"] or 1) > 1
-        and (run["completed_at"] or "") <= workflow["run_started_at"]
-    )
-    if run["status"] != "completed" or is_outdated:
-        is_running = "in_progress" in (run["status"], is_outdated and workflow["status"])
-        return replace(check, state="running" if is_running else "queued")
-    if ending not in (*_PASSING, "failure"):
-        return replace(check, state="no result", detail=str(ending).replace("_", " "))
-    return replace(check, is_skipped=ending == "skipped")

@@ -119,7 +119,13 @@ def _annotation(start: re.Match[str], log: Log) -> Iterator[Event]:
         yield Finding(message, (frame,), weight=Weight.GUESS)  # they may repeat a tool's report
 
 
+def _unformatted(start: re.Match[str], log: Log) -> Iterator[Event]:
+    """Black and `ruff format`."""
+    yield Finding("The formatter would change this file", (Frame(start["path"]),))
+
+
 RULES = (
+    Rule(r"[Ww]ould reformat:? (?P<path>.+)", _unformatted),
     Rule(
         r"::(?P<severity>error|warning|notice) (?P<fields>[^\n:]*+)::(?P<message>.*)", _annotation
     ),

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Literal
 
 from mikado.ci import counting
+from mikado.ci.blame import Blame
 from mikado.ci.verifier import never_reported
 from mikado.gates.branch import baseline
 from mikado.gates.transaction import Outage, Refused, Transaction, Waiting
 from mikado.history import Sha
-from mikado.model.ci import Counted
+from mikado.model.ci import Check, Counted
 from mikado.model.jobs import Checks
 from mikado.model.messages import refusals
 from mikado.model.state import Baseline, Source
@@ -105,10 +106,8 @@ def _try_ci(tx: Transaction, *, only_if_all_green: bool) -> None:
 
 
 def _counted(tx: Transaction) -> Counted:
-    """A check that fails at the head counts if it passed earlier: the head is then an attempt."""
     ci, head, config = tx.snapshot.ci, tx.snapshot.head, tx.snapshot.config
     required = () if config.checks else ci.required()
-    line = [commit for commit in baseline.candidates(tx) if commit != head]
     # A graph commit need not wait for checks of its own.
     alike = [head, *(c for c in _same_code(tx) if ci.runs(c).checks)]
     at = next((c for c in alike if _has_ended(tx, c, required)), head)
@@ -126,16 +125,26 @@ def _counted(tx: Transaction) -> Counted:
                 "unjudged", never_reported(waiting.names), accept_at=ci.accept_at()
             )
             raise Outage(refusals.NoVerdict(head, result))
-    red = {check.name for check in checks if check.state == "failed"}
-    for commit in line if red else ():
-        if tx.history.code(commit) != tx.history.code(at):
-            earlier = [check for check in ci.runs(commit).checks if check.name in red]
-            if running := tuple(check.name for check in earlier if check.state == "running"):
-                raise Waiting(Checks(commit, running))
-            red -= {check.name for check in earlier if check.state == "passed"}
+    red = _red_already(tx, at, found, [check for check in checks if check.state == "failed"])
     rest = _without(found, red)
     # With nothing left to count, the baseline is simply red.
     return replace(rest, red=tuple(sorted(red))) if rest.names else found
+
+
+def _red_already(tx: Transaction, at: Sha, found: Counted, failed: Sequence[Check]) -> set[str]:
+    """Not those that passed earlier, or that the branch broke: the head is then an attempt."""
+    ci, code = tx.snapshot.ci, tx.history.code
+    red, seen = {check.name for check in failed}, set[str]()
+    for commit in baseline.candidates(tx) if red else ():
+        if code(commit) != code(at):
+            earlier = [check for check in ci.runs(commit).checks if check.name in red]
+            going = tuple(check.name for check in earlier if check.state in ("queued", "running"))
+            if going and not ci.is_overdue(commit):
+                raise Waiting(Checks(commit, going))
+            red -= {check.name for check in earlier if check.state == "passed"}
+            seen |= {check.name for check in earlier if check.state == "failed"}
+    blame = Blame(ci, tx.history, found, at, tx.snapshot.base, tx.fork_point())
+    return red - blame.broken([check for check in failed if check.name in red - seen])
 
 
 def _same_code(tx: Transaction) -> list[Sha]:
