@@ -50,6 +50,10 @@ class Pull(Value):
     def is_open(self) -> bool:
         return self.state == "open"
 
+    @property
+    def is_rejected(self) -> bool:
+        return self.state == "closed" and self.kind in ("leaf", "taken", "edits")
+
 
 class Work(Value):
     """How far the bot has come with a leaf, before that has a pull request."""

@@ -34,11 +34,9 @@ def catch_up(tx: Transaction, also: Sequence[str] = ()) -> bool:
     nodes = [*joining.wanted(tx, view), *filter(None, map(view.find, also))]
     is_needed = any(_needs(here, node) != _needs(merged, node) for node in nodes)
     if ahead and ahead.early:
-        if not is_needed and not {n for needs in ahead.early.values() for n in needs} <= {
-            *own.waits
-        }:
+        waits = {needed for needs in ahead.early.values() for needed in needs}
+        if not is_needed and not waits.issubset(own.waits):
             tx.say(TickedTooEarly(ahead.early, merged))
-            waits = {needed for needs in ahead.early.values() for needed in needs}
             tx.shared = sharing.with_pull(shared, own, replace(own, waits=tuple(sorted(waits))))
         return False
     is_due = ahead and (shipped or not ahead.is_clean or (landed and _conflicts(tx)))

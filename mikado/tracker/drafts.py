@@ -20,9 +20,6 @@ def send_to_ci(tx: Transaction) -> None:
         return
     if theirs := [pull for pull in shared.holders(node.id) if pull.kind != "origin"]:
         raise Refused(TakenAlready(node.id, theirs))
-    made, title = opening.aside(tx, tx.head), f"{node.id}: {node.title}"
-    made.head, description = commit, LeafDescription(node, found)
-    pull = opening.open_pull(
-        tx, "leaf", made, title, description, base=thread.branch, nodes=(node.id,)
-    )
-    tx.say(DraftOpened(node, pull))
+    made, wanted = opening.aside(tx, tx.head), opening.for_node("leaf", node, thread.branch)
+    made.head = commit
+    tx.say(DraftOpened(node, opening.open_pull(tx, made, wanted, LeafDescription(node, found))))

@@ -44,7 +44,8 @@ def edit(
 
 def _open_new(tx: Transaction, made: Transaction, nodes: tuple[str, ...]) -> Pull:
     title, base = f"{GRAPH_PREFIX} edit {tx.refactoring.name}", sharing.of(tx).base
-    return opening.open_pull(tx, "edits", made, title, EditsDescription(), base=base, nodes=nodes)
+    wanted = Pull("edits", "", base, nodes=nodes, title=title)
+    return opening.open_pull(tx, made, wanted, EditsDescription())
 
 
 def _open(tx: Transaction) -> tuple[Pull | None, str | None]:

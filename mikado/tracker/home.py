@@ -19,19 +19,7 @@ from mikado.model.snapshot import Request, Snapshot, Step
 from mikado.model.state import BranchState, Refactoring, State
 from mikado.tracker import graph_edits, leaves, sharing, take
 
-_EDITS = (
-    c.Add,
-    c.Rename,
-    c.Move,
-    c.Drop,
-    c.Link,
-    c.Unlink,
-    c.Done,
-    c.Reopen,
-    c.Reword,
-    c.Prove,
-    c.Import,
-)
+_EDITS = c.GraphEdit | c.Done | c.Reopen | c.Reword | c.Prove | c.Import
 _AS_EVER = (c.Status, c.Help, c.Guide, c.Stop, c.Forget)
 
 
@@ -144,8 +132,7 @@ def _resume(tx: Transaction, command: c.Resume | c.Retry, request: Request) -> N
 
 def _report_rejections(tx: Transaction, done: frozenset[str]) -> None:
     for pull in sharing.of(tx).pulls:
-        is_own = pull.kind in ("leaf", "taken", "edits") and pull.state == "closed"
-        if is_own and not pull.is_reported:
+        if pull.is_rejected and not pull.is_reported:
             tx.shared = sharing.with_pull(sharing.of(tx), pull, replace(pull, is_reported=True))
             if nodes := [node for node in pull.nodes if node not in done]:
                 tx.say(PullRejected(pull, nodes))

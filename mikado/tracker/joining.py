@@ -6,7 +6,7 @@ from dataclasses import replace
 from mikado.commit_messages import named_node, naming_in, trailer_in
 from mikado.gates.branch import baseline, configuration, graph_commits, sources
 from mikado.gates.branch.commits import reverted_by
-from mikado.gates.branch.rewrites import name_of
+from mikado.gates.branch.rewrites import graphs_among, name_of
 from mikado.gates.transaction import Transaction
 from mikado.graph.model import GOAL, Graph
 from mikado.history import Commit
@@ -81,12 +81,8 @@ def for_new(tx: Transaction, team: Team) -> SharedState | WhichRefactoring | Non
     said = [c for request in snapshot.requests if request.may_approve for c in request.commands]
     if any(isinstance(command, Start | Resume) for command in said):
         return None
-    graphs = {
-        path: graph
-        for path in history.graph_paths(snapshot.base)
-        if path.isprintable() and (graph := graph_at(history, snapshot.base, path))
-        if GOAL not in graph.done
-    }
+    in_base = graphs_among(tx, snapshot.base, history.graph_paths(snapshot.base))
+    graphs = {path: graph for path, graph in in_base.items() if GOAL not in graph.done}
     own = history.between(tx.head, snapshot.base, snapshot.default) if graphs else ()
     words = [(c.node if isinstance(c, Try) else "") for c in said]
     names = [naming_in(text) for text in (team.title, *(c.message for c in own if not c.by_bot))]

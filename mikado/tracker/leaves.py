@@ -142,8 +142,8 @@ def _all_but_a_share(tx: Transaction, at_once: int) -> Spent:
 def _open(tx: Transaction, node: str, made: Transaction) -> bool:
     shared, found = sharing.of(tx), made.graph().nodes[node]
     tx.shared = replace(shared, work={n: work for n, work in shared.work.items() if n != node})
-    title, description = f"{node}: {found.title}", LeafDescription(found, made.landed)
-    opening.open_pull(tx, "leaf", made, title, description, base=shared.base, nodes=(node,))
+    wanted = opening.for_node("leaf", found, shared.base)
+    opening.open_pull(tx, made, wanted, LeafDescription(found, made.landed))
     return True
 
 

@@ -7,6 +7,7 @@ from mikado.commit_messages import inert
 from mikado.gates.branch import others
 from mikado.gates.commands.lifecycle import slug
 from mikado.gates.transaction import Transaction
+from mikado.graph.model import Node
 from mikado.history import Sha
 from mikado.model.messages import Message
 from mikado.model.shared import BranchPush, Pull, PullKind
@@ -24,23 +25,17 @@ def aside(tx: Transaction, head: Sha, base: Sha | None = None) -> Transaction:
     return Transaction(State(refactoring, branch), snapshot)
 
 
-def open_pull(
-    tx: Transaction,
-    kind: PullKind,
-    made: Transaction,
-    title: str,
-    description: Message,
-    *,
-    base: str,
-    nodes: tuple[str, ...] = (),
-    by: str = "",
-) -> Pull:
-    """Have the branch `made` pushed, and a pull request opened from it. `taken` gives a draft."""
+def for_node(kind: PullKind, node: Node, base: str, by: str = "") -> Pull:
+    return Pull(kind, "", base, by=by, nodes=(node.id,), title=f"{node.id}: {node.title}")
+
+
+def open_pull(tx: Transaction, made: Transaction, wanted: Pull, description: Message) -> Pull:
+    """Have `made` pushed to a free branch, and that pull request opened. `taken` gives a draft."""
     shared = sharing.of(tx)
-    about = nodes[0] if kind in ("taken", "leaf") else kind
+    about = wanted.nodes[0] if wanted.kind in ("taken", "leaf") else wanted.kind
     branch = _free_branch(tx, f"mikado-{slug(tx.refactoring.name)}-{slug(about)}")
-    title = inert(title)[:MAX_TITLE]
-    pull = Pull(kind, branch, base, by=by, nodes=nodes, start=made.snapshot.base, title=title)
+    title = inert(wanted.title)[:MAX_TITLE]
+    pull = replace(wanted, branch=branch, start=made.snapshot.base, title=title)
     tx.shared = sharing.with_pull(shared, None, pull)
     return push(tx, pull, made, None, description)
 

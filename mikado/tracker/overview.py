@@ -30,13 +30,9 @@ def seen_from(
 
 def is_for_people(shared: SharedState, node: str) -> bool:
     """They closed the bot's pull request for it, or took back work that had merged."""
-    for pull in shared.pulls:
-        if pull.state == "closed" and pull.kind in ("leaf", "taken", "edits"):
-            if node in pull.nodes:
-                return True
-        elif pull.state == "merged" and node in pull.ticks:
-            return True
-    return False
+    return any(node in pull.nodes for pull in shared.pulls if pull.is_rejected) or any(
+        node in pull.ticks for pull in shared.pulls if pull.state == "merged"
+    )
 
 
 def needs_a_look(history: History, shared: SharedState, pull: Pull, head: Sha, base: Sha) -> bool:

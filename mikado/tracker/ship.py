@@ -21,6 +21,7 @@ from mikado.model.messages.team import (
     ShippingAlready,
 )
 from mikado.model.pending import OnBranch
+from mikado.model.shared import Pull
 from mikado.model.snapshot import Request
 from mikado.model.verdict import Failed, Inconclusive
 from mikado.tracker import combining, opening, sharing
@@ -46,10 +47,8 @@ def ship(tx: Transaction, request: Request) -> None:
         made = _commits(tx, graph, leaves, units)  # the leaves rest on commits that name no node
         carried = [unit.last for unit in units if not unit.ticks]
     title = f"Ship {', '.join(leaves[:8])}{' and more' * (len(leaves) > 8)}: {tx.refactoring.goal}"
-    description = ShipDescription(graph, leaves, carried)
-    pull = opening.open_pull(
-        tx, "ship", made, title, description, base=team.base_branch, by=request.author
-    )
+    wanted = Pull("ship", "", team.base_branch, by=request.author, title=title)
+    pull = opening.open_pull(tx, made, wanted, ShipDescription(graph, leaves, carried))
     tx.say(Shipped(pull, leaves, carried))
 
 
@@ -105,12 +104,8 @@ def _commits(
         graph_commits.commit_graph(made, before, f"graph for {tx.refactoring.name}")
     is_conventional = conventions.uses_conventional_commits(history, made.head)
     for unit in units:
-        code = made.code
-        try:
-            for one in unit.work:
-                code = history.merge(history.code(one.parents[0]), code, history.code(one.sha))
-        except Conflict as conflict:
-            raise Refused(ShipConflicts(conflict.files)) from conflict
+        with reverts.refusing_conflicts(ShipConflicts):
+            code = reverts.with_work(made, unit.work)
         ticked = edit.mark(made.any_graph(), unit.ticks, done=True)
         author = (unit.work[0] if unit.work else unit.last).author
         tree = made.with_graph(made.with_code(code), ticked)

@@ -44,17 +44,8 @@ def take(tx: Transaction, command: Take, request: Request) -> None:
         message = compose(f"{GRAPH_PREFIX} take {node}", f"Taken by {request.author}.")
         made.commit(tx.history.commit(start).tree, message)
     description = TakenDescription(view.nodes[node], request.author, failure)
-    pull = opening.open_pull(
-        tx,
-        "taken",
-        made,
-        f"{node}: {title}",
-        description,
-        base=base,
-        nodes=(node,),
-        by=request.author,
-    )
-    tx.say(TakenNow(view.nodes[node], pull, failure))
+    wanted = opening.for_node("taken", view.nodes[node], base, request.author)
+    tx.say(TakenNow(view.nodes[node], opening.open_pull(tx, made, wanted, description), failure))
 
 
 def _commit_saved(made: Transaction, node: str, title: str, by: str) -> FailedReplay | None:

@@ -49,7 +49,8 @@ class Containers(Sandbox):
     def __init__(self, settings: BuildSettings) -> None:
         self._settings = settings
         self.owner = settings.sandbox_uid if os.geteuid() == 0 else None
-        self._uid, self._gid = self.owner or os.geteuid(), self.owner or os.getegid()
+        self._uid, gid = self.owner or os.geteuid(), self.owner or os.getegid()
+        self._unprivileged = {"user": f"{self._uid}:{gid}", "working_dir": "/", "read_only": True}
         self.shares_network = settings.container_network not in ("bridge", "host")
         self._host_networks: list[Network] | None = None
         self._images: dict[Path, str] = {}  # by slot: a tag may move between two commands
@@ -107,12 +108,10 @@ class Containers(Sandbox):
                     cleanup,
                     entrypoint=["sh", "-c", TIMED],
                     command=[f"{Places.inbox}/{SCRIPT}", str(lifetime), str(file_blocks)],
-                    user=f"{self._uid}:{self._gid}",
-                    working_dir="/",
                     mounts=self._mounts(job),
                     tmpfs={SOCKETS: "size=1m,mode=1777"} if job.service else None,
                     network_mode=network,
-                    read_only=True,
+                    **self._unprivileged,
                 )
             stream = container.attach(stream=True)
             # The stream's own `close` leaves its descriptor to the garbage collector.
@@ -136,10 +135,8 @@ class Containers(Sandbox):
                     cleanup,
                     entrypoint=["sh", "-c", 'sleep "$0" & wait', str(int(seconds) + GRACE_SECONDS)],
                     labels={HOLDER_LABEL: "yes"},
-                    user=f"{self._uid}:{self._gid}",
-                    working_dir="/",
                     network_mode="none",
-                    read_only=True,
+                    **self._unprivileged,
                 )
                 holder.start()
             try:

@@ -153,7 +153,7 @@ def take_back(tx: Transaction, by: str, why: str) -> None:
     leaf = tx.delegation.leaf
     if leaf is None or tx.history.resolve(leaf.commit) is None:
         raise Refused(Refusal.NOTHING_TO_REJECT)
-    with reverts.refusing_conflicts():
+    with reverts.refusing_conflicts(refusals.RevertConflicts):
         code = reverts.without(tx, tx.head, [tx.history.commit(leaf.commit)])
     graph = reverts.unticked(tx.graph(), [leaf.node])
     if resting := sorted(tx.graph().done - graph.done - {leaf.node}):

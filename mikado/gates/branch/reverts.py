@@ -1,6 +1,6 @@
 """Saving an attempt and taking it off the branch."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from mikado.gates.transaction import Refused, Transaction
 from mikado.graph import edit
 from mikado.graph.model import Graph
 from mikado.history import Commit, Conflict, Sha
-from mikado.model.messages import refusals
+from mikado.model.messages import Problem, refusals
 from mikado.model.pending import AwaitingApproval, Idle, Judged, OnBranch, is_green
 from mikado.model.state import SavedAttempt
 from mikado.model.verdict import BuildResult, Failed
@@ -47,12 +47,20 @@ def without(tx: Transaction, commit: Sha, work: Sequence[Commit]) -> Sha:
     return code
 
 
+def with_work(tx: Transaction, work: Sequence[Commit]) -> Sha:
+    """The head's code with those commits' changes. Raises `Conflict`."""
+    history, code = tx.history, tx.code
+    for done in work:
+        code = history.merge(history.code(done.parents[0]), code, history.code(done.sha))
+    return code
+
+
 @contextmanager
-def refusing_conflicts() -> Iterator[None]:
+def refusing_conflicts(refusal: Callable[[Sequence[str]], Problem]) -> Iterator[None]:
     try:
         yield
     except Conflict as conflict:
-        raise Refused(refusals.RevertConflicts(conflict.files)) from conflict
+        raise Refused(refusal(conflict.files)) from conflict
 
 
 def require_green(tx: Transaction) -> BuildResult:
@@ -102,7 +110,7 @@ def revert(tx: Transaction, attempt: OnBranch, why: str, *, green: bool = False)
     """Save the attempt and revert its commits. Returns the commit that it is a change to."""
     old, saved = tx.baseline(), tx.head
     work = list(filter(tx.is_work, commits_of(tx, attempt)))
-    with refusing_conflicts():
+    with refusing_conflicts(refusals.RevertConflicts):
         code = code_before(tx, attempt, tx.head)
     tree = tx.with_code(code)
     if graph := _graph_to_keep(tx, attempt):

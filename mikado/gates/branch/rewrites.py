@@ -9,7 +9,7 @@ from mikado.gates.transaction import Transaction
 from mikado.graph import edit
 from mikado.graph.difference import difference
 from mikado.graph.model import GOAL, SUFFIX, Graph
-from mikado.history import Commit
+from mikado.history import Commit, Sha
 from mikado.model.messages.replies import GraphRestored, NodesDropped
 
 
@@ -41,8 +41,8 @@ def name_of(path: str) -> str:
     return path.rpartition("/")[2].removesuffix(SUFFIX)
 
 
-def graphs_among(tx: Transaction, paths: Iterable[str]) -> dict[str, Graph]:
-    return {p: graph for p in paths if p.isprintable() and (graph := tx.graph_at(tx.head, p))}
+def graphs_among(tx: Transaction, commit: Sha, paths: Iterable[str]) -> dict[str, Graph]:
+    return {p: graph for p in paths if p.isprintable() and (graph := tx.graph_at(commit, p))}
 
 
 def follow_rename(tx: Transaction) -> None:
@@ -51,7 +51,7 @@ def follow_rename(tx: Transaction) -> None:
         return
     had_it = history.resolve(seen) and not history.is_free(seen, old.path)
     known = history.graph_paths(seen) if had_it else ()
-    graphs = graphs_among(tx, (path for path in history.graph_paths(tx.head) if path not in known))
+    graphs = graphs_among(tx, tx.head, (p for p in history.graph_paths(tx.head) if p not in known))
     same = [path for path, graph in graphs.items() if graph.nodes[GOAL].title == old.goal]
     reworded = (p for p in graphs if history.is_free(tx.fork_point(), p))
     same = same or [path for path in reworded if tuple(graphs[path].nodes) == tx.branch.nodes]

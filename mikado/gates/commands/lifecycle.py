@@ -107,7 +107,8 @@ def graph_to_adopt(tx: Transaction, wanted: str) -> str:
     paths = tx.history.graph_paths(tx.head)
     if wanted:
         paths = [path for path in paths if wanted in (name_of(path), path.removesuffix(SUFFIX))]
-    unfinished = [path for path, graph in graphs_among(tx, paths).items() if GOAL not in graph.done]
+    graphs = graphs_among(tx, tx.head, paths)
+    unfinished = [path for path, graph in graphs.items() if GOAL not in graph.done]
     own = _path(tx, slug(tx.snapshot.thread.branch))
     if own in unfinished:
         return own

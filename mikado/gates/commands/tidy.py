@@ -12,13 +12,13 @@ from mikado.commit_messages import (
     without_prefix,
     without_trailers,
 )
-from mikado.gates.branch import baseline, graph_commits
+from mikado.gates.branch import baseline, graph_commits, reverts
 from mikado.gates.branch.commits import naming
 from mikado.gates.judge import pushes
 from mikado.gates.transaction import Refused, Transaction, Waiting
 from mikado.graph import edit
 from mikado.graph.model import GOAL, Graph
-from mikado.history import Commit, Conflict, Sha
+from mikado.history import Commit, Sha
 from mikado.model.commands import Tidy
 from mikado.model.jobs import Checks, Job
 from mikado.model.messages import refusals
@@ -148,14 +148,8 @@ def _rewrite(tx: Transaction, units: Sequence[Unit], messages: Sequence[str], ol
     first = tx.graph_at(tx.head)
     done = set(first.done if first else ())
     for unit, message in zip(units, messages, strict=True):
-        code = tx.code
-        try:
-            for commit in unit.work:
-                code = history.merge(
-                    history.code(commit.parents[0]), code, history.code(commit.sha)
-                )
-        except Conflict as conflict:
-            raise Refused(refusals.TidyConflicts(files=conflict.files)) from conflict
+        with reverts.refusing_conflicts(refusals.TidyConflicts):
+            code = reverts.with_work(tx, unit.work)
         source = old if unit is units[-1] else unit.last.sha
         tree = history.graft(code, source, history.graph_paths(source))
         done |= set(unit.ticks)
