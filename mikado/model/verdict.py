@@ -46,7 +46,7 @@ class Extra:
 class Fallback:
     """What takes the place of some inferred commands if the base does not build with them."""
 
-    cause: Literal["install", "release", "command", "parts", "services"]
+    cause: Literal["install", "settings", "release", "command", "parts", "services"]
     sign: str = ""  # it is tried only if the base's log has this pattern
     setup: tuple[str, ...] = ()
     setup_instead: tuple[str, ...] = ()

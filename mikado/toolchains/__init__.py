@@ -3,7 +3,3 @@
 Each `setup` fetches everything that its `build` needs, since the build has no network. It leaves
 the sources unread where it can, since it runs again whenever a file that it read changes.
 """
-
-from mikado.toolchains.plan import plan_for
-
-__all__ = ["plan_for"]

@@ -17,6 +17,7 @@ from mikado.toolchains.workflows import Job, project_variables
 
 MAX_PROJECTS = 8
 
+_SIGNING_KEYS = ("SECRET_KEY", "DJANGO_SECRET_KEY", "FLASK_SECRET_KEY")
 _STEP = re.compile(
     r"(?:sudo )?(apt(?:-get)?) .*install|(docker)\b|(?:(?:ba)?sh )?(?:\./)?(\S+\.sh)\b"
     r"|(?:npm|pnpm|yarn|bun) (run (?!test)\S+)|(go vet|cargo clippy|cargo fmt)"
@@ -96,6 +97,8 @@ def _inferred(projects: Sequence[Project]) -> Plan:
             found, wanted, left_out = services_of(project.job, wanted)
             services |= {service.port: service for service in found}
             omissions += [*left_out, *_other_steps(project.job, project)]
+        # Any value will do for the key with which a web framework signs its cookies.
+        wanted |= {n: "test" for n in wanted if n in _SIGNING_KEYS and UNKNOWN in wanted[n]}
         omissions += [Omission(name, "variable") for name in wanted if UNKNOWN in wanted[name]]
         omissions += project.passed_over
         env |= {name: value for name, value in wanted.items() if UNKNOWN not in value}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mikado.config import CONFIG_PATH, Config, ConfigError, misplaced_config, parse_config
 from mikado.history import Sha
 from mikado.model.verdict import Plan
-from mikado.toolchains import plan_for
+from mikado.toolchains.plan import plan_for
 from worker.git.facts import facts
 from worker.git.fetched import Fetched
 from worker.git.objects import Objects

@@ -139,8 +139,7 @@ def _ran(result: BuildResult) -> int:
 
 
 def _progress(result: BuildResult) -> tuple[bool, bool, int]:
-    has_started = bool(result.command) or result.outcome != "setup"  # its services
-    return _works(result), result.outcome in ("green", "red"), _ran(result) + has_started
+    return _works(result), result.outcome in ("green", "red"), _ran(result)
 
 
 def _are_rivals(one: Fallback, other: Fallback) -> bool:

@@ -16,6 +16,15 @@ _LACKS_A_PACKAGE = (
     r"^The setup command failed|No module named|ImportError|unrecognized arguments"
     r"|fixture '\w+' not found|Unknown config option|Missing required plugins|async def functions"
 )
+_LACKS_A_SETTING = r"ImproperlyConfigured|UndefinedValueError|EnvError|KeyError|ValidationError"
+_EXAMPLES = (
+    ".env.test",
+    ".env.example",
+    ".env.sample",
+    ".env.template",
+    ".env.dist",
+    "env.example",
+)
 _REQUIREMENTS = r"([\w-]+/)?[\w.-]*(requirements|reqs)[\w./-]*\.(txt|pip)"
 _NOT_FOR_TESTS = re.compile(
     r"doc|lint|release|publish|bench|example|prod|deploy|min|old|lowest|gpu|cuda|torch|tensorflow"
@@ -36,6 +45,8 @@ def for_setup(
 ) -> Iterator[Fallback]:
     environment, *steps = setup
     wider = (*(f"{step} || true" for step in steps), installs.UV, *_everything(tree, recipes))
+    if (example := tree.first(*_EXAMPLES)) and ".env" not in tree.files:
+        yield Fallback("settings", _LACKS_A_SETTING, setup_instead=(f"cp {example} .env",))
     yield Fallback("install", _LACKS_A_PACKAGE, (*setup,), (environment, *wider))
     if tree.day and all(step.startswith(installs.PIP) for step in steps) and "uv" not in steps[0]:
         day = max(tree.day + timedelta(1), _EARLIEST)

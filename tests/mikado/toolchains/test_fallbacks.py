@@ -82,6 +82,12 @@ def test_pytest_stands_in_for_a_command_that_finds_no_test():
     assert made.setup[-1].endswith("install pytest")
 
 
+def test_a_web_project_gets_a_key_and_its_example_of_settings():
+    job = "env: {SECRET_KEY: '${{ secrets.A }}'}\nsteps: [{run: python manage.py test}]"
+    made = after(plan(PACKAGE | workflow(job) | {".env.example": ""}), "settings")
+    assert (made.setup[-1], made.env) == ("cp .env.example .env", (("SECRET_KEY", "test"),))
+
+
 def test_a_service_goes_with_the_variables_that_point_at_it():
     made = after(plan(PACKAGE | workflow(SERVICES), env={"OWN": "postgres"}), "services")
     assert (made.services, made.env) == ((), (("OWN", "postgres"),))

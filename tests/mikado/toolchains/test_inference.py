@@ -9,7 +9,7 @@ import pytest
 
 from mikado.config import Config
 from mikado.model.verdict import Omission
-from mikado.toolchains import plan_for
+from mikado.toolchains.plan import plan_for
 
 PACKAGE = {
     "pyproject.toml": "[build-system]\n[project.optional-dependencies]\nfast = []\ndev = []\n"

@@ -2,7 +2,7 @@ import pytest
 
 from mikado.config import Config, parse_config
 from mikado.model.verdict import BuildResult, Plan, Service
-from mikado.toolchains import plan_for
+from mikado.toolchains.plan import plan_for
 from mikado.toolchains.remedies import remedy_for
 
 PLAN = Plan(("pytest",), ("pip install .",), "python:3.12")

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from mikado.config import Config
-from mikado.toolchains import plan_for
+from mikado.toolchains.plan import plan_for
 from tests.worker.builds.bench import never
 
 NODE = {"package.json": '{"scripts": {"build": "tsc", "test": "node --test"}}'}
