@@ -49,7 +49,7 @@ def decide(state: State | None, snapshot: Snapshot, procedure: Procedure | None 
             tx.stuck = isinstance(refused, Outage)
         if not (jobs or snapshot.thread.is_issue or _wrong_place(tx)):
             configuration.point_out(tx)
-    elif request and tx.refactoring.ci and not _wrong_place(tx):
+    elif request and (tx.refactoring.ci or tx.refactoring.phase == "goal") and not _wrong_place(tx):
         jobs += _awaited(Transaction(state, snapshot))  # for the answer to name
     changed = _changed(tx, state)
     posts = _posts(tx, request, changed)

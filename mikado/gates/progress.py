@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mikado.gates.automation import agent, referee
+from mikado.gates.automation import agent, pushed_attempts, referee
 from mikado.gates.branch import rewrites, sources
 from mikado.gates.judge import attempts, goal, proof, pushes
 from mikado.gates.transaction import Transaction
@@ -41,7 +41,7 @@ def _take_step(tx: Transaction) -> bool:
     if pushes.judge(tx):
         return True
     if tx.pending.attempt:
-        return attempts.try_again(tx)
+        return pushed_attempts.put_aside_if_green(tx) or attempts.try_again(tx)
     if proof.follow(tx):
         referee.pause(tx)
     graph = tx.graph()

@@ -88,7 +88,7 @@ class Standing:
             return "consulting"
         is_inconclusive = isinstance(pending, Blocked) and pending.build == "inconclusive"
         if is_inconclusive or told in (name_of(NoVerdict), name_of(ReplayNotBuilt)):
-            return "rerun_ci" if self.state.refactoring.ci else "next_try"
+            return "rerun_ci" if self.state.refactoring.ci or not self.may_build else "next_try"
         return "fault" if told else self._at(pending)
 
     @property

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from mikado import proofs
-from mikado.gates.automation import codemods, referee, replays
+from mikado.gates.automation import codemods, pushed_attempts, referee, replays
 from mikado.gates.branch import others
 from mikado.gates.judge import acceptance, attempts, briefings, proof, proposals
 from mikado.gates.transaction import Outage, Transaction, Waiting
@@ -37,7 +37,7 @@ def carry_on(tx: Transaction) -> bool:
         tx.move_to(AwaitingLeaf(tx.new_question()), LeafPauseAgain(leaf, tx.head))
         return False
     if tx.refactoring.phase == "exploring":
-        if not (tx.delegation.explores and has_agent) or tx.refactoring.ci:
+        if not (tx.delegation.explores and has_agent):
             return False
         work(tx, "explore", attempts.untried(graph, tx.refactoring.tried)[0])
     elif tx.refactoring.level == 1 or tx.unbuilt or not (others.leaves(tx) and others.has_room(tx)):
@@ -107,6 +107,8 @@ def work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> N
     match verdict := referee.verdict(tx, commit):
         case Inconclusive(result, "setup"):  # no fault of the agent's, unlike a build that hangs
             raise tx.no_verdict(commit, result)
+        case Inconclusive(_, "unseen") if task == "explore":
+            return pushed_attempts.push(tx, node, code)
         case Inconclusive(result, "unseen"):
             return referee.land_or_stop(tx, referee.review(tx, node, code, result, delivery))
         case Failed(result) | Inconclusive(result):

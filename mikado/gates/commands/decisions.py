@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import assert_never
 
-from mikado.gates.automation import referee
+from mikado.gates.automation import pushed_attempts, referee
 from mikado.gates.branch import reverts
 from mikado.gates.commands import consent
 from mikado.gates.judge import acceptance, attempts, goal, pushes
@@ -67,8 +67,11 @@ def reject(tx: Transaction, command: Reject, request: Request) -> None:
         case AwaitingLeaf():
             _redirect(tx, command, request)
             return referee.take_back(tx, request.author, command.why)
-        case AwaitingApproval(attempt=OffBranch(basis="agent")):
+        case AwaitingApproval() if pushed_attempts.is_the_agents(tx, gate.attempt):
             _redirect(tx, command, request)
+            if gate.attempt.on_branch:
+                shown = consent.shown_attempt(tx, "reject")
+                reverts.retire(tx, shown, f"Rejected by {request.author}.", discarded=True)
             tx.move_to(Idle())
             return tx.say(TryingAgain(gate.proposal.node, command.why))
         case AwaitingApproval(proposal=proposal):
@@ -98,7 +101,7 @@ def discard(tx: Transaction, command: Discard, request: Request) -> None:
     gate = consent.shown_attempt(tx, "discard")
     why = f"Discarded by {request.author}; no node is added."
     saved = reverts.retire(tx, gate, why, discarded=True)
-    if gate.attempt.basis in ("agent", "replay"):
+    if gate.attempt.basis == "replay" or pushed_attempts.is_the_agents(tx, gate.attempt):
         referee.pause(tx)  # or the bot would make the same attempt again
     tx.say(Discarded(gate.attempt, saved))
 

@@ -17,8 +17,6 @@ from mikado.model.snapshot import Request
 def explore(tx: Transaction, command: Explore, request: Request) -> None:
     if not tx.snapshot.automation.agent:
         raise Refused(Refusal.NO_AGENT)
-    if tx.refactoring.ci:
-        raise Refused(Refusal.EXPLORING_NEEDS_SANDBOX)
     pushes.settle(tx)
     if tx.pending.attempt:
         raise Refused(refusals.AttemptPending("explore"))

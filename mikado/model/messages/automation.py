@@ -39,6 +39,11 @@ class Exploring(Reply):
     untried: Sequence[str]
 
 
+class AttemptPushed(Reply):
+    node: str
+    commit: Sha
+
+
 class TryingAgain(Reply):
     node: str
     why: str

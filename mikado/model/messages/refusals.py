@@ -30,7 +30,6 @@ class Refusal(Plain):
     NO_BUILD = auto()
     NO_CI = auto()
     NO_SANDBOX = auto()
-    EXPLORING_NEEDS_SANDBOX = auto()
     TIDY_ALREADY = auto()
     TIDY_CHANGES_CODE = auto()
     NO_AGENT = auto()

@@ -1,5 +1,7 @@
 """The bot's own changes, and many pull requests, on CI alone."""
 
+import itertools
+
 import pytest
 
 from tests.support import shop
@@ -123,7 +125,6 @@ def test_the_agents_leaf_is_a_draft_too(tmp_path):
     with ModelServer(script) as model, staged(tmp_path, **model.settings("openai")) as stage:
         files = {".github/mikado.yml": f"verdicts: ci\n{shop.CONFIG}"}
         pr = open_with_ci(stage, files=files).started()
-        pr.refused("explore", "CI cannot judge")
         pr.say("add Create the payments port")
         pr.say("level 2")
         pr.expect("reply", "a draft against this branch")
@@ -131,3 +132,71 @@ def test_the_agents_leaf_is_a_draft_too(tmp_path):
         pr.wait(lambda: not leaf.draft)
         assert "left to CI" in leaf.body
         assert pr.read("shop/payments.py", leaf.head) == shop.PAYMENTS["shop/payments.py"]
+
+
+def test_the_agent_explores_on_the_branch(tmp_path):
+    tries = itertools.count()
+
+    def script(prompt, results):
+        [(path, text)] = (
+            shop.USE_PAYMENTS if task_of(prompt)[1] == "goal" else shop.PAYMENTS
+        ).items()
+        text += f"# Try {next(tries)}\n"
+        return (
+            Call("finish", summary="Done.") if results else Call("write", path=path, content=text)
+        )
+
+    with ModelServer(script) as model, staged(tmp_path, **model.settings("openai")) as stage:
+        files = {".github/mikado.yml": f"verdicts: ci\n{shop.CONFIG}"}
+        pr = open_with_ci(stage, files=files).started()
+        pr.say("explore", "reply", "for CI to judge")
+        pr.expect("reply", "attempt at the goal is pushed")
+        pr.expect("nodes", "shop.payments", "**CI:**")
+        pr.say("discard")
+        assert pr.read("shop/orders.py") == shop.ORDERS
+        pr.expect_silence()
+        pr.say("explore")
+        pr.expect("reply", "is pushed")
+        pr.expect("nodes")
+        pr.say("reject Keep it smaller", "reply", "again")
+        pr.expect("reply", "is pushed")
+        pr.expect("nodes")
+        pr.say("approve")
+        pr.expect("reply", "attempt at **N1** is pushed")
+        pr.expect("level", "saved", "as a draft until CI has passed it")
+        assert "shop/payments.py" not in pr.files()
+        assert pr.check("build").conclusion == "success"
+        pr.say("level 1")
+        pr.say("replay N1", "reply", "a draft against this branch")
+
+
+def test_ship_and_take_wait_for_ci(stage):
+    team = team_with_ci(stage, "pull_request").explored("alpha", "beta")
+    first, ci = team.first, team.repository.ci
+    first.say("level 1")
+    first.push(shop.module("alpha"), "N1: Alpha")
+    first.ticked("N1")
+    ci.hold()
+    first.say("ship", "reply", "CI judges them there")
+    first.say("take N2", by="ada")
+    shipped, taken = drafts(team, 2)
+    taken.status("wait for CI")
+    assert not shipped.pull.checks("mikado/build") and "N2" not in taken.graph.done
+    ci.release()
+    assert shipped.check("build").conclusion == "success"
+    taken.ticked("N2")
+    shipped.pull.merge(squash=True)
+    taken.pull.merge()
+    first.ticked("N1", "N2")
+    assert team.graph.done == {"N1"}
+
+
+def test_a_taken_leaf_that_ci_fails_is_a_false_leaf(stage):
+    team = team_with_ci(stage).explored("alpha")
+    home = team.merge_first()
+    test = "import os\nif os.path.exists('shop/alpha.py'):\n    import shop.ledger\n"
+    team.first.push_to_main({"tests/test_a.py": test})
+    home.say("take N1", by="ada")
+    [taken] = drafts(team, 1)
+    taken.expect("nodes", "False leaf", "shop.ledger")
+    assert taken.pull.draft and not taken.graph.done

@@ -159,3 +159,52 @@ def test_a_bot_that_polls_hears_of_checks_too(tmp_path):
         pr.status("wait for CI")
         pr.repository.ci.run(job)
         pr.expect("nodes", "payments")
+
+
+def test_a_red_first_attempt_counts_where_the_base_has_no_checks(stage):
+    pr = open_with_ci(stage, TWO, "pull_request", first=shop.USE_PAYMENTS)
+    pr.say(f"start {shop.GOAL}", "problem", "git revert")
+    pr.clone.git("revert", "--no-edit", "HEAD")
+    pr.clone.push()
+    assert "never counted" not in pr.expect("goal", "`lint`, `test`").body
+
+
+@pytest.mark.parametrize("on", [["pull_request"], ["push", "pull_request"]])
+def test_a_green_base_that_breaks_the_branchs_earlier_work_is_not_the_attempts(stage, on):
+    ci_files = shop.module("ledger")
+    pr = open_with_ci(stage, None, *on, files=ci_files, first=shop.needing("ledger")).started()
+    pr.push_to_main({"shop/ledger.py": None})
+    pr.repository.ci.report(pr.repository.refs["refs/heads/main"], "test", "success")
+    pr.push(shop.NOTES)
+    pr.expect("problem", "may come from the base")
+
+
+def test_a_flaky_run_on_a_tick_takes_back_no_verdict(stage):
+    pr = open_with_ci(stage).with_nodes("ledger")
+    pr.say("level 1")
+    ci = pr.repository.ci
+    ci.hold()
+    [job] = ci.jobs(pr.push(shop.module("ledger"), "N1: Ledger"))
+    ci.run(job)
+    pr.ticked("N1")
+    ci.end(pr.wait(lambda: ci.jobs(pr.head))[0], "failure")
+    pr.expect_silence()
+    assert pr.check("build").conclusion == "success"
+
+
+def test_the_last_of_many_checks_counts(stage):
+    pr = stage.open()
+    ci, names = pr.repository.ci, [f"part {number}" for number in range(105)]
+
+    def report(last):
+        stage.github.webhooks.hold()
+        for name in names:
+            ci.report(pr.head, name, last if name == names[0] else "success")
+            ci.set_status(pr.head, f"status of {name}", "success", deliver=False)
+        stage.github.webhooks.release(lambda held: held[-1:])
+
+    report("success")
+    pr.started().push(shop.NOTES)
+    pr.status("wait for CI")
+    report("failure")
+    pr.expect("nodes", "[part 0](")
