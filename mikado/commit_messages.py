@@ -50,18 +50,14 @@ def inert(text: str) -> str:
     return _LIVE.sub("\\g<0>\u200b", one_line(text))
 
 
-def trailer(commit: Commit) -> tuple[str, str] | None:
-    """The graph's name, which may be empty, and the node."""
-    return trailer_in(commit.message)
-
-
 def trailer_in(text: str) -> tuple[str, str] | None:
+    """The graph's name, which may be empty, and the node."""
     found: list[tuple[str, str]] = _TRAILER.findall(text)
     return found[-1] if found else None
 
 
 def naming_in(text: str) -> tuple[str, str] | None:
-    """As `trailer` gives it, or else from the prefix of a title or a subject."""
+    """As `trailer_in` gives it, or else from the prefix of a title or a subject."""
     prefix = _PREFIX.match(text.strip())
     return trailer_in(text) or (("", prefix[1]) if prefix else None)
 
@@ -92,7 +88,7 @@ def without_trailers(commit: Commit) -> tuple[str, list[str]]:
 
 def named_node(commit: Commit, graph: Graph, name: str) -> str | None:
     """The node of the graph `name` that a commit's trailer gives, or else its subject's prefix."""
-    if found := trailer(commit):
+    if found := trailer_in(commit.message):
         return graph.find(found[1]) if found[0] in ("", name) else None
     prefix = _PREFIX.match(commit.subject)
     return graph.find(prefix[1]) if prefix else None

@@ -4,6 +4,7 @@ import json
 import posixpath
 from functools import cached_property, lru_cache
 
+from mikado.diagnostics.paths import parents
 from mikado.diagnostics.values import Project
 
 _MOST_MANIFESTS = 2000
@@ -37,11 +38,7 @@ class Packages:
 
     @cached_property
     def _folders(self) -> set[str]:
-        folders: set[str] = set()
-        for path in self._project.files or ():
-            while (path := posixpath.dirname(path)) and path not in folders:
-                folders.add(path)
-        return folders
+        return parents(self._project.files or ())
 
     @cached_property
     def _by_name(self) -> dict[str, str]:

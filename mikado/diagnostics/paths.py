@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
@@ -31,6 +32,20 @@ def is_test_path(path: str) -> bool:
 
 def stem(path: str) -> str:
     return posixpath.basename(path).partition(".")[0]
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def parents(paths: Iterable[str]) -> set[str]:
+    """Every folder that leads to one of the paths."""
+    found: set[str] = set()
+    for folder in {parent(path) for path in paths}:
+        while folder and folder not in found:
+            found.add(folder)
+            folder = parent(folder)
+    return found
 
 
 class Places:
@@ -143,10 +158,4 @@ class Places:
 
 def _shared_folders(path: str, package: str) -> int:
     """How many of the file's innermost folders are also the package's."""
-    pairs = zip(reversed(path.split("/")[:-1]), reversed(package.split("/")), strict=False)
-    shared = 0
-    for folder, part in pairs:
-        if folder != part:
-            break
-        shared += 1
-    return shared
+    return len(posixpath.commonprefix([path.split("/")[-2::-1], package.split("/")[::-1]]))

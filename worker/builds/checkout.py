@@ -16,6 +16,7 @@ from pathlib import Path
 
 import psutil
 
+from mikado.diagnostics.paths import parents
 from mikado.graph.model import SUFFIX
 from mikado.model.verdict import BuildResult
 from worker.builds.disk import RESERVE, free_bytes
@@ -51,20 +52,6 @@ def shape(entry: str) -> str:
     """What `test` can tell of a file without opening it: its mode, and whether it is empty."""
     mode, _, blob = entry.partition(" ")
     return f"{mode} empty" if blob in _EMPTY else mode
-
-
-def parent(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def parents(paths: Iterable[str]) -> set[str]:
-    """Every folder that leads to one of the paths."""
-    found: set[str] = set()
-    for folder in {parent(path) for path in paths}:
-        while folder and folder not in found:
-            found.add(folder)
-            folder = parent(folder)
-    return found
 
 
 class Checkout:

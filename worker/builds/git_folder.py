@@ -13,7 +13,8 @@ import zlib
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from worker.builds.checkout import Checkout, joined, parents
+from mikado.diagnostics.paths import parents
+from worker.builds.checkout import Checkout, joined
 
 FILES_IN_A_PACK = 1000  # a build writes only the packs whose files have changed
 UNTAGGED = "v9999.0.0"  # version plug-ins need some tag, and dependants a high one

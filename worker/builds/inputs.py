@@ -23,7 +23,8 @@ from typing import Self
 
 from inotify_simple import INotify, flags  # type: ignore[import-untyped]
 
-from worker.builds.checkout import SYMLINK, Checkout, parent, parents, shape
+from mikado.diagnostics.paths import parent, parents
+from worker.builds.checkout import SYMLINK, Checkout, shape
 from worker.builds.git_folder import CONTENTS, PACKS
 
 _MANIFEST = re.compile(

@@ -11,10 +11,11 @@ from fnmatch import fnmatchcase
 
 import structlog
 
+from mikado.diagnostics.paths import parents
 from mikado.graph.model import SUFFIX
 from mikado.model.verdict import BuildResult, Plan
 from worker.builds import dependencies, evidence, services
-from worker.builds.checkout import Checkout, Source, parents
+from worker.builds.checkout import Checkout, Source
 from worker.builds.disk import builds_folder, remove
 from worker.builds.errors import Unbuildable, worker_faults
 from worker.builds.flakes import Proven

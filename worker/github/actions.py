@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any
 from urllib.parse import quote
 
 import requests
 
-from worker.faults import Denied, Locked
+from worker.faults import Denied, unless_denied
 from worker.github.client import Client, Json
 
 MAX_LOG_MB = 32
@@ -29,12 +30,9 @@ class Actions:
 
     def _listed(self, path: str, within: str, row: Callable[[Json], Any]) -> list[Any]:
         """An Enterprise Server may lack Actions, and an installation the permission."""
-        try:
+        with unless_denied(403, 404, 422):
             return self.client.installation.polled(self.client.root + path, row, within)
-        except Denied as denied:
-            if denied.status not in (403, 404, 422) or isinstance(denied, Locked):
-                raise
-            return []
+        return []
 
     def check_runs(self, sha: str) -> list[Json]:
         """Other Apps', re-runs included."""
@@ -85,11 +83,9 @@ class Actions:
         return self._get(f"/actions/jobs/{job}").get("steps") or []
 
     def _get(self, path: str) -> Json:
-        try:
-            data: Json = self.client.installation.request("GET", self.client.root + path).data
-        except Denied:
-            return {}
-        return data
+        with suppress(Denied):
+            return self.client.ask("GET", path)
+        return {}
 
     def download_log(self, job: int, into: IO[bytes]) -> None:
         """The link that GitHub redirects to is its own credential, so no token goes there."""

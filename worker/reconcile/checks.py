@@ -150,20 +150,13 @@ def build_result(state: State, loaded: Loaded) -> BuildResult | None:
     verdict = _ci_verdict(state, loaded, counted) if counted else _sandbox_verdict(state, loaded)
     if verdict and verdict.result.outcome not in ("unavailable", "unjudged", "unseen"):
         return verdict.result
-    code, baseline, gate = (
-        loaded.access.objects.code(loaded.head),
-        state.branch.baseline,
-        state.pending,
-    )
+    code, baseline = loaded.access.objects.code(loaded.head), state.branch.baseline
     plan = current_plan(state.refactoring, loaded.rules.plan)
     if baseline and baseline.code == code and holds(baseline, plan):
         return BuildResult("green", known=baseline.known)
-    if (
-        isinstance(gate, Judged)
-        and not counted
-        and isinstance(gate.attempt, OnBranch)
-        and gate.attempt.code == code
-    ):
+    if counted or not isinstance(gate := state.pending, Judged):
+        return None
+    if isinstance(gate.attempt, OnBranch) and gate.attempt.code == code:
         errors = gate.proposal.errors if isinstance(gate, AwaitingApproval) else ()
         return BuildResult("green" if is_green(gate) else "red", log="\n".join(errors))
     return None
@@ -172,10 +165,8 @@ def build_result(state: State, loaded: Loaded) -> BuildResult | None:
 def check_head(loaded: Loaded, *, is_locked: bool = False) -> bool:
     """Whether the checks will stand until the thread changes."""
     objects, head, state = loaded.access.objects, loaded.head, loaded.state
-    page, is_new = (
-        f"{loaded.listing.web_url}/pull/{loaded.target.number}",
-        head != loaded.fetched.head or loaded.is_untouched,
-    )
+    page = f"{loaded.listing.web_url}/pull/{loaded.target.number}"
+    is_new = head != loaded.fetched.head or loaded.is_untouched
     runs = Checks(loaded.services, loaded.access.client, loaded.target, head, page, is_new)
     if not loaded.thread.is_open:
         runs.withdraw()

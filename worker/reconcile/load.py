@@ -201,10 +201,8 @@ class Loaded:
 
     @property
     def results(self) -> Results:
-        objects, opened_by = (
-            self.access.objects,
-            self.state.refactoring.opened_by if self.state else "",
-        )
+        objects = self.access.objects
+        opened_by = self.state.refactoring.opened_by if self.state else ""
         return Results(self.services.store, objects, self.target, opened_by, self.verifier)
 
     def standing(self, step: Step | None = None) -> Standing:

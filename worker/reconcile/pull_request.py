@@ -66,11 +66,9 @@ class Reconciliation:
         tracking.open_if_due(apply)
         tracking.move_in(apply)
         issue.open_pull_request_if_due(apply)
-        if (
-            loaded.state and loaded.state.refactoring.moved_to
-        ):  # no webhook tells it that its state is there
-            moved_to = Target(loaded.target.repository, loaded.state.refactoring.moved_to)
-            self._services.queues.send(Hint(moved_to))
+        if loaded.state and (moved_to := loaded.state.refactoring.moved_to):
+            # No webhook tells it that its state is there.
+            self._services.queues.send(Hint(Target(loaded.target.repository, moved_to)))
         if loaded.unsigned:
             if loaded.thread.is_open and not loaded.unsigned.refactoring.moved_to:
                 apply.tell(f"unsigned/{loaded.state_commit}", Failure.STATE_UNSIGNED)

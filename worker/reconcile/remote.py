@@ -1,12 +1,13 @@
 """`mikado.model.shared.Remote`: what a decision may ask about other threads."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import cache
 
 from mikado.history import Sha
 from mikado.model.shared import Pull, SharedState
 from mikado.tracker import sharing
-from worker.faults import Denied
+from worker.faults import unless_denied
 from worker.hints import Location, Target
 from worker.reconcile.shared import SharedStates, distrusted
 from worker.services import Access, Services
@@ -32,24 +33,17 @@ class Remote:
         return self._access.mirror.fetch_ref(self._url, f"refs/pull/{number}/head")
 
     def _is_open(self, number: int) -> bool:
-        try:
+        with unless_denied(404, 410):  # deleted or transferred
             return bool(self._access.client.issue(number)["state"] == "open")
-        except Denied as denied:
-            if denied.status in (404, 410):  # deleted or transferred
-                return False
-            raise
+        return False
 
     def _read_records(self) -> list[tuple[int, Sha, Record]]:
         """Every thread's, the newest first."""
-
-        def readable() -> Iterator[tuple[int, Sha, Record]]:
-            for number, commit in self._access.mirror.fetch_states(self._url).items():
-                try:
-                    yield number, commit, records.read(self._access.objects, commit)
-                except records.Unreadable:
-                    continue
-
-        return sorted(readable(), key=lambda found: -found[0])
+        found, states = [], self._access.mirror.fetch_states(self._url)
+        for number, commit in sorted(states.items(), reverse=True):
+            with suppress(records.Unreadable):
+                found.append((number, commit, records.read(self._access.objects, commit)))
+        return found
 
     def issue_that_opened(self, pull: int) -> int | None:
         return next((n for n, _, one in self._records() if one.refactoring.moved_to == pull), None)
@@ -77,16 +71,13 @@ class Remote:
 
     def _as_origin(self, number: int) -> Pull | None:
         """Its own reconciliation will note that it has merged."""
-        try:
+        with unless_denied(404):
             pull = self._access.client.pull(number)
-        except Denied as denied:
-            if denied.status != 404:
-                raise
-            return None
-        branch, by = pull["head"]["ref"], (pull["user"] or {}).get("login", "")
-        is_below = pull["state"] == "open" and branch == self._location.base_branch
-        origin = Pull("origin", branch, pull["base"]["ref"], number, by=by)
-        return origin if pull["merged_at"] or is_below else None
+            branch, by = pull["head"]["ref"], (pull["user"] or {}).get("login", "")
+            is_below = pull["state"] == "open" and branch == self._location.base_branch
+            if pull["merged_at"] or is_below:
+                return Pull("origin", branch, pull["base"]["ref"], number, by=by)
+        return None
 
     def _is_signed(self, number: int, commit: Sha) -> bool:
         thread = Target(self._access.client.repository, number)

@@ -38,11 +38,8 @@ class SharedStates:
     def _editions(self, key: str) -> tuple[str | None, str | None]:
         """Its own, and the newest that the bot knows of."""
         signer, objects, commit = self._signer(key), self._access.objects, self.commits.get(key)
-        own = (
-            signer.edition_of(objects.commit(commit))
-            if commit and objects.resolve(commit)
-            else None
-        )
+        there = objects.resolve(commit or "")
+        own = signer.edition_of(objects.commit(there)) if there else None
         remembered = self._services.store.shared_edition(self._access.client.repository, key).get()
         return own, signer.newest([own, remembered])
 

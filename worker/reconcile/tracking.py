@@ -10,7 +10,7 @@ from mikado.graph.model import GOAL, Graph
 from mikado.model.messages.team import HomeDescription, NoHome
 from mikado.model.shared import SharedState
 from mikado.tracker.combining import graph_at
-from worker.faults import Denied, Locked
+from worker.faults import Denied, Locked, unless_denied
 from worker.git import refs
 from worker.git.pushes import Moved
 from worker.reconcile import schedule
@@ -57,12 +57,9 @@ def open_if_due(apply: Applier) -> None:
 
 def _issue_that_began_it(loaded: Loaded) -> int | None:
     number = loaded.remote.issue_that_opened(loaded.target.number)
-    try:
+    with unless_denied(404, 410):
         return number and int(loaded.access.client.issue(number)["number"])
-    except Denied as denied:
-        if denied.status not in (404, 410):
-            raise
-        return None
+    return None
 
 
 def _find_or_open(loaded: Loaded, shared: SharedState, graph: Graph) -> tuple[int, bool]:

@@ -91,9 +91,7 @@ class Store:
     ci_readers = Family[Table[Target], Repository, Sha](7 * DAY)  # who is to hear of its reports
     ci_watched = Family[Table[Watched], Repository](7 * DAY)  # by thread
     ci_since = Family[Value[float], Target, Sha, str](7 * DAY)  # when its checks were first so
-    ci_failure = Family[Value[Failure], Repository, int, bool](
-        7 * DAY
-    )  # by run, and access to logs
+    ci_failure = Family[Value[Failure], Repository, int, bool](7 * DAY)  # by run, and log access
 
     # Sweeps and polling. Those with an outage's time in their key begin anew after one.
     outage = Family[Value[float]]()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import assert_never
 
-from mikado.commit_messages import trailer
+from mikado.commit_messages import trailer_in
 from mikado.gates.branch import baseline, commits, reverts
 from mikado.gates.judge import attribution, drafts, early, proposals, questions
 from mikado.gates.transaction import Outage, Refused, Transaction, Waiting
@@ -44,7 +44,7 @@ def whose(tx: Transaction, attempt: OnBranch, graph: Graph) -> tuple[str | None,
     for commit in reversed(own):
         node = commits.naming(tx, commit, graph)
         if node and node not in graph.done:
-            return node, "trailer" if trailer(commit) else "prefix"
+            return node, "trailer" if trailer_in(commit.message) else "prefix"
         names_a_done_node |= node is not None
         if commit.by_bot or commits.is_overruled(tx, commit):
             continue

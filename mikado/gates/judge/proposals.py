@@ -135,10 +135,8 @@ def _with_advice(
         edits = tuple(replace(one, title=title.strip() or one.title) for one, title in worded)
     if advice.pattern:
         proposal = replace(proposal, pattern=advice.pattern, pattern_why=advice.pattern_why)
-    titles, after = (
-        {known.title.casefold() for known in graph.nodes.values()},
-        new if node == GOAL else [node],
-    )
+    titles = {known.title.casefold() for known in graph.nodes.values()}
+    after = new if node == GOAL else [node]
     for clean_up in advice.clean_ups[:MAX_CLEAN_UPS]:
         if clean_up.title.casefold() not in titles:
             edits = _with_clean_up(graph, edits, clean_up.title, clean_up.why, after)
