@@ -8,7 +8,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mikado.config import Config, ConfigError, misplaced_config, parse_config, schema
+from mikado.config import Config, schema
+from mikado.config_file import ConfigError, misplaced_config, parse_config
 
 FULL = """\
 setup: npm ci  # with network

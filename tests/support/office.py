@@ -6,7 +6,7 @@ A thread is looked at only when the worker would: at its own events, or when ano
 from dataclasses import dataclass, field, replace
 
 from mikado.commands import commands_in
-from mikado.config import parse_config
+from mikado.config_file import parse_config
 from mikado.history import Conflict
 from mikado.model.messages import name_of
 from mikado.model.shared import Pull, Team

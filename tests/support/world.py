@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import replace
 
 from mikado.commands import commands_in
-from mikado.config import parse_config
+from mikado.config_file import parse_config
 from mikado.diagnostics.reading import read_log
 from mikado.diagnostics.values import Project
 from mikado.graph.reader import parse

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from mikado.commit_messages import is_graph_commit
-from mikado.config import CONFIG_PATH, ConfigError, misplaced_config, parse_config
+from mikado.config import CONFIG_PATH
+from mikado.config_file import ConfigError, misplaced_config, parse_config
 from mikado.gates.transaction import parse_graph
 from mikado.graph.model import SUFFIX, Graph, Node, Problem
 from mikado.history import Sha

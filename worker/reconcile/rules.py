@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from mikado.config import CONFIG_PATH, Config, ConfigError, misplaced_config, parse_config
+from mikado.config import CONFIG_PATH, Config
+from mikado.config_file import ConfigError, misplaced_config, parse_config
 from mikado.history import Sha
 from mikado.model.verdict import Plan
 from mikado.toolchains.plan import plan_for

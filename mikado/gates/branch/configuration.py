@@ -4,7 +4,8 @@ import hashlib
 from base64 import b64decode
 from dataclasses import replace
 
-from mikado.config import CONFIG_PATH, ConfigError, parse_config
+from mikado.config import CONFIG_PATH
+from mikado.config_file import ConfigError, parse_config
 from mikado.gates.transaction import Transaction
 from mikado.history import Sha
 from mikado.model.messages import Message

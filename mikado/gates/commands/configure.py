@@ -3,7 +3,8 @@
 from base64 import b64encode
 from dataclasses import replace
 
-from mikado.config import CONFIG_PATH, misplaced_config, parse_config
+from mikado.config import CONFIG_PATH
+from mikado.config_file import misplaced_config, parse_config
 from mikado.gates.automation import referee
 from mikado.gates.branch import baseline, configuration
 from mikado.gates.judge import attempts

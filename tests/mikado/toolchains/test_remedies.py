@@ -1,6 +1,7 @@
 import pytest
 
-from mikado.config import Config, parse_config
+from mikado.config import Config
+from mikado.config_file import parse_config
 from mikado.model.verdict import BuildResult, Plan, Service
 from mikado.toolchains.plan import plan_for
 from mikado.toolchains.remedies import remedy_for

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from mikado.config import parse_config
+from mikado.config_file import parse_config
 from mikado.diagnostics.values import Diagnostic, Reading
 from tests.worker.builds.bench import Bench
 from worker.builds.flakes import only_failed, retried_by_the_runner

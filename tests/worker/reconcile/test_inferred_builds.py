@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from mikado.config import parse_config
+from mikado.config_file import parse_config
 from tests.support import shop
 
 pytestmark = pytest.mark.slow
