@@ -117,7 +117,7 @@ def test_a_merge_takes_fifteen_requests_with_the_next_leafs_pull_request(stage):
 def test_nine_nodes_are_finished_by_three_people_or_by_a_reviewer_alone(stage, level):
     names, rng = [f"part{number}" for number in range(1, 10)], random.Random(level)
     team = Team(stage.github)
-    team.first.started().say("\n".join(f"/mikado add Create {name}" for name in names))
+    team.first.with_nodes(*names)
     for number, name in enumerate(names if level == 3 else (), start=1):
         team.first.push(shop.module(name), f"N{number}: add {name}")
         team.first.expect("green")
@@ -127,14 +127,15 @@ def test_nine_nodes_are_finished_by_three_people_or_by_a_reviewer_alone(stage, l
     home.say(f"level {level}")
 
     def begin(node, by):
-        files = shop.module(node.lower())
+        files = shop.needing(*names) if node == "goal" else shop.module(f"part{node[1:]}")
         if by == "ada":
             return team.open(f"leaf-{node}", files, f"{node}: add it", by=by)
         if by == "bob":
             return team.open(f"leaf-{node}", files, "Add it", by=by, title=f"{node}: add it")
         home.say(f"take {node}", by=by)
         taken = team.bots(1)[-1]
-        taken.push(files)
+        if node != "goal":  # which has its saved attempt
+            taken.push(files)
         return taken
 
     while leaves := team.graph.true_leaves():

@@ -64,6 +64,7 @@ def ship_and_a_red_leaf(github, team):
     red.say("approve")
     team.home.status("N3")
     red.pull.merge(squash=True)
+    team.home.status("| Beta | waits for **N3**")
     team.wait(lambda: team.home.pull.title == "Payments (1/3)")
     return team
 
