@@ -43,6 +43,7 @@ class Pull(Value):
     commit: ObjectId | None = None  # the newest that the bot has pushed there from elsewhere
     title: str = ""  # until it is opened, as is the body
     body: str = ""
+    proof: str | None = None  # the goal's test that an approver has put there from the home
     is_rebased: bool = False  # it was merged by a rebase
     is_reported: bool = False  # the home has dealt with its end
 

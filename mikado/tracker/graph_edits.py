@@ -6,7 +6,7 @@ from dataclasses import replace
 from mikado.commit_messages import GRAPH_PREFIX
 from mikado.gates.transaction import Transaction
 from mikado.gates.verbs import VERB_OF
-from mikado.model.commands import Command
+from mikado.model.commands import Command, Prove
 from mikado.model.messages.team import EditsDescription, EditsProposed
 from mikado.model.shared import Pull
 from mikado.model.snapshot import Request
@@ -16,8 +16,9 @@ from mikado.tracker import combining, merge_commits, opening, sharing
 def run(tx: Transaction, command: Command, request: Request) -> None:
     """The command's own handler, on that pull request's branch."""
     made, pull = edit(tx, lambda made: VERB_OF[type(command)].handler(made, command, request))
-    if made.refactoring.proof != tx.refactoring.proof:
-        tx.refactoring = replace(tx.refactoring, proof=made.refactoring.proof)
+    if pull and isinstance(command, Prove):
+        proved = replace(pull, proof=made.refactoring.proof)
+        tx.shared = sharing.with_pull(sharing.of(tx), pull, proved)
     if pull and tx.said and isinstance(tx.said[-1][1], EditsProposed):
         tx.said = tx.said[:-1]  # several edits in a row get one pointer
     tx.said += made.said

@@ -5,10 +5,13 @@ from dataclasses import replace
 from mikado.gates import decide as gates
 from mikado.gates.branch import rewrites
 from mikado.gates.commands import lifecycle
-from mikado.gates.transaction import Refused, Transaction
+from mikado.gates.judge import proof
+from mikado.gates.transaction import Refused, Transaction, Waiting
 from mikado.gates.verbs import VERB_OF
+from mikado.graph import proof as graph_proof
 from mikado.graph.model import GOAL, SUFFIX
 from mikado.model import commands as c
+from mikado.model.jobs import Checks
 from mikado.model.messages import refusals
 from mikado.model.messages.refusals import Refusal
 from mikado.model.messages.replies import Answer
@@ -112,6 +115,7 @@ class _Home(gates.Procedure):
         if tx.refactoring.running and tx.snapshot.thread.is_open:
             _report_rejections(tx, graph.done)
             graph_edits.rescue_late_edits(tx)
+            _follow_proof(tx, graph_proof.read(graph))
             if (own.level or 1) > 1 and not sharing.of(tx).is_unsigned:
                 leaves.open_next(tx)
         tx.branch = replace(tx.branch, told=None)
@@ -128,6 +132,18 @@ def _resume(tx: Transaction, command: c.Resume | c.Retry, request: Request) -> N
     tx.refactoring = replace(tx.refactoring, stopped=False)
     leaves.renew(tx)
     tx.say(Answer.RESUMED)
+
+
+def _follow_proof(tx: Transaction, written: str) -> None:
+    """The goal's test is the one that has merged, and its result is the base's."""
+    approved = [pull.proof for pull in sharing.of(tx).pulls if pull.state == "merged"]
+    if written in approved or (written and tx.head == tx.snapshot.default):
+        tx.refactoring = replace(tx.refactoring, proof=written)
+    try:
+        with tx.all_or_nothing():
+            proof.follow(tx)
+    except Waiting as waiting:
+        tx.jobs += tuple(job for job in waiting.jobs if not isinstance(job, Checks))
 
 
 def _report_rejections(tx: Transaction, done: frozenset[str]) -> None:

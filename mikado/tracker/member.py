@@ -6,6 +6,7 @@ from mikado.gates import decide as gates
 from mikado.gates import progress
 from mikado.gates.branch import baseline
 from mikado.gates.transaction import Refused, Transaction
+from mikado.graph import proof
 from mikado.model.commands import Command, Done, Replay, Resume, Ship, Take, Try
 from mikado.model.messages.refusals import Refusal
 from mikado.model.messages.replies import Adopted
@@ -33,6 +34,8 @@ def decide(stored: State | None, snapshot: Snapshot, team: Team) -> Step:
     if found and state:
         graph = Transaction(state, snapshot).graph_at(snapshot.head)
         state = replace(state, refactoring=sharing.taken_in(state.refactoring, found, graph))
+        if (own := found.pull(thread.number)) and graph and own.proof == proof.read(graph):
+            state = replace(state, refactoring=replace(state.refactoring, proof=own.proof or ""))
     step = gates.decide(state, snapshot, _Member())
     step = replace(step, changed=step.changed or (stored is None and state is not None))
     return replace(step, shared=step.shared and _given_back(state, step, snapshot, step.shared))

@@ -82,6 +82,13 @@ class Overview(Value):
         return [node for node in leaves if not self.shared.holders(node)]
 
     @property
+    def own_leaves(self) -> list[str]:
+        """The true leaves that this pull request's nodes wait for, and that nobody else has."""
+        graph, own = self.graph, self.own.nodes if self.own else ()
+        mine = [node for node in own if graph and node in graph.nodes]
+        return [n for n in self.free_leaves if graph and any(graph.depends_on(m, n) for m in mine)]
+
+    @property
     def found(self) -> list[tuple[Node, Pull]]:
         """The nodes that other pull requests have found, and the base does not have yet."""
         known = self.graph.nodes if self.graph and self.is_home else {}

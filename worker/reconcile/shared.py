@@ -16,7 +16,8 @@ from worker.storage.signatures import Signer
 def distrusted(shared: SharedState) -> SharedState:
     """Without anything that chooses what runs, or what counts as green."""
     harmless = replace(shared.refactoring, proof="", config=None, use=None, ci=None, source="")
-    return replace(shared, refactoring=harmless, is_unsigned=True)
+    pulls = tuple(replace(pull, proof=None) for pull in shared.pulls)
+    return replace(shared, refactoring=harmless, pulls=pulls, is_unsigned=True)
 
 
 class SharedStates:

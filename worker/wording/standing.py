@@ -116,6 +116,9 @@ class Standing:
             return "at_home"
         if shared.refactoring.stopped:
             return "all_stopped"
+        is_early = isinstance(self.state.pending, Blocked) and own.waits and not own.trouble
+        if is_early and not is_busy:
+            return "wait_for_others"
         if self.phase != "executing" or not is_idle or self.building_for is not None:
             return None
         if shared.merged_below(own):

@@ -68,6 +68,24 @@ def test_a_plan_is_imported_with_ids_that_no_pull_request_has(office):
     assert (graph.nodes["N6"].parent, graph.nodes["N7"].title) == ("N5", "Announce it")
 
 
+def test_the_goals_test_counts_once_it_has_merged_and_the_home_shows_its_result(office):
+    home = office.home
+    office.say(home, "prove test -e wrong")
+    office.close(office.bots[0])
+    office.say(home, "prove test -e first")
+    office.say(home, "prove test -e has/Beta")
+    [edits], early = office.bots, office.open("one", "N1: add it", "has/Alpha")
+    assert (edits.heard, early.heard, office.shared.refactoring.proof) == ([], [], "")
+    office.merge(edits)
+    assert "test fails:** `test -e has/Beta`" in office.status(home)
+    office.merge(office.open("two", "N2: add it", "has/Beta"))
+    assert "test passes" in office.status(home) and home.heard[-1] == "proof_passes_early"
+    office.close(early)
+    office.say(home, "drop rest", "done goal")
+    office.merge(office.bots[0])
+    assert home.heard[-1] == "all_merged"
+
+
 def test_an_edit_that_just_missed_the_merge_gets_another_pull_request(office):
     office.say(office.home, "add First")
     [edits] = office.bots

@@ -52,6 +52,7 @@ def test_work_waits_for_its_prerequisites_and_goes_on_when_they_merge(office):
     office.merge(office.bots[0])
     early = office.open("two", "N2: add it", "has/Beta")
     assert early.heard == ["not_a_leaf"] and "**N1**" in [*early.said.values()][-1]
+    assert "**Next:** wait for **N1** to merge" in office.status(early)
     office.merge(office.open("one", "N1: add it", "has/Alpha"))
     assert office.graph(early).done == {"N1", "N2"}
 
@@ -101,8 +102,11 @@ def test_ids_are_unique_and_one_cause_is_one_node(office):
 def test_a_node_can_be_done_before_its_discovery_merges(office):
     finder = office.open("one", "N1: try", "needs/Ledger")
     office.say(finder, "approve")
+    assert "go on here with **N4**:" in office.status(finder)
     doer = office.open("four", "N4: add it", "has/Ledger", by="bob")
+    assert "go on here" not in office.status(finder)
     office.merge(doer)
+    assert "`/mikado replay N1`" in office.status(finder)
     office.merge(finder)
     assert office.graph().valid and office.graph().done == {"N4"}
 
