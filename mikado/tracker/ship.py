@@ -23,7 +23,7 @@ from mikado.model.messages.team import (
 from mikado.model.pending import OnBranch
 from mikado.model.shared import Pull
 from mikado.model.snapshot import Request
-from mikado.model.verdict import Failed, Inconclusive
+from mikado.model.verdict import Failed, Inconclusive, Passed
 from mikado.tracker import combining, opening, sharing
 
 
@@ -115,6 +115,8 @@ def _commits(
                 raise Refused(ShipIsRed(history.commit(made.head).subject, result))
             case Inconclusive(result, "setup" | "limit"):
                 raise tx.no_verdict(made.head, result)
+            case Passed() | Inconclusive():
+                continue
     for node in (node for node in leaves if node not in made.any_graph().done):
         graph_commits.tick(made, node, "It needed no change of its own.")
     made.graph()

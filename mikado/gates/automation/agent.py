@@ -21,7 +21,7 @@ from mikado.model.messages.automation import (
 from mikado.model.messages.proofs import ProofFails
 from mikado.model.pending import AwaitingApproval, AwaitingLeaf, OffBranch
 from mikado.model.state import SavedAttempt, Spent
-from mikado.model.verdict import BuildResult, Failed, Inconclusive
+from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed
 
 MAX_FEEDBACK = 6000
 
@@ -104,7 +104,7 @@ def work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> N
     if altered := proofs.altered(tx.refactoring.proof, tx.history, tx.code, code):
         return _try_again(tx, node, f"The try changed the goal's test: {', '.join(altered)}.")
     commit = _as_candidate(tx, delivery, code) or referee.candidate(tx, code, node)
-    match verdict := referee.verdict(tx, commit):
+    match referee.verdict(tx, commit):
         case Inconclusive(result, "setup"):  # no fault of the agent's, unlike a build that hangs
             raise tx.no_verdict(commit, result)
         case Inconclusive(_, "unseen") if task == "explore":
@@ -113,6 +113,8 @@ def work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> N
             return referee.land_or_stop(tx, referee.review(tx, node, code, result, delivery))
         case Failed(result) | Inconclusive(result):
             return _after_red(tx, task, node, commit, result)
+        case Passed(result):
+            pass
     if task == "explore":
         tx.save(commit)
         saved = {**tx.refactoring.saved, node: SavedAttempt(before=tx.head, after=commit)}
@@ -121,7 +123,7 @@ def work(tx: Transaction, task: Literal["explore", "implement"], node: str) -> N
     if node == GOAL and isinstance(fails := proof.objection(tx, commit), ProofFails):
         feedback = f"The goal's test still fails: {fails.command}\n\n{fails.result.log}"
         return _try_again(tx, node, feedback[:MAX_FEEDBACK])
-    found = referee.review(tx, node, code, verdict.result, delivery)
+    found = referee.review(tx, node, code, result, delivery)
     with_goal = not found.weakened and _goal_needs_no_more(tx, node, commit, delivery)
     return referee.land_or_stop(tx, found, with_goal=with_goal)
 

@@ -14,7 +14,7 @@ from mikado.gates.transaction import Transaction
 from mikado.graph.model import Graph
 from mikado.history import Conflict, History, Sha
 from mikado.model.state import SavedAttempt
-from mikado.model.verdict import Inconclusive, Passed
+from mikado.model.verdict import Failed, Inconclusive, Passed
 from mikado.planning.node import mark_of
 from mikado.planning.survey import TooIntricate
 from mikado.planning.tree import Tree
@@ -39,6 +39,8 @@ def land_a_leaf(tx: Transaction) -> bool:
                 found = referee.review(tx, node, code, result)
                 referee.land_or_stop(tx, replace(found, derived=saved.after))
                 return True
+            case Failed() | Inconclusive():
+                continue
     return False
 
 

@@ -10,7 +10,7 @@ from mikado.model.messages.refusals import RedBaseline
 from mikado.model.messages.replies import TestsChanged
 from mikado.model.pending import AwaitingApproval, Idle, OnBranch
 from mikado.model.state import Baseline, Refactoring
-from mikado.model.verdict import BuildResult, Inconclusive, Passed, Plan
+from mikado.model.verdict import BuildResult, Failed, Inconclusive, Passed, Plan
 
 LOOK_BACK = 5  # distinct trees, before trying the merge base
 MAX_FLAKY = 100  # names that are remembered, so as not to be told again
@@ -125,6 +125,8 @@ def establish(tx: Transaction) -> Sha | None:
                     withdraw(tx)  # a revert would now undo something else
                 move(tx, commit.sha, verdict.result if verdict else None)
                 return anchors[0].sha if anchors and commit not in anchors else None
+            case Failed():
+                continue
             case Inconclusive(result, "unseen"):  # it is judged together with the next one
                 if commit in (*anchors, merge_base):
                     cut_short = tx.no_verdict(commit.sha, result)

@@ -129,11 +129,10 @@ def _keep_green_attempt(tx: Transaction, gate: Judged, request: Request) -> str 
     tx.graph()
     if isinstance(gate, AwaitingApproval):
         acceptance.commit_proposal(tx, gate.proposal, f"Approved by {request.author}.")
-    match gate.attempt:
-        case OffBranch():
-            reverts.retire(tx, gate, "")
-            return None
-        case OnBranch(node=str(node), basis="only leaf", commits=own):
-            trying = (*tx.refactoring.trying, Trying(node, overrules=own))
-            tx.refactoring = replace(tx.refactoring, trying=trying)
-    return gate.attempt.node
+    if isinstance(attempt := gate.attempt, OffBranch):
+        reverts.retire(tx, gate, "")
+        return None
+    if attempt.node and attempt.basis == "only leaf":
+        trying = (*tx.refactoring.trying, Trying(attempt.node, overrules=attempt.commits))
+        tx.refactoring = replace(tx.refactoring, trying=trying)
+    return attempt.node
