@@ -11,6 +11,7 @@ from mikado.walks import postorder, preorder
 
 GOAL = "goal"
 SUFFIX = ".mikado.md"
+UNDISCOVERED = "0000000"  # a new node's `discovered-by`, until its graph is committed
 
 _NUMBERED = re.compile(r"[Nn]([0-9]{1,18})")
 

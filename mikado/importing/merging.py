@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from mikado.graph import edit
-from mikado.graph.model import GOAL, Graph, Node
+from mikado.graph.model import GOAL, UNDISCOVERED, Graph, Node
 from mikado.graph.wording import MAX_TITLE, inert, one_line
 from mikado.importing.values import Item, Outline, Remark
 from mikado.walks import preorder
-
-NO_COMMIT = "0000000"  # a node's `discovered-by`, until the bot commits its graph
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def extend(
     for id, item in new.items():
         requires = tuple(other for at in item.requires if (other := ids[at]) and other != GOAL)
         parent = GOAL if item.parent is None else ids[item.parent]
-        nodes[id] = Node(id, item.title, item.done, parent, (), requires, NO_COMMIT, reason)
+        nodes[id] = Node(id, item.title, item.done, parent, (), requires, UNDISCOVERED, reason)
         if len(one_line(item.title)) > MAX_TITLE:
             remarks.append(_on(item, f"shortened to {MAX_TITLE} characters"))
     for id in _ticked_early(graph, nodes):

@@ -7,10 +7,9 @@ from mikado.commit_messages import GRAPH_PREFIX, compose, is_graph_commit
 from mikado.gates.branch import baseline, others
 from mikado.gates.transaction import Transaction, refusing_bad_edits
 from mikado.graph import edit
-from mikado.graph.model import GOAL, Graph, Node
+from mikado.graph.model import GOAL, UNDISCOVERED, Graph, Node
 from mikado.history import Sha
 
-UNDISCOVERED = "0000000"  # a new node's `discovered-by`, until its graph is committed
 ABBREVIATION = 10
 REMEMBERED = 500
 

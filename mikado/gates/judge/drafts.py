@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from mikado.gates.branch.graph_commits import UNDISCOVERED
 from mikado.gates.transaction import Refused
 from mikado.graph import edit
-from mikado.graph.model import GOAL, Graph
+from mikado.graph.model import GOAL, UNDISCOVERED, Graph
 from mikado.model.messages import refusals
 from mikado.model.pending import Edit
 
