@@ -11,6 +11,7 @@ from mikado.graph import merging
 from mikado.graph.model import Graph
 from mikado.history import Conflict, Sha
 from mikado.model.messages.team import BaseMerged, BaseNotMerged, TickedTooEarly
+from mikado.model.pending import Blocked
 from mikado.model.shared import Pull, Trouble
 from mikado.model.verdict import Failed
 from mikado.tracker import combining, joining, merge_commits, sharing
@@ -32,7 +33,8 @@ def catch_up(tx: Transaction, also: Sequence[str] = ()) -> bool:
     known = others.nodes(tx)
     view = merging.with_nodes(merged, known, known)
     nodes = [*joining.wanted(tx, view), *filter(None, map(view.find, also))]
-    is_needed = any(_needs(here, node) != _needs(merged, node) for node in nodes)
+    is_told = isinstance(tx.pending, Blocked) and not also
+    is_needed = any(_is_news(_needs(here, n), _needs(merged, n), is_told=is_told) for n in nodes)
     if ahead and ahead.early:
         waits = {needed for needs in ahead.early.values() for needed in needs}
         if not is_needed and not waits.issubset(own.waits):
@@ -50,6 +52,11 @@ def catch_up(tx: Transaction, also: Sequence[str] = ()) -> bool:
 
 def _needs(graph: Graph | None, node: str) -> set[str] | None:
     return set(graph.open_prerequisites(node)) if graph and node in graph.nodes else None
+
+
+def _is_news(here: set[str] | None, there: set[str] | None, *, is_told: bool) -> bool:
+    """Work that has been told to wait is left alone until the last prerequisite has merged."""
+    return here != there and not (is_told and here and there and there < here)
 
 
 def _is_judged(tx: Transaction) -> bool:

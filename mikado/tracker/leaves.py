@@ -10,14 +10,22 @@ from mikado.gates.branch import baseline, graph_commits, sources
 from mikado.gates.judge import proof
 from mikado.gates.transaction import Refused, Transaction, Waiting
 from mikado.graph.model import GOAL, Graph
+from mikado.history import Conflict, Sha
 from mikado.model.jobs import Checks
 from mikado.model.messages import Message, name_of
 from mikado.model.messages.automation import AgentPaused, ReplayNotBuilt
-from mikado.model.messages.team import FalseLeafFound, LeafDescription, LeafForPeople, LeafIsRed
+from mikado.model.messages.team import (
+    FalseLeafFound,
+    LeafConflicts,
+    LeafDescription,
+    LeafForPeople,
+    LeafIsRed,
+    LeafMadeAgain,
+)
 from mikado.model.pending import AwaitingApproval
 from mikado.model.shared import Pull, SharedState, Work
 from mikado.model.state import Delegation, Spent
-from mikado.tracker import graph_edits, opening, overview, sharing
+from mikado.tracker import combining, graph_edits, opening, overview, sharing
 
 ALWAYS = "always"
 
@@ -27,7 +35,12 @@ def open_next(tx: Transaction) -> None:
     limit = 1 if tx.refactoring.level == 2 else tx.snapshot.config.parallel_leaves
     own = (pull for pull in shared.open if pull.kind in ("leaf", "edits"))
     room = limit - sum(not graph.done.issuperset(pull.nodes) for pull in own)
-    due = _due(tx, graph, shared)
+    for pull in (pull for pull in shared.open if pull.kind == "leaf" and pull.number):
+        node = pull.nodes[0]
+        is_own = shared.holders(node) == [pull] and not overview.is_for_people(shared, node)
+        if is_own and node in graph.true_leaves() and not _is_paused(tx, node):
+            _mend(tx, pull)
+    due = _due(tx, graph, sharing.of(tx))
     at_once = min(room, len(due))
     for node in due:
         if room > 0:
@@ -42,9 +55,39 @@ def _due(tx: Transaction, graph: Graph, shared: SharedState) -> list[str]:
         for node in graph.true_leaves()
         if not (shared.holders(node) or view.open_prerequisites(node))
         if not overview.is_for_people(shared, node)
-        if work.get(node, Work()).paused_at not in (ALWAYS, tx.code)
+        if not _is_paused(tx, node)
     ]
     return sorted(free, key=lambda node: work.get(node, Work()).start is None)
+
+
+def _is_paused(tx: Transaction, node: str) -> bool:
+    return _work(tx, node).paused_at in (ALWAYS, tx.code)
+
+
+def _mend(tx: Transaction, pull: Pull) -> None:
+    """A leaf whose code now conflicts with the base is made anew, if nobody has touched it."""
+    node, own = pull.nodes[0], tx.history.resolve(pull.commit or "")
+    if pull.base != sharing.of(tx).base or (own and not _conflicts(tx, own)):
+        return
+    tip = sharing.team_of(tx).remote.tips([pull.branch]).get(pull.branch)
+    if tip and _conflicts(tx, tip):
+        if tip == pull.commit and not tx.refactoring.ci:
+            _work_on(tx, node, 1)
+        else:
+            _hand_over(tx, node, LeafConflicts(node, pull))
+
+
+def _conflicts(tx: Transaction, tip: Sha) -> bool:
+    fork = tx.history.merge_base(tip, tx.head) or tx.head
+    try:
+        combining.merged_code(tx.history, tx.refactoring.path, fork, tip, tx.head)
+    except Conflict:
+        return True
+    return False
+
+
+def _pull_for(tx: Transaction, node: str) -> Pull | None:
+    return next((pull for pull in sharing.of(tx).holders(node) if pull.kind == "leaf"), None)
 
 
 def renew(tx: Transaction) -> None:
@@ -98,7 +141,9 @@ def _try(tx: Transaction, node: str, at_once: int) -> bool | None:
         baseline.establish(made)
     failure = None
     own = Pull("leaf", "", "", tx.snapshot.thread.number, nodes=(node,))
-    made.shared = sharing.with_pull(sharing.of(tx), None, own)  # so it sees no other leaf
+    made.shared = sharing.with_pull(
+        sharing.of(tx), _pull_for(tx, node), own
+    )  # so it sees no other leaf
     if codemods.land_a_leaf(made):
         pass
     elif has_agent:
@@ -142,8 +187,11 @@ def _all_but_a_share(tx: Transaction, at_once: int) -> Spent:
 def _open(tx: Transaction, node: str, made: Transaction) -> bool:
     shared, found = sharing.of(tx), made.graph().nodes[node]
     tx.shared = replace(shared, work={n: work for n, work in shared.work.items() if n != node})
-    wanted = opening.for_node("leaf", found, shared.base)
-    opening.open_pull(tx, made, wanted, LeafDescription(found, made.landed))
+    if pull := _pull_for(tx, node):
+        tx.say(LeafMadeAgain(node, opening.push(tx, pull, made, pull.commit)))
+    else:
+        wanted = opening.for_node("leaf", found, shared.base)
+        opening.open_pull(tx, made, wanted, LeafDescription(found, made.landed))
     return True
 
 
@@ -176,6 +224,8 @@ def _hand_over(
     tx: Transaction, node: str, why: Message, reason: str = "", *, pause: bool = True
 ) -> bool:
     """A replay is tried again on other code. An agent costs money, so it waits to be asked."""
+    if pull := _pull_for(tx, node):
+        why, reason = LeafConflicts(node, pull), ""
     work, told = _work(tx, node), f"{name_of(why)} {reason}"
     if told != work.told:
         tx.say(why, "problem")

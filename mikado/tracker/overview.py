@@ -43,7 +43,8 @@ def needs_a_look(history: History, shared: SharedState, pull: Pull, head: Sha, b
         return False
     graph = combining.graph_at(history, base, path)
     is_freed = graph and any(n in graph.done or n not in graph.nodes for n in pull.waits)
-    return bool(is_freed or ahead.early or not ahead.is_clean)
+    is_overtaken = graph and not graph.done.isdisjoint(pull.ticks)
+    return bool(is_freed or is_overtaken or ahead.early or not ahead.is_clean)
 
 
 class Overview(Value):
@@ -80,6 +81,14 @@ class Overview(Value):
         view = with_findings(self.graph, self.shared) if self.graph else None
         leaves = view.true_leaves() if view and view.valid else ()
         return [node for node in leaves if not self.shared.holders(node)]
+
+    @property
+    def is_superseded(self) -> bool:
+        """Whether this pull request's nodes have all been dropped, or done in another."""
+        own, still_open = self.own, {node.id for node in self.open_nodes}
+        if not (own and own.nodes and self.graph and self.graph.valid) or own.kind == "edits":
+            return False
+        return not own.ticks and still_open.isdisjoint(own.nodes)
 
     @property
     def own_leaves(self) -> list[str]:

@@ -121,6 +121,8 @@ class Standing:
             return "wait_for_others"
         if self.phase != "executing" or not is_idle or self.building_for is not None:
             return None
+        if team.is_superseded:
+            return "superseded"
         if shared.merged_below(own):
             return "retarget"
         if own.trouble or own.waits:

@@ -110,6 +110,16 @@ class LeafIsRed(Problem):
     errors: Sequence[str]
 
 
+class LeafMadeAgain(Reply):
+    node: str
+    pull: Pull
+
+
+class LeafConflicts(Problem):
+    node: str
+    pull: Pull
+
+
 class FalseLeafFound(Reply):
     node: str
     needs: Sequence[str]

@@ -142,6 +142,52 @@ def test_a_false_leaf_of_the_bots_goes_to_the_graphs_pull_request(empty):
     assert empty.home.heard.count("leaf_for_people") == 1
 
 
+@pytest.mark.parametrize("how", ["untouched", "pushed to", "replayed"])
+def test_a_leaf_whose_code_conflicts_is_made_anew_or_else_handed_over(empty, how):
+    office, git = empty, empty.git
+
+    def work(base, node):
+        text = f"{git.text(base, 'both') or ''}{node}\n"
+        return {f"has/{ {'N1': 'Alpha', 'N2': 'Beta'}.get(node) }": "", "both": text}
+
+    def agent(job):
+        commit = office.world.commit(job.base, work(job.base, job.briefing.node), "attempt at it")
+        return Delivery("finished", commit, tokens=1)
+
+    first = office.begin("Alpha", "Beta")
+    office.merge(first)
+    for node in ("N1", "N2") if how == "replayed" else ():
+        files = (f"{path}={text}" for path, text in work(office.head(first), node).items())
+        office.world.outcome_of = lambda files: "red" if "both" in files else None
+        office.say(attempt := office.open(node, f"{node}: try", *files), "discard")
+        office.close(attempt)
+    office.world.outcome_of = lambda files: None
+    office.world.agent = None if how == "replayed" else agent
+    office.say(office.home, "level 3")
+    one, two = office.bots
+    if how == "pushed to":
+        office.push(two, "Polish", "polished")
+    before = office.head(two)
+    office.merge(one)
+    office.look(office.home)
+    if how == "untouched":
+        assert (office.home.heard[1:], two.heard, office.bots) == (["leaf_made_again"], [], [two])
+        assert "review and merge" in office.status(two)
+        office.merge(two, "rebase")
+        assert git.text(office.branches["main"], "both") == "N1\nN2\n"
+        assert office.graph().done == {"N1", "N2"}
+    else:
+        assert (office.home.heard[1:], office.head(two)) == (["leaf_conflicts"], before)
+
+
+def test_a_leaf_that_another_pull_request_has_done_is_told_to_close(explored):
+    explored.say(explored.home, "level 2")
+    [leaf], theirs = explored.bots, explored.open("mine", "N1: my way", "has/Alpha")
+    assert f"**N1**: me in #{leaf.number}" in explored.status(theirs)
+    explored.merge(theirs)
+    assert "**Next:** close this" in explored.status(leaf)
+
+
 def test_a_closed_leaf_is_not_opened_again_unasked(explored):
     explored.say(explored.home, "level 2")
     explored.close(explored.bots[0])

@@ -48,13 +48,15 @@ def test_a_refactoring_that_finishes_in_one_pull_request_shares_nothing(empty):
 
 
 def test_work_waits_for_its_prerequisites_and_goes_on_when_they_merge(office):
-    office.say(office.home, "link N2 requires N1")
+    office.say(office.home, "link N2 requires N1, N3")
     office.merge(office.bots[0])
     early = office.open("two", "N2: add it", "has/Beta")
     assert early.heard == ["not_a_leaf"] and "**N1**" in [*early.said.values()][-1]
+    office.merge(office.open("three", "N3: add it", "has/Gamma"))
+    assert early.heard == ["not_a_leaf"]
     assert "**Next:** wait for **N1** to merge" in office.status(early)
     office.merge(office.open("one", "N1: add it", "has/Alpha"))
-    assert office.graph(early).done == {"N1", "N2"}
+    assert office.graph(early).done == {"N1", "N2", "N3"}
 
 
 def test_a_branch_from_before_the_graph_gets_it(empty):
