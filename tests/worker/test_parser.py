@@ -2,12 +2,10 @@
 
 import subprocess
 import sys
-import threading
 
 import psutil
 
 from mikado.syntax.outline import Source
-from tests.support.waiting import eventually
 from worker import parser
 
 SMALL = Source("a.py", "def pay(): ...\n", frozenset())
@@ -18,6 +16,8 @@ ENDLESS = Source("b.py", "<a {[ ${ `" * 3_000_000, frozenset())
 def test_sources_are_outlined_whatever_lies_in_the_working_directory(tmp_path, monkeypatch):
     (tmp_path / "tree_sitter.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(tmp_path)
+    for earlier in parsers():
+        earlier.kill()
     found, unknown = parser.parse([SMALL, Source("a.txt", "", frozenset())])
     assert ([each.name for each in found.declarations], unknown) == (["pay"], None)
 
@@ -26,17 +26,19 @@ def test_a_parse_that_would_not_end_is_stopped():
     assert parser.parse([SMALL, ENDLESS]) == [None, None]
 
 
-def test_a_crash_costs_only_the_outlines():
-    def parsers():
-        children = psutil.Process().children()
-        return [child for child in children if "worker.parser" in " ".join(child.cmdline())]
+def parsers():
+    children = (child for child in psutil.Process().children() if child.status() != "zombie")
+    return [child for child in children if "worker.parser" in " ".join(child.cmdline())]
 
-    answers = []
-    thread = threading.Thread(target=lambda: answers.append(parser.parse([ENDLESS])))
-    thread.start()
-    eventually(parsers)[0].kill()
-    thread.join()
-    assert answers == [[None]]
+
+def test_a_process_serves_many_parses_and_another_follows_one_that_has_died():
+    assert parser.parse([SMALL]) != [None]
+    kept = parsers()
+    assert parser.parse([SMALL]) != [None]
+    assert parsers() == kept
+    for process in kept:
+        process.kill()
+    assert parser.parse([SMALL]) != [None]
 
 
 def test_no_command_loads_a_grammar_into_its_own_process():
