@@ -1,8 +1,8 @@
 """`POST /webhook`: verify, filter, enqueue, answer."""
 
+import asyncio
 import hashlib
 import hmac
-import json
 import time
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -12,6 +12,7 @@ from urllib.parse import parse_qs
 import redis
 import structlog
 from kombu.exceptions import OperationalError
+from pydantic_core import from_json
 
 from bot import events
 from worker.hints import Event, Hint
@@ -36,7 +37,7 @@ class Delivery:
     def payload(self) -> Any:
         """GitHub sends JSON, or a form with the JSON in one field."""
         is_form = self.body.startswith(b"payload=")
-        return json.loads(parse_qs(self.body.decode())["payload"][0] if is_form else self.body)
+        return from_json(parse_qs(self.body.decode())["payload"][0] if is_form else self.body)
 
 
 def is_signed(secret: str, body: bytes, signature: str) -> bool:
@@ -49,7 +50,7 @@ class Receiver:
         self._services = services
         self._queue_rests_until = 0.0
 
-    def receive(self, delivery: Delivery) -> Answer:
+    async def receive(self, delivery: Delivery) -> Answer:
         credentials = self._services.credentials
         if credentials is None:
             advice = "Open the setup link in the bot's log."
@@ -65,12 +66,15 @@ class Receiver:
             return "Ignored.", HTTPStatus.ACCEPTED
         try:
             hints = events.hints_in(delivery.event, delivery.payload, delivery.id[:64])
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        except (LookupError, TypeError, ValueError, AttributeError):
             advice = "Send GitHub's payload as it is, or redeliver it from the App's settings."
             return f"This is no {delivery.event} payload. {advice}", HTTPStatus.BAD_REQUEST
         hints = [hint for hint in hints if self._services.settings.may_serve(_repository(hint))]
         if not hints:
             return "Ignored.", HTTPStatus.ACCEPTED
+        return await asyncio.to_thread(self._queue, hints, delivery.id)
+
+    def _queue(self, hints: list[Event], delivery: str) -> Answer:
         # After a failure the queue is left alone for a moment, or a hung Redis would take every
         # thread and the requests behind them would wait too.
         if time.monotonic() >= self._queue_rests_until:
@@ -78,7 +82,7 @@ class Receiver:
                 for hint in hints:
                     self._services.queues.send(hint)
             except (OperationalError, redis.RedisError) as error:
-                log.error("not queued", delivery=delivery.id, reason=str(error))
+                log.error("not queued", delivery=delivery, reason=str(error))
                 self._queue_rests_until = time.monotonic() + _REST_SECONDS
             else:
                 return "Queued.", HTTPStatus.ACCEPTED

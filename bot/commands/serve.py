@@ -1,15 +1,13 @@
 """`mikado-bot serve`"""
 
 import argparse
-import threading
 
 import structlog
-from waitress.server import create_server
 
-from bot import process
+from bot import process, server
 from bot.setup.pages import Setup
 from bot.web import create_app
-from bot.webhook import MAX_PAYLOAD
+from bot.webhook import Receiver
 from worker.runtime.process import Worker
 
 log = structlog.get_logger()
@@ -25,19 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
     app, setup = create_app(services), Setup(services)
     app.register_blueprint(setup.pages)
     try:
-        server = create_server(
-            app,
-            host=arguments.host,
-            port=arguments.port,
-            threads=8,
-            recv_bytes=65_536,  # most payloads in one read
-            max_request_body_size=MAX_PAYLOAD + 1,
-            ident="mikado-bot",
-            clear_untrusted_proxy_headers=False,  # nothing trusts them, but /metrics looks for them
-        )
+        server.start(arguments.host, arguments.port, Receiver(services), app)
     except (OSError, ValueError, OverflowError) as error:
         process.fail(f"cannot listen on --host {arguments.host} --port {arguments.port}: {error}")
-    threading.Thread(target=server.run, name="web", daemon=True).start()
     embedded = services.settings.redis_url is None
     log.info("listening", host=arguments.host, port=arguments.port, embedded_worker=embedded)
     setup.invite(arguments.host, arguments.port)

@@ -1,11 +1,14 @@
 import hashlib
 import hmac
 import json
-from urllib.parse import urlencode
+import socket
+from contextlib import ExitStack
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 import requests
 
+from bot import server
 from bot.webhook import MAX_PAYLOAD, is_signed
 from tests.support.stage import staged
 
@@ -67,3 +70,29 @@ def test_other_events_are_accepted_and_oversized_ones_are_not(stage):
     request.headers.update(too_long)
     with requests.Session() as session:
         assert session.send(request, timeout=30).status_code == 413
+
+
+def test_a_body_of_unstated_length_has_the_same_limit(stage):
+    chunks = (b" " * (MAX_PAYLOAD // 2 + 1) for _ in range(2))
+    answer = requests.post(stage.github.app.webhook_url, data=chunks, timeout=30)
+    assert answer.status_code == 413
+
+
+def connect(stage):
+    return socket.create_connection(("127.0.0.1", urlsplit(stage.github.app.webhook_url).port), 30)
+
+
+def test_endless_headers_are_cut_off(stage):
+    with connect(stage) as connection:
+        connection.sendall(b"POST /webhook HTTP/1.1\r\nHost: ")
+        with pytest.raises(ConnectionError):
+            connection.sendall(b"a" * 200 * server.MAX_HEADERS)
+
+
+def test_stalled_requests_keep_no_webhook_out_and_do_not_pile_up(stage):
+    with ExitStack() as stack:
+        for _ in range(server.MAX_CONNECTIONS + 1):
+            last = stack.enter_context(connect(stage))
+            last.sendall(b"POST /webhook HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n{")
+        assert send(stage, b"{}", "ping").status_code == 202
+        assert last.recv(1) == b""

@@ -34,6 +34,6 @@ def configure(level: str) -> None:
     )
     # Libraries stay at "warning" whatever the level: their debug output holds requests' headers.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    logging.getLogger("uvicorn").setLevel(logging.ERROR)  # it warns of strangers' requests
     for package in ("bot", "worker"):
         logging.getLogger(package).setLevel(level.upper())
