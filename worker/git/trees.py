@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -49,6 +49,7 @@ class Trees:
         self._loose = LooseObjectDB(str(git_dir / "objects"))
         self._codes: dict[Sha, Sha] = {}
         self._entries = cache(self._read_tree)
+        self._blob = lru_cache(4)(self._read_blob)  # a decision reads the graph of every commit
 
     def __enter__(self) -> Self:
         return self
@@ -133,9 +134,10 @@ class Trees:
 
     def read(self, tree: Sha, path: str) -> bytes | None:
         entry = self._entry(tree, path)
-        if entry is None or not entry[0].startswith(b"100"):
-            return None
-        stream = self._git.stream_object_data(entry[1].hex())[3]
+        return self._blob(entry[1].hex()) if entry and entry[0].startswith(b"100") else None
+
+    def _read_blob(self, sha: Sha) -> bytes:
+        stream = self._git.stream_object_data(sha)[3]
         content: bytes = stream.read(MAX_FILE)
         while stream.read(MAX_FILE):  # `git cat-file` answers nothing else until this is drained
             pass
