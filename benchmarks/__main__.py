@@ -4,6 +4,9 @@ import os
 
 USUAL = [
     "verdicts",
+    "red_builds",
+    "compiled",
+    "large_pushes",
     "replies",
     "economy",
     "webhooks",
@@ -11,6 +14,7 @@ USUAL = [
     "proposals",
     "workers",
     "growth",
+    "sweep",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -28,6 +28,8 @@ def new_repository(github, files=None):
 class Scene:
     """Every comment of the bot's must be expected, in order. `close` checks that none is left."""
 
+    patience = PATIENCE
+
     def __init__(self, github, repository, pull):
         self.github, self.repository, self.pull = github, repository, pull
         self._heard = set()
@@ -111,7 +113,7 @@ class Scene:
 
     def wait(self, condition):
         try:
-            return self.github.wait(condition, PATIENCE)
+            return self.github.wait(condition, self.patience)
         except TimeoutError:
             said = "\n-----\n".join(comment.body for comment in self.pull.comments[-3:])
             raise AssertionError(f"It never happened. The last comments:\n{said}") from None
