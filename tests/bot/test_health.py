@@ -19,7 +19,7 @@ from worker.runtime.consumer import Consumer
 from worker.runtime.queues import BUILDS, RECONCILE
 from worker.services import Services
 from worker.settings import load_settings
-from worker.storage.values import Report
+from worker.storage.values import SILENT_AFTER, Report
 
 
 def doctor(launcher):
@@ -126,7 +126,7 @@ def test_a_worker_whose_slots_are_all_busy_is_healthy(tmp_path):
         hold.wait_until_running()
         second = rig.starting(repository)
         eventually(lambda: rig.redis.client.llen(BUILDS))
-        time.sleep(health.SILENT_AFTER + 5)
+        time.sleep(SILENT_AFTER + 5)
         assert requests.get(f"{rig.launcher.processes[-1].url}/healthz").ok
         hold.release()
         first.expect("goal")
