@@ -1,7 +1,8 @@
 """Compiling a project's dependencies once, as the end of setup.
 
 They then belong to setup's layer, which is put back before each build and which no build can reach.
-The project's own code is never compiled here, so no stale copy of it can pass for the commit's.
+Cargo goes by files' times, so it compiles none of the project's own code here: a stale copy could
+pass for a later commit's.
 """
 
 import re
@@ -16,7 +17,7 @@ _CARGO_OPTION = re.compile(
     r"|(?:--features|-F|--profile|--target|--package|-p|--exclude|--manifest-path)"
     r"""[ =](?:"[^"$`]*"|'[^']*'|[\w,./-]+))(?!\S)"""
 )
-_GO_OPTION = re.compile(r" (?:-race|-trimpath|-tags[ =][\w,.]+)(?!\S)")
+_GO_OPTION = re.compile(r" (?:-race|-trimpath|-gcflags=-e|-tags[ =][\w,.]+)(?!\S)")
 
 # Cargo calls the wrapper for the workspace's own crates alone. It answers questions, and no more.
 _REFUSE_OWN = (
@@ -24,6 +25,9 @@ _REFUSE_OWN = (
     '> "$TMPDIR/refuse" && chmod +x "$TMPDIR/refuse" '
     '&& export RUSTC_WORKSPACE_WRAPPER="$TMPDIR/refuse"'
 )
+_ALL_ERRORS = " -gcflags=-e"  # applies to the named packages, so never to dependencies
+# Go asks git for a version to stamp, and whatever asks git may have read every file.
+_WITHOUT_GIT = 'export GOFLAGS="$GOFLAGS -buildvcs=false"'
 _FOREIGN = "'{{if not (or .ForTest (and .Module .Module.Main))}}{{.ImportPath}}{{end}}'"
 
 
@@ -36,10 +40,12 @@ def for_cargo(build: Sequence[str]) -> list[str]:
 
 
 def for_go(build: Sequence[str]) -> list[str]:
-    """This reads every source for its imports, but runs none. Go's cache goes by content."""
+    """This compiles and vets every source, but runs none. Go's cache goes by content."""
     return [
+        f"{_WITHOUT_GIT}; "
         f'({lead}go list -e -deps -test{options} -f {_FOREIGN} ./...) > "$TMPDIR/imports"; '
-        f'{lead}go build{options} fmt $(cat "$TMPDIR/imports")'  # never `.` by default
+        f'({lead}go build{options.replace(_ALL_ERRORS, "")} fmt $(cat "$TMPDIR/imports")); '
+        f"{lead}go test -exec=true -count=1{options} ./..."
         for lead, options in _uses(build, _GO, _GO_OPTION)
     ]
 

@@ -117,7 +117,7 @@ class Watch:
 
     @contextmanager
     def overlooking(self, suffix: str) -> Iterator[None]:
-        """For a tool that lists all folders and reads all such files, and keeps nothing of them."""
+        """For a tool that lists all folders and reads all such files, and keeps them by content."""
         self.drain()
         self._overlooked = suffix
         yield

@@ -15,6 +15,8 @@ CARGO = {
 GO = {
     "go.mod": "module shop\n\ngo 1.19\n\nrequire ledger v1.0.0\n\nreplace ledger => ./ledger\n",
     "ledger/go.mod": "module ledger\n\ngo 1.19\n",
+    "till/main.go": "package main\n\nfunc main() {}\n",
+    "till/main_test.go": "package main\n",
     "ledger/book.go": "package ledger\n\nfunc Book() int { return 1 }\n",
 }
 SETUP = ("date +%N > ~/set-up",)
@@ -30,7 +32,7 @@ def test_dependencies_are_compiled_as_the_build_would():
 
 
 @pytest.mark.deploy
-def test_cargo_compiles_only_the_project_and_no_build_spoils_the_next(bench):
+def test_cargo_compiles_only_what_has_changed_and_no_build_spoils_the_next(bench):
     assert shutil.which("cargo"), "this needs Cargo 1.74 or newer"
     command = "cargo test --offline --lib; cat ~/set-up; rm target/debug/deps/*ledger*"
     ends = set()
@@ -45,11 +47,11 @@ def test_cargo_compiles_only_the_project_and_no_build_spoils_the_next(bench):
 @pytest.mark.deploy
 def test_go_compiles_only_the_project_and_no_build_spoils_the_next(bench):
     assert shutil.which("go"), "this needs Go"
-    command = "go build -v ./...; cat ~/set-up; go clean -cache"
+    command = "go build -v .; cat ~/set-up; go clean -cache"
     ends = set()
-    for name in "AB":
+    for name, compiled in (("A", []), ("B", ["shop"])):
         source = f'package shop\n\nimport "ledger"\n\nvar {name} = ledger.Book()\n'
         said = bench.output(command, GO | {"shop.go": source}, setup=SETUP, timeout_minutes=10)
-        assert said.split("\n")[:-1] == ["shop"]
+        assert said.split("\n")[:-1] == compiled
         ends.add(said.rpartition("\n")[2])
     assert len(ends) == 1
