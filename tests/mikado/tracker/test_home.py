@@ -83,7 +83,7 @@ def test_the_goals_test_counts_once_it_has_merged_and_the_home_shows_its_result(
     office.close(early)
     office.say(home, "drop rest", "done goal")
     office.merge(office.bots[0])
-    assert home.heard[-1] == "all_merged"
+    assert home.heard[-1] == "all_merged" and "goal's test" not in office.status(home)
 
 
 def test_an_edit_that_just_missed_the_merge_gets_another_pull_request(office):

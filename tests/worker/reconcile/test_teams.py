@@ -12,6 +12,8 @@ from tests.support import shop
 from tests.support.scene import marker, new_repository
 from tests.support.stage import staged
 from tests.support.team import METHODS, Team
+from tests.worker.agent.model_server import ModelServer
+from tests.worker.reconcile.test_agent import writing
 
 pytestmark = pytest.mark.slow
 
@@ -286,6 +288,30 @@ def test_a_writer_who_edits_the_shared_state_gets_no_work_out_of_the_bot(stage):
     assert len(team.repository.pull_requests) == 1
     assert "test" not in home.say("resume").body
     team.bots(1)
+
+
+def test_an_agents_leaves_that_conflict_reach_the_goal_with_only_a_reviewer(tmp_path):
+    changes = {
+        node: shop.module(name) | {"shop/latest.py": f"NAME = {name!r}\n"}
+        for node, name in (("N1", "alpha"), ("N2", "beta"))
+    }
+    with (
+        ModelServer(writing(changes | {"goal": shop.needing("alpha", "beta")})) as model,
+        staged(tmp_path, **model.settings("openai")) as stage,
+    ):
+        team = Team(stage.github)
+        team.first.started().say("/mikado add Create alpha\n/mikado add Create beta")
+        home = team.merge_first(squash=True)
+        home.say("level 3")
+        one, two = team.bots(2)
+        one.pull.merge(squash=True)
+        home.expect("reply", "made it anew", f"#{two.pull.number}")
+        assert {two.check(name).conclusion for name in ("graph", "build")} == {"success"}
+        two.expect_silence()
+        two.pull.merge(rebase=True)
+        team.bots(1)[0].pull.merge()
+        home.expect("finished")
+        assert len(team.repository.pull_requests) == 4 and "Traceback" not in stage.logs
 
 
 def test_the_exact_steps_of_a_rename_reach_the_goal_with_only_a_reviewer(stage):
