@@ -13,10 +13,15 @@ class Ci:
     _world: World
     _repo: Repo
 
-    def add_workflow(self, name: str, jobs: Mapping[str, Sequence[str]], *on: str) -> None:
-        """Each job is a list of shell scripts. One that runs on `push` begins with every branch."""
+    def add_workflow(
+        self, name: str, jobs: Mapping[str, Sequence[str]], *on: str, branch: str = ""
+    ) -> None:
+        """Each job is a list of shell scripts. One that runs on `push` begins with every branch.
+
+        With `branch`, it runs only for that one.
+        """
         repo, others = self._repo, self._repo.workflows
-        repo.workflows = [Workflow(len(others) + 1, name, dict(jobs), on or ("push",))]
+        repo.workflows = [Workflow(len(others) + 1, name, dict(jobs), on or ("push",), branch)]
         for ref, sha in repo.refs.items():
             if ref.startswith("refs/heads/"):
                 workflows.trigger(self._world, repo, sha, ref.removeprefix("refs/heads/"))

@@ -206,6 +206,7 @@ class Workflow:
     name: str
     jobs: dict[str, Sequence[str]]
     on: Sequence[str]
+    branch: str = ""  # the only one that it runs for
 
 
 @dataclass(eq=False)

@@ -31,7 +31,9 @@ def actor_of(world: World, name: str = "GitHub Actions") -> Actor:
 def trigger(world: World, repo: Repo, sha: str, branch: str, base: str | None = None) -> None:
     """For a push, or with `base` for a pull request, which is built merged into it."""
     event, built = "pull_request" if base else "push", sha
-    workflows = [each for each in repo.workflows if event in each.on]
+    workflows = [
+        each for each in repo.workflows if event in each.on and each.branch in ("", branch)
+    ]
     if not workflows or "[skip ci]" in git(repo.git_dir, "log", "-1", "--format=%B", sha):
         return
     if base:

@@ -82,7 +82,7 @@ class Blame:
     def _with_causes(self, checks: Sequence[Check]) -> list[Failed]:
         """The jobs that another only sums up stand in for it, whether or not they count."""
         failed = dict(self._read(self.commit, checks))
-        summaries = [check for check in failed if _sums_up(check, failed[check])]
+        summaries = [check for check in failed if self._sums_up(check, failed[check])]
         for check in summaries:
             others = [
                 other
@@ -97,6 +97,17 @@ class Blame:
                 del failed[check]
                 failed[others[0]] = Failure("runner")
         return list(failed.items())
+
+    def _sums_up(self, check: Check, failure: Failure) -> bool:
+        """Whether the job only passes on the results of those that it needs."""
+        if not check.event or failure.stage != "project" or failure.reading.tests_run:
+            return False
+        if any(error.file for error in failure.reading.diagnostics):
+            return False
+        lines = failure.command.splitlines()
+        if all(re.match(r"\s*(?:echo |exit |false$)", line) for line in lines):
+            return bool(lines or self.counted.basis != "green" or _SUMMARY_NAME.search(check.name))
+        return bool(_SUMMARY_NAME.search(check.name) or _SUMMARY_SCRIPT.search(failure.command))
 
     def _is_the_codes(self, failure: Failure) -> bool:
         if failure.stage != "setup":
@@ -171,17 +182,3 @@ class Blame:
 
 def ended_without(check: Check) -> str:
     return f"ended without a result ({check.detail})"
-
-
-def _located(failure: Failure) -> bool:
-    return any(error.file for error in failure.reading.diagnostics)
-
-
-def _sums_up(check: Check, failure: Failure) -> bool:
-    """Whether the job only passes on the results of those that it needs."""
-    if not check.event or failure.stage != "project" or _located(failure):
-        return False
-    lines = failure.command.splitlines()
-    only_fails = lines and all(re.match(r"\s*(?:echo |exit |false$)", line) for line in lines)
-    is_named_so = _SUMMARY_NAME.search(check.name) and not failure.reading.tests_run
-    return bool(only_fails or is_named_so or _SUMMARY_SCRIPT.search(failure.command))

@@ -34,7 +34,7 @@ def red(failed: Sequence[Failed], note: str = "") -> BuildResult:
         first.log or _naming(check).message,
         Reading(tuple(errors), first.reading.tests_run, tuple(tests), hides),
         broke_setup=all(failure.stage == "setup" for _, failure in failed),
-        links=tuple((one.name, one.url) for one, _ in failed),
+        links=tuple(sorted((one.name, one.url) for one, _ in failed)),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mikado.ci import counting
-from mikado.ci.blame import Blame, ended_without
+from mikado.ci.blame import MAX_LOGS, Blame, ended_without
 from mikado.history import Commit, History, Sha
 from mikado.model.ci import Check, Ci, Counted, Runs
 from mikado.model.jobs import Build, Checks
@@ -87,11 +87,16 @@ class CiVerifier:
             missing = []  # some workflows run only for pull requests
         unfinished = [check for check in checks if check.state in ("queued", "running")]
         waiting = Checks(commit, (*dict.fromkeys(check.name for check in unfinished), *missing))
+        failed = [check for check in checks if check.state == "failed"]
+        if unfinished and 0 < len(failed) <= MAX_LOGS:
+            self.ci.failures(
+                commit, failed
+            )  # now, so that the last check's end is answered at once
         if any(check.state == "running" for check in checks) or (missing and runs.is_busy):
             return waiting
         if (unfinished or (missing and runs.unfinished)) and not self.ci.is_overdue(commit):
             return waiting
-        if failed := [check for check in checks if check.state == "failed"]:
+        if failed:
             blame = Blame(self.ci, self.history, self.counted, commit, self.base, before)
             result = blame.result(failed)
             if result is None:

@@ -84,3 +84,4 @@ class Counted(Value):
     basis: Literal["configured", "required", "green"] = "green"
     patterns: tuple[str, ...] = ()  # a check that appears later counts if it matches one
     twice: tuple[tuple[str, str], ...] = ()  # each name and source, where sources share a name
+    is_from_base: bool = False  # whose checks may differ, so they are counted again at an attempt

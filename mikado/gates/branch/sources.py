@@ -13,6 +13,7 @@ from mikado.history import Sha
 from mikado.model.ci import Check, Counted
 from mikado.model.jobs import Checks
 from mikado.model.messages import refusals
+from mikado.model.messages.replies import Answer
 from mikado.model.state import Baseline, Source
 from mikado.model.verdict import BuildResult
 
@@ -59,6 +60,26 @@ def choose(tx: Transaction) -> None:
         built = _built_baseline(tx)
         if (built is None or built.known) and has_ci(tx):
             _try_ci(tx, only_if_all_green=built is not None)
+
+
+def count_again(tx: Transaction) -> None:
+    """The base's deployment never runs for a branch, nor do some of a branch's tests run there."""
+    old = tx.refactoring.ci
+    if not (old and old.is_from_base and tx.head == tx.snapshot.head):
+        return
+    if tx.code == tx.history.code(fork := tx.fork_point()):
+        return
+    new = _counted(tx)
+    # A workflow is known from its start, but another service may not have spoken yet.
+    others = (
+        c.name for c in tx.snapshot.ci.runs(fork).checks if c.name in old.names and not c.event
+    )
+    new = replace(new, names=tuple(sorted({*new.names, *others} - set(new.red))))
+    if set(new.names) == set(old.names):
+        tx.refactoring = replace(tx.refactoring, ci=replace(new, names=old.names))
+    else:
+        _use(tx, new, tx.refactoring.source)
+        tx.say(Answer.SOURCE_CHANGED)
 
 
 def await_own_push(tx: Transaction) -> None:
@@ -110,6 +131,9 @@ def _counted(tx: Transaction) -> Counted:
     required = () if config.checks else ci.required()
     # A graph commit need not wait for checks of its own.
     alike = [head, *(c for c in _same_code(tx) if ci.runs(c).checks)]
+    has_none = not any(ci.runs(commit).checks for commit in alike)  # as with a path filter
+    if has_none and tx.history.code(fork := tx.fork_point()) == tx.history.code(head):
+        alike.append(fork)
     at = next((c for c in alike if _has_ended(tx, c, required)), head)
     runs = ci.runs(at)
     found = counting.candidates(runs, config.checks, required)
@@ -126,6 +150,8 @@ def _counted(tx: Transaction) -> Counted:
             )
             raise Outage(refusals.NoVerdict(head, result))
     red = _red_already(tx, at, found, [check for check in checks if check.state == "failed"])
+    if found.basis != "required" and tx.history.is_ancestor(at, tx.snapshot.base):
+        found = replace(found, is_from_base=True)
     rest = _without(found, red)
     # With nothing left to count, the baseline is simply red.
     return replace(rest, red=tuple(sorted(red))) if rest.names else found

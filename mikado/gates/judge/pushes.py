@@ -15,6 +15,7 @@ def judge(tx: Transaction) -> bool:
     """Take one step towards a judged head. False once the head is judged."""
     if not sources.is_chosen(tx):
         sources.choose(tx)
+    sources.count_again(tx)
     if attempts.is_overruled_by_ci(tx):
         attempts.judge_again(tx)
     attempts.confirm_early_gate(tx)

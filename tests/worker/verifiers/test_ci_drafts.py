@@ -200,3 +200,20 @@ def test_a_taken_leaf_that_ci_fails_is_a_false_leaf(stage):
     [taken] = drafts(team, 1)
     taken.expect("nodes", "False leaf", "shop.ledger")
     assert taken.pull.draft and not taken.graph.done
+
+
+def test_people_finish_it_in_pull_requests_of_their_own(stage):
+    team = team_with_ci(stage, "pull_request").explored("alpha", "beta")
+    home = team.merge_first(rebase=True)
+    one = team.open("one", shop.module("alpha"), "N1: Alpha")
+    two = team.open("two", shop.module("beta"), "N2: Beta", by="bob")
+    for node, leaf in (("N1", one), ("N2", two)):
+        leaf.ticked(node)
+        assert leaf.check("build").conclusion == "success"
+        leaf.pull.merge(squash=True)
+    team.leaves("goal")
+    home.say("take goal", by="cy")
+    [last] = drafts(team, 1)
+    last.ticked("goal")
+    last.pull.merge()
+    home.expect("finished")

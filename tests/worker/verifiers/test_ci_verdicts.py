@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import shop
 from tests.support.ci import TEST, held, open_with_ci
+from tests.support.scene import Scene, new_repository
 from tests.support.stage import staged
 
 pytestmark = pytest.mark.slow
@@ -208,3 +209,27 @@ def test_the_last_of_many_checks_counts(stage):
     pr.status("wait for CI")
     report("failure")
     pr.expect("nodes", "[part 0](")
+
+
+def test_checks_that_were_counted_on_the_base_are_counted_again_on_the_branch(stage):
+    repository = new_repository(stage.github)
+    main = repository.refs["refs/heads/main"]
+    repository.ci.add_workflow("Tests", {"test": [TEST]}, "pull_request")
+    repository.ci.add_workflow("Deploy", {"deploy": ["true"]}, "push", branch="main")
+    issue = Scene(stage.github, repository, repository.open_issue("Payments"))
+    issue.say(f"start {shop.GOAL}", "goal", "`deploy`", main[:7])
+    issue.say("approve")
+    pr = Scene(stage.github, repository, issue.wait(lambda: repository.pull_requests)[0])
+    pr.status()
+    pr.push(shop.USE_PAYMENTS)
+    [gate] = pr.wait(lambda: [one for one in pr.unheard if "shop.payments" in one.body])
+    assert "count: `test`." in gate.body
+
+
+def test_gate_one_needs_no_run_for_the_bases_own_code(stage):
+    pr = open_with_ci(stage)
+    pr.clone.git("reset", "--hard", "origin/main")
+    pr.clone.commit("Begin [skip ci]", None)
+    pr.clone.push(force=True)
+    pr.started().push(shop.NOTES)
+    pr.expect("green")
