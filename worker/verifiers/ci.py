@@ -143,6 +143,7 @@ class GitHubCi:
         return path, "", actions.steps(check.id), notes
 
     def _has_waited_for(self, check: Check) -> bool:
+        """Whether its log was first asked for long enough ago."""
         since = self.services.store.ci_since(self.target, "", f"log {check.id}")
         since.set(began := since.get() or time.time())
         return time.time() - began >= _PATIENCE

@@ -38,5 +38,8 @@ def _finding(error: re.Match[str], source: str) -> Finding:
 RULES = (
     Rule(rf"(?P<place>[^\n:]++)(?<=\d\)): error {_DETAIL}", _plain),
     Rule(_PRETTY, _pretty),
+    Rule(  # as `next build` prints it
+        r"(?P<path>[^\n:]++):(?P<line>\d+):(?P<column>\d+)\nType error: (?P<message>.*)", finding()
+    ),
     Rule(rf"error {_DETAIL}", finding()),
 )

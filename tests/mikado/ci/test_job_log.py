@@ -178,6 +178,12 @@ def test_msbuilds_errors_are_grouped_by_what_is_missing():
     ]
 
 
+def test_next_builds_type_error_is_on_the_line_after_its_place():
+    said = "./src/app.ts:3:7", "Type error: Property 'pay' does not exist on type 'Cart'."
+    failure = read(step("npm run build", "Failed to compile.", "", *said, ENDED))
+    assert titles(failure) == [("Add pay to Cart", "src/app.ts:3")]
+
+
 def test_a_formatter_names_its_files():
     failure = read(step("black --check .", "would reformat src/pay.py", "Oh no!", ENDED))
     assert places(failure) == [("src/pay.py", None)]

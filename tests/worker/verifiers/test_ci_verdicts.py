@@ -233,3 +233,11 @@ def test_gate_one_needs_no_run_for_the_bases_own_code(stage):
     pr.clone.push(force=True)
     pr.started().push(shop.NOTES)
     pr.expect("green")
+
+
+@pytest.mark.parametrize(("times", "said"), [(2, "shop.payments"), (99, "could not be downloaded")])
+def test_a_host_that_fails_to_deliver_a_log_is_tried_for_a_while(stage, times, said):
+    pr = open_with_ci(stage).started()
+    stage.github.faults.inject(503, path="/job-logs/", times=times)
+    pr.push(shop.USE_PAYMENTS)
+    pr.expect("nodes", said)
