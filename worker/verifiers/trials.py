@@ -14,6 +14,10 @@ from worker.storage.values import job_key
 from worker.verifiers import setups
 
 AS_INFERRED = BuildResult("green")
+# The registry has then answered. What such a script downloads, a browser say, may be gone for good.
+_INSTALL_SCRIPT = re.compile(
+    r"npm (error|ERR!) command sh -c|ELIFECYCLE|node_modules/\S+: Command fail"
+)
 
 
 class _Undecided(Exception):
@@ -113,7 +117,9 @@ class Trials:
     def _try(self, plan: Plan) -> BuildResult:
         result = self.build(replace(self.source, commit=self.plan.base), plan)
         is_outage = setups.has_failed(result, plan) and setups.is_outage(result)
-        if is_outage or result.outcome == "unavailable":
+        if (
+            is_outage and not _INSTALL_SCRIPT.search(result.log)
+        ) or result.outcome == "unavailable":
             raise _Undecided
         return result
 

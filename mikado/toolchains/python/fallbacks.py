@@ -43,7 +43,7 @@ _EDITABLE = date(2023, 1, 1)  # since when setuptools installs in that mode for 
 def for_setup(
     tree: Tree, setup: Sequence[str], recipes: Sequence[Recipe], python: str, stated: bool
 ) -> Iterator[Fallback]:
-    environment, *steps = setup
+    environment, steps = installs.environment(python), setup[1:]
     wider = (*(f"{step} || true" for step in steps), installs.UV, *_everything(tree, recipes))
     if (example := tree.first(*_EXAMPLES)) and ".env" not in tree.files:
         yield Fallback("settings", _LACKS_A_SETTING, setup_instead=(f"cp {example} .env",))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mikado.toolchains.python.recipe import Recipe
 from mikado.toolchains.shell_lines import inside
-from mikado.toolchains.tree import Tree, table, texts
+from mikado.toolchains.tree import Tree, found, table, texts
 
 PIP = "python3 -m pip install"
 UV = f"{PIP} --prefix ~/.local uv"
@@ -18,7 +18,10 @@ _FOR_TESTS = ("test", "tests", "testing", "dev")
 
 def environment(python: str | None) -> str:
     """A worker's own toolchains may lack that version, and the project may work without it."""
-    program = f"$(command -v python{python} || echo python3)" if python else "python3"
+    minor = int(found(r"^3\.(\d\d)$", python or "", "0"))
+    nearest = [python, *(f"3.{older}" for older in range(minor - 1, 11, -1))][:4]
+    choices = "".join(f"command -v python{one} || " for one in nearest)
+    program = f"$({choices}echo python3)" if python else "python3"
     # An old Python's own pip knows neither today's wheels nor editable pyproject.toml projects.
     is_old = re.fullmatch(r"3\.\d(\..*)?", python or "")
     return f"{program} -m venv .venv" + f" && {PIP} --upgrade pip" * bool(is_old)

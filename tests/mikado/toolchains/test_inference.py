@@ -167,6 +167,11 @@ def test_django_collects_the_static_files_that_need_a_manifest():
     assert [command.split()[2] for command in plan(files).build] == ["collectstatic", "test"]
 
 
+def test_a_worker_that_lacks_a_new_python_takes_its_nearest():
+    wanted = "python3.14 || command -v python3.13 || command -v python3.12 || echo python3"
+    assert wanted in plan(PACKAGE | {".python-version": "3.14"}).setup[0]
+
+
 def test_an_old_project_gets_an_old_python_that_installers_still_run_on():
     files = {"tox.ini": "[tox]\nenvlist = py27, py36\n[testenv]", "test_a.py": ""}
     assert plan(files).image == "python:3.8"

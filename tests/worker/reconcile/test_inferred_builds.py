@@ -60,7 +60,7 @@ def test_a_known_failure_does_not_hide_the_rest_of_the_script(stage):
 
 @needs_npm
 def test_an_install_that_fails_on_the_base_is_made_lenient(stage):
-    pr = project(stage, "hooks", {}, postinstall="false", test="node --test")
+    pr = project(stage, "hooks", {}, postinstall="echo EAI_AGAIN; false", test="node --test")
     pr.say(f"start {shop.GOAL}", "goal", "1 test ran", "--ignore-scripts", "installs what it can")
 
 
