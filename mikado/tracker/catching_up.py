@@ -92,7 +92,8 @@ def _landed(tx: Transaction) -> tuple[Sha | None, Pull | None]:
     for commit in filter(history.resolve, tx.branch.inherited):
         if fork and history.is_ancestor(fork, commit) and not history.is_ancestor(commit, base):
             own = shared.pull(tx.snapshot.thread.number)
-            below = (p for p in merged if own and p.branch in (own.base, *own.former_bases))
+            branches = (own.branch, own.base, *own.former_bases) if own else ()
+            below = (p for p in merged if p.branch in branches or p.kind == "origin")
             heads = filter(None, (remote.head_of(pull.number or 0) for pull in below))
             if history.is_ancestor(commit, tx.head) and any(
                 history.is_ancestor(commit, head) for head in heads

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mikado.commit_messages import named_node, naming_in, trailer_in
+from mikado.commit_messages import named_node, naming_in, reverted_ids, trailer_in
 from mikado.gates.branch import baseline, configuration, graph_commits, sources
 from mikado.gates.branch.commits import reverted_by
 from mikado.gates.branch.rewrites import graphs_among, name_of
 from mikado.gates.transaction import Transaction
 from mikado.graph.model import GOAL, Graph
-from mikado.history import Commit
+from mikado.history import Commit, Sha
 from mikado.model.commands import Resume, Start, Try
 from mikado.model.messages.team import WhichRefactoring
-from mikado.model.shared import SharedState, Team
+from mikado.model.shared import Pull, SharedState, Team
 from mikado.model.snapshot import Snapshot
 from mikado.model.state import BranchState, Refactoring, State, Trying
 from mikado.model.verdict import BuildResult
@@ -85,7 +85,9 @@ def for_new(tx: Transaction, team: Team) -> SharedState | WhichRefactoring | Non
     graphs = {path: graph for path, graph in in_base.items() if GOAL not in graph.done}
     own = history.between(tx.head, snapshot.base, snapshot.default) if graphs else ()
     words = [(c.node if isinstance(c, Try) else "") for c in said]
-    names = [naming_in(text) for text in (team.title, *(c.message for c in own if not c.by_bot))]
+    judged = _last_judged(tx, own)
+    new = history.between(tx.head, snapshot.base, snapshot.default, judged) if judged else own
+    names = [naming_in(text) for text in (team.title, *(c.message for c in new if not c.by_bot))]
     names += [trailer_in(snapshot.thread.description), *(("", word) for word in words if word)]
     meant = {path: _named(team, path, graph, names) for path, graph in graphs.items()}
     paths = [path for path in graphs if _is_ticked(snapshot, path, graphs[path], own)]
@@ -102,6 +104,25 @@ def for_new(tx: Transaction, team: Team) -> SharedState | WhichRefactoring | Non
         return WhichRefactoring([name_of(path) for path in paths], node)
     is_welcome = snapshot.thread.branch != found[0].base and not found[0].refactoring.stopped
     return enrolled(tx, found[0]) if is_welcome else None
+
+
+def _last_judged(tx: Transaction, commits: Sequence[Commit]) -> Sha | None:
+    """A branch may go on from another pull request, where the bot has ticked or reverted."""
+    judged = [c for c in commits if c.by_bot and (reverted_ids(c) or trailer_in(c.message))]
+    return judged[-1].sha if judged else None
+
+
+def _inherited(tx: Transaction, shared: SharedState, own: Pull) -> tuple[Sha, ...]:
+    """What the branch has from earlier pull requests, whose commits a squash or a rebase lost."""
+    if own.kind != "joined" or not any(commit.by_bot for commit in tx.own_commits()):
+        return ()
+    ticks = {node for commit in tx.own_commits() for node in tx.ticks(commit)}
+    merged = (pull for pull in shared.pulls if pull.state == "merged")
+    earlier = [pull for pull in merged if pull.branch == own.branch or ticks & {*pull.ticks}]
+    numbers = {pull.number for pull in (shared.origin, *earlier) if pull and pull.number}
+    heads = filter(None, map(sharing.team_of(tx).remote.head_of, sorted(numbers)))
+    forks = dict.fromkeys(tx.history.merge_base(tx.head, head) for head in heads)
+    return tuple(f for f in forks if f and not tx.history.is_ancestor(f, tx.snapshot.base))
 
 
 def _named(
@@ -145,11 +166,15 @@ def first_state(tx: Transaction, shared: SharedState) -> State | None:
         config=None if shared.is_unsigned else configuration.handed_down(tx, common.config),
     )
     tx.branch = BranchState(tx.head)
+    tx.branch = replace(tx.branch, inherited=_inherited(tx, shared, own))
     is_unjudged = own.kind == "taken" or (own.kind == "leaf" and common.ci)
     is_built = own.kind in ("leaf", "ship") and own.commit and not is_unjudged
     is_whole = is_built and tx.history.is_ancestor(own.commit or "", tx.head)
-    baseline.move(tx, own.commit if is_whole and own.commit else tx.fork_point(), sure=False)
-    if not (is_whole or tx.snapshot.config_fault) and sources.will_not_judge(tx, tx.fork_point()):
+    start = own.commit if is_whole else None
+    if own.kind == "joined":
+        start = _last_judged(tx, tx.own_commits())
+    baseline.move(tx, start or tx.fork_point(), sure=False)
+    if not (start or tx.snapshot.config_fault) and sources.will_not_judge(tx, tx.fork_point()):
         # Where CI runs only for pull requests, it passed the base's code before that merged.
         baseline.move(tx, tx.fork_point(), BuildResult("green"))
     graph_commits.remember(tx)

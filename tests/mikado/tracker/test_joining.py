@@ -65,6 +65,32 @@ def test_a_branch_from_before_the_graph_gets_it(empty):
     assert empty.graph(empty.open("one", "N1: add it", "has/Alpha", start=old)).done == {"N1"}
 
 
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_a_branch_that_goes_on_after_its_merge_gets_no_tick_for_old_attempts(empty, method):
+    office, first = empty, empty.begin("Alpha", "Beta", "Gamma", attempts=True)
+    office.push(first, "N1: add it", "has/Alpha", "both=1\n")
+    office.merge(first, method)
+    unrelated = office.open("notes", "Write notes", "notes", start=office.head(first))
+    assert unrelated.state is None
+    pull = first
+    for node, name in (("N2", "Beta"), ("N3", "Gamma")):
+        done, files = office.graph().done, (f"has/{name}", f"both={name}\n")
+        pull = office.open("work", f"{node}: add it", *files, start=office.head(pull))
+        assert (pull.heard, office.shared.pull(pull.number).nodes) == ([], (node,))
+        office.merge(pull)
+        assert office.graph().done == done | {node}
+        assert office.git.text(office.branches["main"], "both") == f"{name}\n"
+
+
+def test_a_closed_pull_requests_branch_gets_no_tick_for_what_was_reverted_there(office):
+    old = office.open("one", "Prepare", "prepared", title="N1: alpha")
+    office.push(old, "N2: try", "needs/Ledger")
+    office.say(old, "discard")
+    office.close(old)
+    new = office.open("two", "N3: add it", "has/Gamma", start=office.head(old))
+    assert (office.graph(new).done, new.heard) == ({"N1", "N3"}, [])
+
+
 def test_a_tick_that_the_base_has_made_too_early_fails_the_check_until_it_is_not(office):
     leaf = office.open("one", "N1: add it", "has/Alpha")
     office.say(office.home, "add Prepare under N1")
