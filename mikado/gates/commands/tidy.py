@@ -60,23 +60,25 @@ def tidy(tx: Transaction, command: Tidy, request: Request) -> None:
     if tx.code != history.code(old) or tx.graph().done != graph.done:
         raise Refused(Refusal.TIDY_CHANGES_CODE)
     rewritten = tx.own_commits(start)
-    _require_green(tx, rewritten)
+    _require_green(tx, rewritten, commits)
     tx.save(old)
     baseline.move(tx, tx.head)
     graph_commits.remember(tx)
     tx.say(Tidied(old, len(commits), rewritten))
 
 
-def _require_green(tx: Transaction, commits: Sequence[Commit]) -> None:
-    """All builds are asked for at once, so that one push serves them."""
+def _require_green(tx: Transaction, commits: Sequence[Commit], pushed: Sequence[Commit]) -> None:
+    """Builds are asked for at once, and of pushed commits where one has the same code."""
     builds: list[Job | Checks] = []
+    with_code = {tx.history.code(commit.sha): commit.sha for commit in pushed}
     for commit in filter(tx.is_work, commits):
-        if tx.history.code(commit.sha) == tx.baseline().code:
+        if (code := tx.history.code(commit.sha)) == tx.baseline().code:
             continue
+        built = commit.sha if tx.refactoring.ci else with_code.get(code, commit.sha)
         try:
-            if tx.verdict(commit.sha).result.outcome == "unseen":
+            if tx.verdict(built).result.outcome == "unseen":
                 raise Refused(refusals.TidyUnseen(commit.subject))
-            verdict = tx.conclusive(commit.sha)
+            verdict = tx.conclusive(built)
         except Waiting as waiting:
             builds += waiting.jobs
         else:

@@ -51,7 +51,7 @@ def test_tidy_refuses_a_red_commit_a_pending_attempt_and_merges(pr):
     pr.say("tidy", "problem", "across merges")
 
 
-def test_tidy_builds_many_commits_after_one_push(pr):
+def test_tidy_of_many_commits_is_one_push(pr):
     pr.with_nodes("alpha").say("level 1")
     for step in range(8):
         pr.commit({f"step{step}.py": ""}, f"Step {step}")
@@ -59,4 +59,4 @@ def test_tidy_builds_many_commits_after_one_push(pr):
     pr.check("build")
     before = len(pr.github.pushes)
     pr.say("tidy")
-    assert len(pr.github.pushes) - before <= 4  # 2, unless a build ends while it is being asked for
+    assert len(pr.github.pushes) - before == 1
