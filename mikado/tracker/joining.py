@@ -173,16 +173,30 @@ def first_state(tx: Transaction, shared: SharedState) -> State | None:
     start = own.commit if is_whole else None
     if own.kind == "joined":
         start = _last_judged(tx, tx.own_commits())
-    baseline.move(tx, start or tx.fork_point(), sure=False)
-    if not (start or tx.snapshot.config_fault) and sources.will_not_judge(tx, tx.fork_point()):
-        # Where CI runs only for pull requests, it passed the base's code before that merged.
-        baseline.move(tx, tx.fork_point(), BuildResult("green"))
+    _begin_at(tx, start)
     graph_commits.remember(tx)
     if is_unjudged:  # an agent's attempt has no author who could name its node
         made = tuple(c.sha for c in tx.own_commits() if c.by_bot and tx.is_work(c))
         trying = (Trying(own.nodes[0], own.by, made),) if made else ()
         tx.refactoring = replace(tx.refactoring, trying=trying)
     return tx.state
+
+
+def _begin_at(tx: Transaction, start: Sha | None) -> None:
+    baseline.move(tx, start or tx.fork_point(), sure=False)
+    if not (start or tx.snapshot.config_fault) and sources.will_not_judge(tx, tx.fork_point()):
+        # Where CI runs only for pull requests, it passed the base's code before that merged.
+        baseline.move(tx, tx.fork_point(), BuildResult("green"))
+
+
+def follow_rewrite(tx: Transaction) -> None:
+    """A leaf that is amended or squashed may keep no commit of the bot's. All of it is new then."""
+    old, history = tx.branch.baseline, tx.history
+    own = tx.shared.pull(tx.snapshot.thread.number) if tx.shared else None
+    if not (old and own and own.kind != "origin") or history.is_ancestor(old.commit, tx.head):
+        return
+    if tx.refactoring.phase != "exploring" and not any(c.by_bot for c in tx.own_commits()):
+        _begin_at(tx, None)
 
 
 def wanted(tx: Transaction, view: Graph) -> list[str]:

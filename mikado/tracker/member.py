@@ -7,7 +7,7 @@ from mikado.gates import progress
 from mikado.gates.branch import baseline
 from mikado.gates.transaction import Refused, Transaction
 from mikado.graph import proof
-from mikado.model.commands import Command, Done, Replay, Resume, Ship, Take, Try
+from mikado.model.commands import Command, Done, Public, Replay, Resume, Ship, Take, Try
 from mikado.model.messages.refusals import Refusal
 from mikado.model.messages.replies import Adopted
 from mikado.model.messages.team import Joined, WhichRefactoring
@@ -113,6 +113,11 @@ class _Member(gates.Procedure):
             _join_resumed(tx, adopted)
         return None
 
+    def admit(self, tx: Transaction, command: Command, request: Request) -> None:
+        super().admit(tx, command, request)
+        if not isinstance(command, Public) and tx.refactoring.running:
+            joining.follow_rewrite(tx)
+
     def advance(self, tx: Transaction) -> None:
         self._advance(tx)
         while tx.unbuilt:
@@ -128,6 +133,7 @@ class _Member(gates.Procedure):
             return None
         if tx.branch.head != tx.snapshot.head:
             progress.catch_up(tx)  # a force push is seen before the bot adds to it
+        joining.follow_rewrite(tx)
         with tx.all_or_nothing():
             catching_up.catch_up(tx)
         _follow_title(tx, shared)

@@ -82,6 +82,30 @@ def test_a_branch_that_goes_on_after_its_merge_gets_no_tick_for_old_attempts(emp
         assert office.git.text(office.branches["main"], "both") == f"{name}\n"
 
 
+@pytest.mark.parametrize(
+    ("message", "file", "done", "heard"),
+    [
+        ("N1: add it", "has/Alpha", {"N1"}, []),
+        ("N1: add it", "has/Alpha=amended", {"N1"}, []),
+        ("N2: add that", "has/Beta", {"N2"}, []),
+        ("N1: add it", "needs/Ledger", set(), ["gate_two"]),
+    ],
+)
+def test_a_force_push_that_drops_the_tick_is_judged_anew(office, message, file, done, heard):
+    pull = office.open("one", "N1: add it", "has/Alpha")
+    office.branches["one"] = office.branches["main"]
+    assert (office.push(pull, message, file), office.graph(pull).done) == (heard, done)
+
+
+def test_the_goals_leaf_can_be_amended_too(empty):
+    empty.merge(empty.begin("Alpha"))
+    empty.merge(empty.open("one", "N1: add it", "has/Alpha"))
+    pull = empty.open("last", "goal: use it", "needs/Alpha")
+    empty.branches["last"] = empty.branches["main"]
+    empty.push(pull, "goal: use it", "needs/Alpha=amended")
+    assert "goal" in empty.graph(pull).done
+
+
 def test_a_closed_pull_requests_branch_gets_no_tick_for_what_was_reverted_there(office):
     old = office.open("one", "Prepare", "prepared", title="N1: alpha")
     office.push(old, "N2: try", "needs/Ledger")
