@@ -72,6 +72,42 @@ def test_the_base_stays_valid_and_green_and_no_id_is_used_twice(explored, seed):
         assert len(own) == len(set(own))
 
 
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 12))]
+)
+def test_a_node_is_ticked_just_if_its_work_is_there_however_branches_are_made(empty, seed):
+    office, rng, names = empty, random.Random(seed), [f"Part{n}" for n in range(1, 6)]
+    office.merge(office.begin(*names, attempts=True), rng.choice(METHODS))
+
+    def work(node):
+        return f"{node}: work", f"has/Part{node[1:]}"
+
+    for step in range(20):
+        pull, main = rng.choice(office.open_pulls or [None]), office.branches["main"]
+        free = [n for n in office.graph().true_leaves() if not office.shared.holders(n)]
+        node = rng.choice([node for node in free if node != "goal"] or [None])
+        old = rng.choice([office.head(topic) for topic in office.topics if topic.last])
+        match rng.choice(["open", "go on", "go on", "push", "amend", "rebase", "close", "merge"]):
+            case "open" | "go on" as how if node:
+                office.open(f"b{step}", *work(node), start=main if how == "open" else old)
+            case "push" if pull and node:
+                office.push(pull, *work(node))
+            case "amend" if pull and node:
+                office.branches[pull.branch] = main
+                office.push(pull, *work(node))
+            case "rebase" if pull and office.can_merge(pull, "rebase"):
+                office.branches[pull.branch] = office.merged(pull, "rebase")
+                office.look(pull)
+            case "close" if pull:
+                office.close(pull)
+            case "merge" if pull:
+                office.merge(pull, rng.choice([m for m in METHODS if office.can_merge(pull, m)]))
+        for topic in (office.home, *office.open_pulls):
+            files = office.git.files(office.head(topic))
+            there = {f"N{path[-1]}" for path in files if path.startswith("has/")}
+            assert office.graph(topic).done == there, step
+
+
 @pytest.mark.parametrize("level", [1, 3])
 def test_nine_nodes_merge_in_any_order_by_any_method(empty, level):
     office, rng, names = empty, random.Random(level), [f"Part{n}" for n in range(1, 10)]
