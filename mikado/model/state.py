@@ -29,7 +29,7 @@ def _base64(text: str) -> str:
 GraphPath = Annotated[str, AfterValidator(_graph_in_the_tree)]
 Base64 = Annotated[str, AfterValidator(_base64)]
 Phase = Literal["none", "goal", "exploring", "executing", "finished"]
-Source = Literal["", "configured", "asked", "no sandbox", "no commands", "fallback"]
+Source = Literal["", "configured", "asked", "no builds", "no commands", "fallback"]
 
 
 class SavedAttempt(Value):

@@ -17,17 +17,17 @@ from mikado.model.messages.replies import Answer
 from mikado.model.state import Baseline, Source
 from mikado.model.verdict import BuildResult
 
-Wanted = Literal["auto", "sandbox", "ci"]
 
-
-def wanted(tx: Transaction) -> Wanted:
+def wanted(tx: Transaction) -> Literal["auto", "builds", "ci"]:
     asked = tx.refactoring.use or tx.snapshot.config.verdicts
-    return "ci" if asked == "auto" and not tx.snapshot.may_build else asked
+    if asked == "auto":
+        return "auto" if tx.snapshot.may_build else "ci"
+    return "ci" if asked == "ci" else "builds"
 
 
 def require(tx: Transaction) -> None:
     """Refuse to begin where there can be no verdict."""
-    needs_commands = wanted(tx) == "sandbox" or (
+    needs_commands = wanted(tx) == "builds" or (
         wanted(tx) == "auto" and tx.snapshot.plan is None and not has_ci(tx)
     )
     if tx.snapshot.config_fault or needs_commands:
@@ -42,18 +42,18 @@ def has_ci(tx: Transaction) -> bool:
 def is_chosen(tx: Transaction) -> bool:
     """Whether the choice still fits the configuration and what people have asked for."""
     ci, asked, config = tx.refactoring.ci, wanted(tx), tx.snapshot.config
-    if tx.snapshot.config_fault or (ci is None and asked == "sandbox"):
+    if tx.snapshot.config_fault or (ci is None and asked == "builds"):
         return True
     if ci is None:
         return asked == "auto" and tx.branch.baseline is not None
-    return asked != "sandbox" and ci.patterns == config.checks
+    return asked != "builds" and ci.patterns == config.checks
 
 
 def choose(tx: Transaction) -> None:
     asked = wanted(tx)
     if asked == "ci":
         why: Source = "asked" if tx.refactoring.use else "configured"
-        _use(tx, _counted(tx), why if tx.snapshot.may_build else "no sandbox")
+        _use(tx, _counted(tx), why if tx.snapshot.may_build else "no builds")
         return
     _use(tx, None, "")
     if asked == "auto":
@@ -113,7 +113,7 @@ def _built_baseline(tx: Transaction) -> Baseline | None:
 
 
 def _try_ci(tx: Transaction, *, only_if_all_green: bool) -> None:
-    """If CI is not green either, the sandbox has the better account of why."""
+    """If CI is not green either, the bot's own build has the better account of why."""
     try:
         with tx.all_or_nothing():
             counted = _counted(tx)

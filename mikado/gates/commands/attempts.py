@@ -60,8 +60,8 @@ def retry(tx: Transaction, command: Retry, request: Request) -> None:
 def use(tx: Transaction, command: Use, request: Request) -> None:
     if command.source == "ci" and not sources.has_ci(tx):
         raise Refused(Refusal.NO_CI)
-    if command.source == "sandbox" and not tx.snapshot.may_build:
-        raise Refused(Refusal.NO_SANDBOX)
+    if command.source != "ci" and not tx.snapshot.may_build:
+        raise Refused(Refusal.NO_BUILDS)
     tx.refactoring = replace(tx.refactoring, use=command.source)
     sources.require(tx)
     sources.choose(tx)

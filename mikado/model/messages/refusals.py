@@ -29,7 +29,7 @@ class Refusal(Plain):
     CHOOSE_A_LEVEL = auto()
     NO_BUILD = auto()
     NO_CI = auto()
-    NO_SANDBOX = auto()
+    NO_BUILDS = auto()
     TIDY_ALREADY = auto()
     TIDY_CHANGES_CODE = auto()
     NO_AGENT = auto()
