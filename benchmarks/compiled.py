@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measuring import timed
-from mikado.config import parse_config
-from mikado.toolchains import plan_for
+from mikado.config_file import parse_config
+from mikado.toolchains.plan import plan_for
 from tests.worker.builds.bench import Bench, never
 
 PARTS, FUNCTIONS = 10, 200  # of the dependency, and of the project
