@@ -131,7 +131,7 @@ def test_a_laptop_needs_no_public_address(container, github):
     pr = register(github, lambda: laptop.run("cat ~/log"), public_url="")
     report = laptop.run(commands("deployment", "On a laptop", block=1))
     print(report)
-    assert not re.search("^(warn|skip)", report, re.M)
+    assert re.findall(r"^(?:warn|skip) +(\S+)", report, re.M) == ["logs"]  # it has no CI
     pr.at_gate_two()
     laptop.interrupt()
     pr.pull.comment("/mikado approve")

@@ -93,7 +93,7 @@ def script(
     lines = [
         f"cd {shlex.quote(places.tree)} || exit",
         "umask 022",
-        "unset OLDPWD",
+        "unset OLDPWD TERM",  # podman names a terminal although there is none
         f'export PATH={shlex.quote(":".join(tools))}:"$PATH"',
         *(f"export {shlex.quote(f'{name}={value}')}" for name, value in exported.items()),
         *[_TRUST_THE_SYSTEM] * network,
