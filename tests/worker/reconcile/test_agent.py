@@ -231,12 +231,11 @@ def test_the_budget_of_tokens_ends_in_a_pause_that_resume_lifts(tmp_path):
 
 
 @pytest.mark.exhaustive
-def test_an_agent_that_runs_out_of_time_lands_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr("tests.support.scene.PATIENCE", 120)
+def test_an_agent_that_runs_out_of_time_lands_nothing(tmp_path):
     command = "echo 'BOOK = 1' > shop/ledger.py; sleep 600"
     with staged(tmp_path, agent_command=command, agent_minutes=1) as stage:
         pr = stage.open().started()
-        before = pr.head
+        before, pr.patience = pr.head, 120
         pr.say("level 3")
         pr.expect("problem", "ran into a limit", "1 of 1 minutes")
         assert pr.head == before
