@@ -40,6 +40,7 @@ _SIGNS: tuple[tuple[LikelyCause, str], ...] = (
         r"requires a different Python|Python version .* is not supported|No interpreter found"
         r"|incompatible with the project's Python|requires go >=|go: download go1|requires rustc"
         r'|engine "node" is incompatible|ERR_PNPM_UNSUPPORTED_ENGINE|error code EBADENGINE'
+        r"|module requires Go 1"
         r"|requires at least Node|invalid (?:target|source) release|release version \d+ not supp"
         r"|No module named '(?:distutils|imp|asyncore|cgi)'|Unsupported class file major",
     ),

@@ -25,6 +25,7 @@ def remedy(log, plan=PLAN, **fields):
         ("Can't connect to local MySQL server through socket", "service", "mysql"),
         ("ERROR: Package 'a' requires a different Python: 3.11.7 not in '>=3.13'", "version", ""),
         ("go: go.mod requires go >= 1.30 (running go 1.22)", "version", ""),
+        ("note: module requires Go 1.20", "version", ""),
         ("npm warn EBADENGINE required: { node: '>=22' }\nnpm error code E401", "registry", ""),
         ("ERROR: No matching distribution found for acme-billing", "registry", ""),
         ("pluggy._manager.PluginValidationError: Plugin 'a' for hook 'b'", "release", ""),
