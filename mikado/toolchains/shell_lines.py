@@ -55,7 +55,7 @@ def inside(folder: str, path: str) -> str:
 def _filled(line: str, env: Mapping[str, str]) -> str:
     line = re.sub(r"(?:\$\(|`)which ([\w.-]+)[)`]", r"\1", line)
     line = _SUBSTITUTION.sub(UNKNOWN, _REDIRECTION.sub("", _ARGUMENTS.sub("", line)))
-    known = {"PWD": ".", "GITHUB_WORKSPACE": ".", **env}
+    known = {"PWD": ".", "GITHUB_WORKSPACE": ".", "PYTHONPATH": "", **env}
     return _VARIABLE.sub(
         lambda use: known.get(use[1] or use[3], UNKNOWN if use[2] is None else use[2])[:500], line
     )

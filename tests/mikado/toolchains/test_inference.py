@@ -172,6 +172,11 @@ def test_a_worker_that_lacks_a_new_python_takes_its_nearest():
     assert wanted in plan(PACKAGE | {".python-version": "3.14"}).setup[0]
 
 
+def test_a_script_may_add_to_pythons_path():
+    made = plan(PACKAGE | workflow("steps:\n- run: PYTHONPATH=src:$PYTHONPATH pytest"))
+    assert made.env == (("PYTHONPATH", "src:"),)
+
+
 def test_an_old_project_gets_an_old_python_that_installers_still_run_on():
     files = {"tox.ini": "[tox]\nenvlist = py27, py36\n[testenv]", "test_a.py": ""}
     assert plan(files).image == "python:3.8"
