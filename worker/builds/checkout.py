@@ -9,7 +9,6 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Collection, Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -154,7 +153,6 @@ class Checkout:
         allowed: int = 0,
         index: Path | None = None,
         objects: Path | None = None,
-        output: Path | None = None,
     ) -> str:
         """With `objects`, what it writes goes there and not into the mirror."""
         stores = (self._source.git_dir, *sorted(self.supplement.stores))
@@ -178,13 +176,12 @@ class Checkout:
         deadline = time.monotonic() + GIT_SECONDS
         with (
             request.open("rb") as paths,
-            output.open("wb") if output else nullcontext(subprocess.PIPE) as sink,
             subprocess.Popen(
                 ["git", *safety, *arguments],
                 cwd=self._tree,
                 env=environment,
                 stdin=paths,
-                stdout=sink,
+                stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 umask=0o022,
             ) as git,
@@ -201,7 +198,7 @@ class Checkout:
                 git.kill()
         if git.returncode not in (0, allowed):
             raise self._failure(errors.decode(errors="replace"))
-        return os.fsdecode(printed or b"")
+        return os.fsdecode(printed)
 
     def _failure(self, errors: str) -> Unbuildable:
         if "No space left" in errors or free_bytes(self._tree) < RESERVE:

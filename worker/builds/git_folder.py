@@ -89,19 +89,19 @@ class GitFolder:
         commit = git("hash-object", "-w", "-t", "commit", "--stdin", stdin=text)
         text = f"object {commit}\ntype commit\ntag {self.tag}\ntagger {_PERSON}\n\n{self.tag}\n"
         tag = git("hash-object", "-w", "-t", "tag", "--stdin", stdin=text)
-        self._pack(_FOLDERS_PACK, [tag], objects, "--revs", "--filter=blob:none")
+        listed = git("ls-tree", "-r", "-d", "--format=%(objecttype) %(objectname)", tree)
+        folders = re.findall(r"^tree (\w+)", listed, re.MULTILINE)
+        self._pack(_FOLDERS_PACK, [tag, commit, tree, *folders], objects)
         refs = f"{commit} refs/heads/main\n{tag} refs/tags/{self.tag}\n"
         (self._tree / ".git/packed-refs").write_text(refs)
         index.replace(self._tree / ".git/index")
 
-    def _pack(self, name: str, ids: Iterable[str], objects: Path, *options: str) -> None:
-        pack = objects / "pack.pack"
-        quickly = ("--quiet", "--window=0", "--compression=1", "--stdout", *options)
+    def _pack(self, name: str, ids: Iterable[str], objects: Path) -> None:
+        quickly = ("--quiet", "--window=0", "--compression=1", str(objects / "new"))
         wanted = "".join(f"{one}\n" for one in dict.fromkeys(ids))
-        self._checkout.git("pack-objects", *quickly, stdin=wanted, objects=objects, output=pack)
-        self._checkout.git("index-pack", str(pack), objects=objects)
+        made = self._checkout.git("pack-objects", *quickly, stdin=wanted, objects=objects).strip()
         for suffix in _SUFFIXES:
-            pack.with_suffix(suffix).replace(self._tree / (name + suffix))
+            (objects / f"new-{made}{suffix}").replace(self._tree / (name + suffix))
 
 
 def _digest(parts: Iterable[str]) -> str:

@@ -68,7 +68,7 @@ def propose(
 
 
 def _plan(tx: Transaction, attempt: Attempt, analysis: Analysis, result: BuildResult) -> Plan:
-    history, after = tx.history, tx.history.code(attempt.built)
+    history, after = tx.history, attempt.built
     read, search = partial(history.text, after), partial(history.search, after)
     tree = Tree(history.files(after), read, search, history.outlines)
     return plan(result.reading, analysis, tree)
