@@ -41,10 +41,10 @@ class GitFolder:
         self._checkout, self._tree, self._scratch = checkout, tree, scratch
         self.tag = checkout.supplement.tag or UNTAGGED
         count = 1 << (len(checkout.files) // FILES_IN_A_PACK).bit_length()
-        self._blobs: dict[str, list[str]] = {}
+        packs: list[list[str]] = [[] for _ in range(count)]
         for path, entry in checkout.files.items():
-            pack = f"{CONTENTS}{zlib.crc32(os.fsencode(path)) % count}"
-            self._blobs.setdefault(pack, []).append(entry.partition(" ")[2])
+            packs[zlib.crc32(path.encode(errors="replace")) % count].append(entry.split()[1])
+        self._blobs = {f"{CONTENTS}{number}": blobs for number, blobs in enumerate(packs) if blobs}
         whole = _digest([self.tag, *checkout.files, *checkout.files.values(), *checkout.submodules])
         self._commit = [".git/index", ".git/packed-refs", *(_FOLDERS_PACK + s for s in _SUFFIXES)]
         self._fixed = {".git/HEAD": "ref: refs/heads/main\n", ".git/config": _CONFIG}

@@ -10,7 +10,7 @@ direction: the file is written again.
 # ruff: noqa: PTH101, PTH102
 
 import itertools
-import json
+import marshal
 import os
 import stat
 import sys
@@ -42,8 +42,8 @@ class Slot:
             self._make_folder(TREE)
         _reset_folder(str(self.tree), self.tree.lstat())
         try:
-            self._stamps: dict[str, str] = json.loads((path / "stamps.json").read_bytes())
-        except (FileNotFoundError, ValueError):
+            self._stamps: dict[str, str] = marshal.loads((path / "stamps").read_bytes())
+        except (FileNotFoundError, EOFError, TypeError, ValueError):
             self._stamps = {}
 
     def clear(self, files: Mapping[str, str], folders: Collection[str]) -> list[str]:
@@ -72,8 +72,8 @@ class Slot:
             changed = os.lstat(place).st_ctime_ns
             self._stamps[path] = f"{origin} {changed}"
             latest = max(latest, changed)
-        record = self.path / "stamps.json"
-        record.write_text(json.dumps(self._stamps))
+        record = self.path / "stamps"
+        record.write_bytes(marshal.dumps(self._stamps))  # JSON takes ten times as long
         # File times tick coarsely, and a change within the stamp's own tick would go unseen.
         while record.stat().st_ctime_ns <= latest:
             self._checkpoint()
