@@ -1,6 +1,7 @@
 """`mikado-bot diagnose`: what the bot makes of a build log."""
 
 import argparse
+import io
 import json
 import re
 import sys
@@ -19,7 +20,6 @@ from mikado.planning.tree import Tree
 from worker.parser import parse
 
 _CHUNK = 256 * 1024
-_LINE_END = re.compile(r"\r\n|\n|\r(?!\Z)")
 _LONGEST_LINE = 1_000_000  # so that a log without line breaks is not held whole
 
 
@@ -80,10 +80,10 @@ def _lines(name: str | Path) -> Iterator[str]:
     piped = name == "-"
     with open(sys.stdin.fileno() if piped else name, "rb", closefd=not piped) as file:
         texts, _ = webencodings.iter_decode(iter(partial(file.read, _CHUNK), b""), "utf-8")
-        rest = ""
+        rest, newlines = "", io.IncrementalNewlineDecoder(None, translate=True)
         for text in texts:
-            *lines, rest = _LINE_END.split(rest[:_LONGEST_LINE] + text)
-            yield from (f"{line}\n" for line in lines)
+            *lines, rest = (rest[:_LONGEST_LINE] + newlines.decode(text)).split("\n")
+            yield from [f"{line}\n" for line in lines]
         yield rest
 
 
