@@ -21,10 +21,10 @@ def run() -> Iterator[tuple[str, str]]:
         while time.monotonic() < end:
             time.sleep(5)
             times.append(timed(lambda: pr.say("status")))
-        requests = github.requests[start:]
-        swept = [one for one in requests if "/idle-" in one.path]
-        reached = len({one.path.split("/")[3] for one in swept if one.path.startswith("/repos/")})
-        yield "Requests in that minute, of GitHub's 900", f"{len(requests)}"
+        requests = [one for one in github.requests[start:] if ".git/" not in one.path]
+        swept = [one for one in requests if one.path.startswith("/repos/acme/idle-")]
+        reached = len({one.path.split("/")[3] for one in swept})
+        yield "API requests in that minute, of GitHub's 900", f"{len(requests)}"
         yield "Quota for each repository's first sweep", f"{len(swept) / reached:.1f}"
         yield "A whole sweep at that rate", f"{REPOSITORIES / reached:.0f} minutes"
         figure = f"median {statistics.median(times) * 1000:.0f} ms, longest {max(times) * 1000:.0f}"
