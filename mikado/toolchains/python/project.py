@@ -80,7 +80,7 @@ def _adjusted(tree: Tree, test: str) -> str:
         return test
     said = f"{_pytest_settings(tree)} {test}"
     # pytest's own tracebacks parse each frame's source, which takes minutes if all tests fail.
-    options = ["--tb=native"] * ("--tb" not in test)
+    test, options = re.sub(r" --tb[= ]\w+", "", test), ["--tb=native"]
     options += ["--no-cov"] * bool(re.search(r"--cov\b", said))
     options += ["--maxfail=0"] * bool(re.search(r"--maxfail|--exitfirst|(?<![\w-])-[vsq]*x", said))
     quiet = re.findall(r"(?<![\w-])(?:-(?:ra?)?(q+)|--(q)uiet)\b", said)

@@ -277,3 +277,9 @@ def test_damaged_files_never_raise():
             files[path] = text[:at] + noise + text[at + rng.randrange(12) :]
         made = plan_for(Config(), files, files.get)
         assert "\0" not in "".join([*made.setup, *made.build, *dict(made.env).values()])
+
+
+@pytest.mark.parametrize("style", ["--tb=short", "--tb long"])
+def test_native_tracebacks_replace_the_projects_slower_ones(style):
+    made = plan(PACKAGE | {"tox.ini": f"[testenv]\ncommands = pytest {style} tests\n"})
+    assert made.build[0].endswith("pytest --tb=native tests")
