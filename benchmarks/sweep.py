@@ -24,7 +24,8 @@ def run() -> Iterator[tuple[str, str]]:
         requests = [one for one in github.requests[start:] if ".git/" not in one.path]
         swept = [one for one in requests if one.path.startswith("/repos/acme/idle-")]
         reached = len({one.path.split("/")[3] for one in swept})
-        yield "API requests in that minute, of GitHub's 900", f"{len(requests)}"
+        points = sum(1 if one.method == "GET" else 5 for one in requests)
+        yield "API requests in that minute", f"{len(requests)}: {points} of GitHub's 900 points"
         yield "Quota for each repository's first sweep", f"{len(swept) / reached:.1f}"
         yield "A whole sweep at that rate", f"{REPOSITORIES / reached:.0f} minutes"
         figure = f"median {statistics.median(times) * 1000:.0f} ms, longest {max(times) * 1000:.0f}"

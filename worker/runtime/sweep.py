@@ -22,7 +22,8 @@ from worker.wording import markers
 
 MAX_UNSEEN = 30  # pull requests without a refactoring that one sweep checks for the first time
 _OVERLAP = 60
-_REQUESTS = 3  # for each repository
+# For each repository. A first sweep reads four times, and its token weighs as much as five reads.
+_REQUESTS = 6
 _RECENT = 600
 _AT_ONCE = 4  # repositories; the rest follow in steps, so that commands get in between
 
